@@ -1,0 +1,50 @@
+"""Set up `.venv` with nothing but Python, then run vtgraph or its tests in it.
+
+python3 run.py demo             any vtgraph command
+python3 run.py test [OPTIONS]   pytest
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = PROGRAMS / "python"
+
+
+def install(*, for_tests: bool) -> None:
+    stamp = ENVIRONMENT / ("installed-for-tests" if for_tests else "installed")
+    project = (ROOT / "pyproject.toml").read_bytes()
+    if stamp.exists() and stamp.read_bytes() == project:
+        return
+    print(f"Installing into {ENVIRONMENT} (up to 6 GB, most of it PyTorch).", file=sys.stderr)
+    if not any(PROGRAMS.glob("uv*")):
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+        subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "uv"], check=True)
+    uv_install = [str(PYTHON), "-m", "uv", "pip", "install", "--quiet", "--compile-bytecode"]
+    tools = ["--group", "dev"] if for_tests else []
+    subprocess.run([*uv_install, "--editable", ".", *tools], check=True, cwd=ROOT)
+    stamp.write_bytes(project)
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this file is what an older Python meets first
+        sys.exit("vtgraph needs Python 3.11 or later.")
+    testing = arguments[:1] == ["test"]
+    try:
+        install(for_tests=testing)
+        if testing:
+            return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call([PROGRAMS / "vtgraph", *arguments])
+    except subprocess.CalledProcessError:
+        sys.exit("The installation failed; the lines above say why.")
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

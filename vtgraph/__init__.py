@@ -1,0 +1,36 @@
+"""A knowledge store for long videos, built on Neo4j."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from vtgraph.build.job import AddResult
+    from vtgraph.errors import VtgraphError
+    from vtgraph.library import Library
+    from vtgraph.progress import Progress
+    from vtgraph.search.hits import Hit
+    from vtgraph.tree.cards import L1Card, L2Card, L3Card
+    from vtgraph.tree.nodes import Tree, Video
+
+__version__ = "0.1.0"
+__all__ = [
+    "AddResult",
+    "Hit",
+    "L1Card",
+    "L2Card",
+    "L3Card",
+    "Library",
+    "Progress",
+    "Tree",
+    "Video",
+    "VtgraphError",
+]
+_HOMES = ("errors", "progress", "tree.cards", "tree.nodes", "search.hits", "library", "build.job")
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that `import vtgraph` and `vtgraph --help` stay instant.
+    if name in __all__:
+        modules = (import_module(f"vtgraph.{home}") for home in _HOMES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
+    raise AttributeError(f"module 'vtgraph' has no attribute {name!r}")

@@ -1,0 +1,37 @@
+"""Every error vtgraph raises on purpose. Messages are whole sentences that name the fix."""
+
+
+class VtgraphError(Exception):
+    """The root of all vtgraph errors."""
+
+
+class UsageError(VtgraphError, ValueError):
+    """A setting or an argument is not valid."""
+
+
+class MediaError(VtgraphError):
+    """One input file cannot be used. `add` reports it and goes on with the others."""
+
+
+class NotFoundError(VtgraphError, LookupError):
+    """The library has no such video or node."""
+
+
+class AmbiguousNameError(VtgraphError, LookupError):
+    """Several videos have the name that was given."""
+
+
+class StoreError(VtgraphError):
+    """Neo4j cannot be fetched, started or reached, or holds something vtgraph cannot use."""
+
+
+class QueryError(StoreError):
+    """Neo4j rejected a Cypher query."""
+
+
+class LeaseLostError(VtgraphError):
+    """The video was removed, or another process took over its build."""
+
+
+class ModelError(VtgraphError):
+    """A model cannot be loaded, or is not the one that made the library's vectors."""

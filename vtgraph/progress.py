@@ -1,0 +1,51 @@
+"""How long work tells its caller where it is, and learns that it should stop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event
+from typing import Literal
+
+Stage = Literal[
+    "download",
+    "start",
+    "read",
+    "wait",
+    "listen",
+    "speech",
+    "scan",
+    "extract",
+    "frames",
+    "captions",
+    "cards",
+]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`done` of `total` units of one stage are finished for the file or download `name`."""
+
+    stage: Stage
+    name: str
+    done: float
+    total: float
+
+
+ProgressCallback = Callable[[Progress], object]
+
+
+class Cancelled(Exception):
+    """Unwinds a build. It never reaches the caller, who gets results that say so."""
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Every report is also a point at which the work can be cancelled."""
+
+    callback: ProgressCallback | None = None
+    cancel: Event | None = None
+
+    def __call__(self, stage: Stage, name: str, done: float = 0, total: float = 0) -> None:
+        if self.callback:
+            self.callback(Progress(stage, name, done, total))
+        if self.cancel and self.cancel.is_set():
+            raise Cancelled

@@ -1,0 +1,120 @@
+"""Settings: keywords or flags, then VTGRAPH_* variables, then the library's vtgraph.toml."""
+
+import difflib
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import platformdirs
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from vtgraph.errors import UsageError
+from vtgraph.text import decode
+from vtgraph.tree.plan import PRESETS, DecoderName, Detail, Plan
+
+SETTINGS_FILE = "vtgraph.toml"
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError("not a text encoding; try utf-8, gbk or cp1252") from None
+    return name
+
+
+Language = Annotated[
+    str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$"), AfterValidator(str.lower)
+]
+
+
+class Settings(BaseSettings):
+    """docs/settings.md describes each. A model left at None is one that the user did not name."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="VTGRAPH_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
+
+    neo4j_uri: str | None = None
+    neo4j_user: str = "neo4j"
+    neo4j_password: SecretStr = SecretStr("")
+    neo4j_database: str | None = None
+    maven_mirror: str | None = None
+    idle_seconds: float = Field(900, ge=1)
+    frames_url: str | None = None
+
+    text_model: str | None = None
+    image_model: str | None = None
+    caption_model: str | None = None
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+
+    whisper: str | None = None
+    language: Language | None = None
+    vocabulary: str | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    min_coverage: float = Field(0.5, ge=0, le=1)
+
+    decoder: DecoderName | None = None
+    detail: Detail | None = None
+    sample_rate: float | None = Field(None, ge=0.01, le=30)
+    scene_seconds: float | None = Field(None, ge=1)
+    event_seconds: float | None = Field(None, ge=1)
+    sensitivity: float | None = Field(None, gt=0)
+    min_frame_gap: float | None = Field(None, ge=0)
+
+    @classmethod
+    def load(cls, folder: Path, **given: Any) -> Self:
+        sources = (_read_file(folder / SETTINGS_FILE), EnvSettingsSource(cls)(), _named(given))
+        return cls._checked({name: value for source in sources for name, value in source.items()})
+
+    def replace(self, **given: Any) -> Self:
+        return self._checked(self.model_dump(exclude_unset=True) | _named(given))
+
+    @classmethod
+    def _checked(cls, values: dict[str, Any]) -> Self:
+        for name in values.keys() - cls.model_fields.keys():
+            close = difflib.get_close_matches(name, cls.model_fields, n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            raise UsageError(f"There is no setting {name!r}.{hint}")
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise UsageError(f"Setting {problem['loc'][0]}: {problem['msg']}.") from None
+
+    @property
+    def named_plan(self) -> dict[str, Any]:
+        """The parts of the plan that the user chose."""
+        return self.model_dump(include=set(Plan.model_fields), exclude_none=True)
+
+    @property
+    def plan(self) -> Plan:
+        return PRESETS[self.detail or "standard"].model_copy(update=self.named_plan)
+
+
+def _named(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        values = tomllib.loads(decode(path.read_bytes()))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path} cannot be read: {error}.") from None
+    return {name.lower().replace("-", "_"): value for name, value in values.items()}
+
+
+def library_folder(given: str | os.PathLike[str] | None = None) -> Path:
+    folder = given or os.environ.get("VTGRAPH_LIBRARY")
+    default = platformdirs.user_data_path("vtgraph") / "library"
+    return Path(folder or default).expanduser().resolve()
+
+
+def cache_folder() -> Path:
+    """Where downloads that all libraries share are kept."""
+    folder = os.environ.get("VTGRAPH_CACHE") or platformdirs.user_cache_path("vtgraph")
+    return Path(folder).expanduser().resolve()

@@ -1,0 +1,74 @@
+"""Small facts about text that every layer needs, for languages with and without spaces."""
+
+import re
+from collections.abc import Iterable
+
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+"""Character ranges of Chinese and Japanese, for use inside a regular expression's brackets."""
+
+_WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}]+(?:['’.][^\W{UNSPACED}]+)*")
+_UNSPACED_START = re.compile(f"[{UNSPACED}]")
+_SPACE_AFTER_WIDE_MARK = re.compile("(?<=[，。！？、；：]) ")
+
+_COMMON = frozenset(
+    """a about actually after again all also am an and any are aren't as at be because been before
+    being but by can can't could did didn't do does doesn't doing don't for from get go going gonna
+    got had has have he her here him his how i i'd i'll i'm i've if in into is isn't it it's its
+    just kind know let's like maybe me mean might mm more much my no not now of oh ok okay on one
+    or other our really right said say she should so some something sort than that that's the
+    their them then there there's these they they're thing things think this those to too uh um us
+    very want was we we'll we're we've well were what what's when where which while who why will
+    with would yeah yes you you'll you're you've your hmm
+    一个 一些 不是 也是 了一 什么 他们 以及 你们 但是 可以 可能 因为 如何 如果 就是 已经 怎么
+    我们 所以 是一 没有 的一 的是 这个 这些 这样 这是 这种 那个 那么 都是""".split()
+)
+
+# What Windows and its editors write. Rarer code pages only make the guess worse.
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5hkscs", "cp932", "cp949", "cp874"),
+    *(f"cp{page}" for page in range(1250, 1257)),
+]
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """The text in a file's bytes. Raises UnicodeError if they do not fit the encoding."""
+    import chardet
+
+    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
+    return data.decode(encoding or "utf-8").removeprefix("\ufeff")
+
+
+def terms(text: str) -> list[str]:
+    """Lower-case words. Text without spaces gives each pair of neighbouring characters."""
+    found: list[str] = []
+    for word in _WORD.findall(text.lower()):
+        if len(word) > 2 and _UNSPACED_START.match(word):
+            found.extend(word[i : i + 2] for i in range(len(word) - 1))
+        else:
+            found.append(word)
+    return found
+
+
+def content_terms(text: str) -> list[str]:
+    """The terms that say what a text is about."""
+    return [term for term in terms(text.replace("’", "'")) if term not in _COMMON]
+
+
+def word_count(text: str) -> float:
+    """About how many English words say as much."""
+    return sum(0.6 * len(w) if _UNSPACED_START.match(w) else 1 for w in _WORD.findall(text))
+
+
+def join(pieces: Iterable[str]) -> str:
+    return _SPACE_AFTER_WIDE_MARK.sub("", " ".join(" ".join(pieces).split()))
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"

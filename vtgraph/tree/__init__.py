@@ -1,0 +1,1 @@
+"""Cards, nodes, ids and spans: plain data, no I/O."""

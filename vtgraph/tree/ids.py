@@ -1,0 +1,19 @@
+"""Ids are a video, a level and milliseconds, so the same content always gets the same id."""
+
+import re
+
+VIDEO_ID_LENGTH = 16
+_NODE_ID = re.compile(rf"([0-9a-f]{{{VIDEO_ID_LENGTH}}})_(?:L[123]|P)_\d+(?:_\d+)?")
+
+
+def milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
+def node_id(video_id: str, kind: str, *times: float) -> str:
+    """`kind` is L1, L2, L3 or P (a passage). An L3 has one time; the others have a span."""
+    return "_".join([video_id, kind, *(str(milliseconds(time)) for time in times)])
+
+
+def is_node_id(text: str) -> bool:
+    return _NODE_ID.fullmatch(text) is not None

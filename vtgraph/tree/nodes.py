@@ -1,0 +1,147 @@
+"""Videos and their nodes, as the API returns them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vtgraph.errors import NotFoundError
+from vtgraph.tree.cards import Card, Frozen, L1Card, L2Card, L3Card
+from vtgraph.tree.plan import Plan
+
+Kind = Literal["video", "audio", "subtitles"]
+State = Literal["new", "speech", "frames", "complete"]
+"""The last pass that is finished."""
+Matrix = NDArray[np.float32]
+
+
+class Video(Frozen):
+    id: str
+    name: str
+    path: str | None = None
+    """None once the file there has been replaced by other content."""
+    kind: Kind
+    duration: float
+    state: State
+    tags: tuple[str, ...] = ()
+    recorded: date | None = None
+    language: str | None = None
+    speech_sources: tuple[str, ...] = ()
+    subtitle_coverage: float | None = None
+    longest_subtitle_gap: float | None = None
+    plan: Plan | None = None
+    scenes: int = 0
+    events: int = 0
+    frames: int = 0
+    passages: int = 0
+
+
+class Span(Frozen):
+    id: str
+    video_id: str
+    start: float
+    end: float
+
+
+class Passage(Span):
+    text: str
+
+
+class TreeNode(Span):
+    card_model: str | None = None
+    """What wrote the Card. None while it is pending; a frame's may hold its text by then."""
+
+
+class L3Node(TreeNode):
+    level: Literal[3] = 3
+    card: L3Card
+    timestamp: float
+    frame: str
+    """Where the frame's JPEG is."""
+    speech: str = ""
+    children: tuple[()] = ()
+
+
+class L2Node(TreeNode):
+    level: Literal[2] = 2
+    card: L2Card
+    speech: str = ""
+    children: tuple[L3Node, ...] = ()
+
+
+class L1Node(TreeNode):
+    level: Literal[1] = 1
+    card: L1Card
+    children: tuple[L2Node, ...] = ()
+
+
+Node = L1Node | L2Node | L3Node
+_TYPES: dict[int, tuple[type[Node], type[Card]]] = {
+    1: (L1Node, L1Card),
+    2: (L2Node, L2Card),
+    3: (L3Node, L3Card),
+}
+
+
+def assemble(rows: Sequence[Mapping[str, Any]]) -> dict[str, Node]:
+    """Nodes by id, with their children, from properties that include `parent_id`."""
+    nodes: dict[str, Node] = {}
+    children: dict[str, list[Node]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: (-row["level"], row["start"])):
+        node_type, card_type = _TYPES[row["level"]]
+        parts = {"card": card_type.from_properties(row), "children": children[row["id"]]}
+        nodes[row["id"]] = node = node_type.model_validate({**row, **parts})
+        children[row["parent_id"]].append(node)
+    return nodes
+
+
+class Tree:
+    """One video's nodes. `tree[0, 2]` is the third event of the first scene; an id works too."""
+
+    def __init__(self, video: Video, rows: Sequence[Mapping[str, Any]], dimensions: int) -> None:
+        self.video = video
+        self._nodes = assemble(rows)
+        self._dimensions = dimensions
+        self._vectors = {
+            row["id"]: np.array(row["vector"], np.float32) for row in rows if row["vector"]
+        }
+        self.scenes = tuple(node for node in self._nodes.values() if isinstance(node, L1Node))
+
+    def __iter__(self) -> Iterator[Node]:
+        """Every node in time order, parents before their children."""
+        return iter(sorted(self._nodes.values(), key=lambda node: (node.start, node.level)))
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def __getitem__(self, key: str | int | tuple[int, ...]) -> Node:
+        try:
+            if isinstance(key, str):
+                return self._nodes[key]
+            first, *rest = key if isinstance(key, tuple) else (key,)
+            node: Node = self.scenes[first]
+            for position in rest:
+                children: Sequence[Node] = node.children
+                node = children[position]
+            return node
+        except LookupError:
+            raise NotFoundError(f"{self.video.name} has no node {key!r}.") from None
+
+    def matrix(self, parent: Node | str | int | tuple[int, ...] | None = None) -> Matrix:
+        """Unit-length Card vectors, a row for each child of `parent`, or for each scene."""
+        nodes: Sequence[Node] = self.scenes
+        if parent is not None:
+            nodes = self[parent.id if isinstance(parent, TreeNode) else parent].children
+        if missing := [node.id for node in nodes if node.id not in self._vectors]:
+            raise NotFoundError(
+                f"{missing[0]} has no Card yet. Finish {self.video.name} with `vtgraph add`."
+            )
+        rows = np.array([self._vectors[node.id] for node in nodes], np.float32)
+        return unit_rows(rows.reshape(len(nodes), self._dimensions))
+
+
+def unit_rows(rows: NDArray[Any]) -> Matrix:
+    return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True), np.float32)

@@ -1,0 +1,117 @@
+"""Where scenes, events and frames begin and end."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from vtgraph.tree.cards import Frozen
+from vtgraph.tree.ids import node_id
+from vtgraph.tree.speech import Cue, ends_sentence, gaps
+
+Detail = Literal["quick", "standard", "full"]
+DecoderName = Literal["pyav", "decord"]
+
+
+class Plan(Frozen):
+    """The numbers from which a video's tree is made. The Video records them."""
+
+    detail: Detail
+    decoder: DecoderName = "pyav"
+    sample_rate: float = 0.5
+    scene_seconds: float = 600
+    event_seconds: float = 60
+    snap: float = 0.25
+    """How far an end may move to meet a cut or a pause, as a share of the length aimed for."""
+    sensitivity: float | None = 1
+    """Higher keeps frames that differ less. None keeps every sampled frame."""
+    min_frame_gap: float = 0
+
+
+PRESETS: dict[Detail, Plan] = {
+    "quick": Plan(detail="quick", sensitivity=0.5, min_frame_gap=10),
+    "standard": Plan(detail="standard"),
+    "full": Plan(detail="full", snap=0, sensitivity=None),
+}
+
+
+class Sample(NamedTuple):
+    """What the scan found out about one sampled frame."""
+
+    time: float
+    blank: bool
+    differs: bool
+    """From the last frame kept."""
+    change: float
+    """From the sample before: 0 is none, 1 a cut."""
+
+
+class PlannedNode(NamedTuple):
+    id: str
+    parent_id: str
+    level: int
+    start: float
+    end: float
+    timestamp: float | None = None
+
+
+class Break(NamedTuple):
+    time: float
+    strength: float
+
+
+def plan_tree(
+    video_id: str, duration: float, samples: Sequence[Sample], cues: Sequence[Cue], plan: Plan
+) -> list[PlannedNode]:
+    """Parents come before their children, which tile them."""
+    samples = [sample for sample in samples if sample.time < duration]
+    # A sample stands for the time from halfway back to the one before it.
+    starts = [0.0, *(round((a.time + b.time) / 2, 3) for a, b in pairwise(samples))]
+    cuts = [Break(start, sample.change) for start, sample in zip(starts, samples, strict=False)]
+    breaks = sorted(cuts + _pauses(cues, duration))
+    times = [sample.time for sample in samples]
+
+    nodes: list[PlannedNode] = []
+    for scene in _divide(0, duration, plan.scene_seconds, plan, breaks):
+        scene_id = node_id(video_id, "L1", *scene)
+        nodes.append(PlannedNode(scene_id, video_id, 1, *scene))
+        for start, end in _divide(*scene, plan.event_seconds, plan, breaks):
+            event_id = node_id(video_id, "L2", start, end)
+            nodes.append(PlannedNode(event_id, scene_id, 2, start, end))
+            inside = range(bisect_left(times, start), bisect_left(times, end))
+            shown = [i for i in inside if plan.sensitivity is None or not samples[i].blank]
+            kept = shown[:1] + [i for i in shown[1:] if samples[i].differs]
+            borders = [start, *(starts[i] for i in kept[1:]), end]
+            nodes.extend(
+                PlannedNode(node_id(video_id, "L3", times[i]), event_id, 3, *span, times[i])
+                for i, span in zip(kept, pairwise(borders), strict=False)
+            )
+    return nodes
+
+
+def _pauses(cues: Sequence[Cue], duration: float) -> list[Break]:
+    sentence_ends = [Break(round(cue.end, 3), 0.4) for cue in cues if ends_sentence(cue.text)]
+    silences = [
+        Break(round(start + min((end - start) / 2, 1), 3), min(0.4 + (end - start) / 5, 0.9))
+        for start, end in gaps(cues, duration)
+        if end - start >= 0.3
+    ]
+    return sentence_ends + silences
+
+
+def _divide(
+    start: float, end: float, length: float, plan: Plan, breaks: Sequence[Break]
+) -> list[tuple[float, float]]:
+    reach = plan.snap * length
+    shortest_tail = max(2 * reach, length / 10)
+    borders = [float(start)]
+    while end - borders[-1] >= length + shortest_tail:
+        aim = borders[-1] + length
+        first = bisect_right(breaks, aim - reach, key=lambda found: found.time)
+        last = bisect_left(breaks, aim + reach, key=lambda found: found.time)
+        best = max(
+            [Break(round(aim, 3), 0.15), *breaks[first:last]],
+            key=lambda found: found.strength * (1 - abs(found.time - aim) / (2 * reach or 1)),
+        )
+        borders.append(best.time)
+    return list(pairwise([*borders, end]))

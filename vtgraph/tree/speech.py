@@ -1,0 +1,114 @@
+"""Timed speech: cues as they came, and the sentences and passages derived from them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from vtgraph.text import UNSPACED, join, word_count
+
+PASSAGE_WORDS = 50
+LONGEST_SENTENCE_WORDS = 60
+"""Speech without punctuation is cut at a cue's end before it grows past this."""
+PAUSE_SECONDS = 6
+"""A silence this long ends a sentence and a passage, whatever the punctuation."""
+
+_ABBREVIATIONS = "".join(rf"(?<!\b{word})" for word in ("Mr", "Mrs", "Ms", "Dr", "Prof", "vs"))
+_CLOSERS = "\"'”’)）」』"
+_SENTENCE_END = re.compile(
+    rf"(?:[。！？]|(?:{_ABBREVIATIONS}(?<!\b[A-Z])(?<!\.[a-z])\.|[!?…])"
+    rf"(?=[{_CLOSERS}]?(?:\s|$|[{UNSPACED}])))[{_CLOSERS}]?"
+)
+
+
+class Cue(NamedTuple):
+    start: float
+    end: float
+    text: str
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
+
+def ends_sentence(text: str) -> bool:
+    return any(end.end() == len(text) for end in _SENTENCE_END.finditer(text))
+
+
+def gaps(cues: Iterable[Cue], duration: float) -> list[tuple[float, float]]:
+    """The parts of 0 to `duration` that no cue covers."""
+    found = []
+    covered = 0.0
+    for cue in sorted([*cues, Cue(duration, duration, "")]):
+        if covered < (start := min(cue.start, duration)):
+            found.append((covered, start))
+        covered = max(covered, cue.end)
+    return found
+
+
+def coverage(cues: Iterable[Cue], duration: float) -> tuple[float, float]:
+    """The share of the duration under the union of the cues, and the longest gap in seconds."""
+    lengths = [end - start for start, end in gaps(cues, duration)]
+    return round(1 - sum(lengths) / duration, 4), round(max(lengths, default=0.0), 3)
+
+
+def sentences(cues: Iterable[Cue]) -> list[Cue]:
+    groups: list[list[Cue]] = []
+    words = 0.0
+    for piece in (piece for cue in sorted(cues, key=lambda c: c.start) for piece in _pieces(cue)):
+        words += word_count(piece.text)
+        if (
+            not groups
+            or ends_sentence(groups[-1][-1].text)
+            or piece.start - groups[-1][-1].end >= PAUSE_SECONDS
+            or words > LONGEST_SENTENCE_WORDS
+        ):
+            groups.append([])
+            words = word_count(piece.text)
+        groups[-1].append(piece)
+    return [_merged(group) for group in groups]
+
+
+def passages(cues: Iterable[Cue], duration: float) -> list[Cue]:
+    """Runs of whole sentences. Each repeats the sentence before it, if that is a short one."""
+    runs: list[list[Cue]] = []
+    words = 0.0
+    for sentence in sentences(cues):
+        if not runs or sentence.start - runs[-1][-1].end >= PAUSE_SECONDS:
+            runs.append([])
+            words = 0
+        elif words >= PASSAGE_WORDS:
+            runs.append([s for s in runs[-1][-1:] if word_count(s.text) <= PASSAGE_WORDS / 2])
+            words = sum(word_count(repeated.text) for repeated in runs[-1])
+        runs[-1].append(sentence)
+        words += word_count(sentence.text)
+
+    # A passage's id is its span, so runs with one span are one passage.
+    by_span: dict[tuple[float, float], list[str]] = {}
+    for start, end, text in map(_merged, runs):
+        end = min(end, duration) if start < duration else end
+        by_span.setdefault((round(start, 3), round(end, 3)), []).append(text)
+    return [Cue(*span, join(texts)) for span, texts in by_span.items()]
+
+
+def share_out(cues: Iterable[Cue], borders: Sequence[float]) -> list[str]:
+    """The speech before, between and after sorted borders. Each cue goes where its middle is."""
+    shares: list[list[str]] = [[] for _ in range(len(borders) + 1)]
+    for cue in cues:
+        shares[bisect_right(borders, cue.middle)].append(cue.text)
+    return [join(share) for share in shares]
+
+
+def _pieces(cue: Cue) -> Iterator[Cue]:
+    """Cut a cue at the sentence ends inside it, sharing out its time by length."""
+    ends = {0, len(cue.text), *(end.end() for end in _SENTENCE_END.finditer(cue.text))}
+    pace = (cue.end - cue.start) / max(len(cue.text), 1)
+    for first, last in pairwise(sorted(ends)):
+        if text := cue.text[first:last].strip():
+            yield Cue(cue.start + first * pace, cue.start + last * pace, text)
+
+
+def _merged(cues: Sequence[Cue]) -> Cue:
+    start, end = min(cue.start for cue in cues), max(cue.end for cue in cues)
+    return Cue(start, end, join(cue.text for cue in cues))
