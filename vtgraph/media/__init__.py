@@ -1,0 +1,1 @@
+"""Reading video, audio and subtitle files."""

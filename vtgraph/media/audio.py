@@ -1,0 +1,76 @@
+"""Sound as speech models want it, a few minutes at a time."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from vtgraph.media.container import audio_stream, decoded, reading, seconds
+
+RATE = 16_000
+WINDOW_SECONDS = 300
+_QUIET_SEARCH_SECONDS = 20
+_TOLERATED_DRIFT = RATE // 10
+
+Samples = NDArray[np.float32]
+
+
+class Window(NamedTuple):
+    start: float
+    samples: Samples
+
+    @property
+    def end(self) -> float:
+        return self.start + len(self.samples) / RATE
+
+    def only(self, spans: Iterable[tuple[float, float]]) -> Samples:
+        """The samples, silent outside the spans."""
+        kept = np.zeros_like(self.samples)
+        for span in spans:
+            part = slice(*(max(0, round((time - self.start) * RATE)) for time in span))
+            kept[part] = self.samples[part]
+        return kept
+
+
+def windows(path: Path) -> Iterator[Window]:
+    """Mono sound from time 0, cut at quiet moments so that no word is split."""
+    pieces: list[Samples] = []
+    held = start = 0
+    for piece in _on_timeline(path):
+        pieces.append(piece)
+        held += len(piece)
+        if held >= (WINDOW_SECONDS + _QUIET_SEARCH_SECONDS) * RATE:
+            samples = np.concatenate(pieces)
+            tail = samples[WINDOW_SECONDS * RATE :][: _QUIET_SEARCH_SECONDS * RATE]
+            loudness = np.abs(tail).reshape(-1, RATE // 2).mean(axis=1)
+            cut = WINDOW_SECONDS * RATE + int(loudness.argmin()) * RATE // 2 + RATE // 4
+            yield Window(start / RATE, samples[:cut])
+            pieces, held, start = [samples[cut:]], held - cut, start + cut
+    if held:
+        yield Window(start / RATE, np.concatenate(pieces))
+
+
+def _on_timeline(path: Path) -> Iterator[Samples]:
+    """The samples, with silence wherever the track starts late or has a hole."""
+    with reading(path) as container:
+        if not (stream := audio_stream(container)):
+            return
+        length = (container.duration or np.inf) / av.time_base * RATE
+        position = 0
+        layout = None
+        for frame in decoded(container, stream):
+            due = round(seconds(container, stream, frame.pts or 0) * RATE)
+            while _TOLERATED_DRIFT < due - position and due <= length:
+                silence = np.zeros(min(due - position, RATE), np.float32)
+                position += len(silence)
+                yield silence
+            # Broadcasts change layout midway, and a resampler serves only one.
+            if layout != (layout := (frame.layout.name, frame.sample_rate, frame.format.name)):
+                resampler = av.AudioResampler("flt", "mono", RATE)
+            frame.pts = None
+            for mono in resampler.resample(frame):
+                position += mono.samples
+                yield np.asarray(mono.to_ndarray()[0], np.float32)

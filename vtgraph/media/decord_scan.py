@@ -1,0 +1,35 @@
+"""Frames as decord returns them: the first of each cell."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from vtgraph.errors import MediaError, UsageError
+from vtgraph.media.frames import Frame, Sampling
+
+BATCH = 16
+
+try:
+    import decord
+except ImportError:
+    raise UsageError("--decoder decord needs decord2: run `pip install decord2`.") from None
+
+
+def scan(path: Path, sampling: Sampling) -> Iterator[Frame]:
+    try:
+        reader = decord.VideoReader(str(path))
+        chosen: list[tuple[int, float]] = []
+        for index, start in enumerate(reader.get_frame_timestamp(range(len(reader)))[:, 0]):
+            if sampling.wants(time := round(float(start), 3), chosen[-1][1] if chosen else None):
+                chosen.append((index, time))
+        for first in range(0, len(chosen), BATCH):
+            indices, times = zip(*chosen[first : first + BATCH], strict=True)
+            for time, pixels in zip(times, reader.get_batch(indices).asnumpy(), strict=True):
+                size = sampling.size(pixels.shape[1], pixels.shape[0])
+                if size != pixels.shape[1::-1]:
+                    pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BOX))
+                yield Frame(time, pixels)
+    except (decord.DECORDError, RuntimeError):
+        raise MediaError(f"decord cannot read {path.name}. Try the default decoder.") from None

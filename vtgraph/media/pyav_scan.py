@@ -1,0 +1,255 @@
+"""The cheapest-frame scan.
+
+Any frame of a 2 s cell serves as its sample, so take the one that costs least: the keyframe,
+or else the first frame that later ones are built on. Packets alone tell which that is. Each
+group of pictures is then decoded only that far, without its non-reference frames, on a thread
+of its own.
+"""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from vtgraph.media.container import (
+    decoded,
+    open_container,
+    packets,
+    picture_stream,
+    reading,
+    seconds,
+)
+from vtgraph.media.frames import Frame, Pixels, Sampling
+
+MAX_THREADS = 8
+# A longer group of pictures goes to its decoder in several runs, which bounds memory.
+RUN_CELLS = 8
+RUN_BYTES = 32 << 20
+LONGEST_GAP_CELLS = 1.5
+"""A late keyframe moves the sample before it, so that nothing lasting 3 s falls between."""
+
+_SKIPS_NON_REFERENCE = {"h264", "hevc", "mpeg2video"}
+_HAS_NO_PRESENTATION_TIMES = {"avi", "asf"}
+
+
+class _NeedsStraightDecode(Exception):
+    """The file's packets do not say which frames will come out, or its keyframes are not whole."""
+
+
+@dataclass
+class _Run:
+    """Packets for one decoder to take in order."""
+
+    packets: list[Any] = field(default_factory=list)
+    wanted: set[int] = field(default_factory=set)
+    size: int = 0
+    ends_group: bool = True
+
+
+def scan(path: Path, sampling: Sampling) -> Iterator[Frame]:
+    taken: set[float] = set()
+    try:
+        for frame in _cheapest(path, sampling):
+            taken.add(frame.time)
+            yield frame
+    except _NeedsStraightDecode:
+        if sampling.times is None:
+            yield from straight(path, sampling, max(taken, default=None))
+    if missed := set(sampling.times or ()) - taken:
+        yield from straight(path, replace(sampling, times=missed))
+
+
+def straight(path: Path, sampling: Sampling, previous: float | None = None) -> Iterator[Frame]:
+    """Decode every frame, and keep those that the sampling wants after `previous`."""
+    with reading(path) as container:
+        if not (stream := picture_stream(container)):
+            return
+        stream.thread_type = "AUTO"
+        convert = _Converter(stream, sampling)
+        time = 0.0
+        for frame in decoded(container, stream):
+            by_order = container.format.name in _HAS_NO_PRESENTATION_TIMES or frame.pts is None
+            if (ticks := frame.dts if by_order else frame.pts) is not None:
+                time = seconds(container, stream, ticks)
+            else:
+                time = round(time + float(frame.duration * (stream.time_base or 0)), 3)
+            if sampling.wants(time, previous):
+                previous = time
+                yield Frame(time, convert(frame))
+
+
+def _cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
+    with reading(path) as container, ExitStack() as stack:
+        if not (stream := picture_stream(container)):
+            return
+        if container.format.name in _HAS_NO_PRESENTATION_TIMES:
+            raise _NeedsStraightDecode
+        lanes: deque[_Lane] = deque()
+        results: deque[Future[list[Frame]]] = deque()
+        inside_group = False
+        for run in _runs(container, stream, sampling):
+            if not lanes:
+                for _ in range(min(MAX_THREADS, os.cpu_count() or 1)):
+                    lane = _Lane(path, stream.index, sampling, first_packet=run.packets[0])
+                    lanes.append(stack.enter_context(closing(lane)))
+            if not inside_group:
+                if run.ends_group and not run.wanted:
+                    continue
+                lanes.rotate()
+            results.append(lanes[0].submit(run))
+            inside_group = not run.ends_group
+            if len(results) > len(lanes) + 2:
+                yield from results.popleft().result()
+        while results:
+            yield from results.popleft().result()
+
+
+def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling) -> Iterator[_Run]:
+    """Read the packets, and mark in each run the frames to take."""
+    run = _Run()
+    candidates: list[tuple[float, int]] = []
+    previous: float | None = None
+    latest: int | None = None
+    longest_gap = LONGEST_GAP_CELLS * sampling.interval
+
+    def choose(next_keyframe: float | None) -> _Run:
+        nonlocal previous
+        for position, (time, pts) in enumerate(candidates, start=1):
+            if not sampling.wants(time, previous):
+                continue
+            if next_keyframe is not None and sampling.times is None and pts != run.packets[0].pts:
+                cell, keyframe_cell = sampling.cell(time), sampling.cell(next_keyframe)
+                if cell == keyframe_cell and next_keyframe - (previous or 0) <= longest_gap:
+                    break
+                can_wait = position < len(candidates) and (
+                    sampling.cell(candidates[position][0]) == cell
+                )
+                too_early = next_keyframe - time > longest_gap
+                if cell + 1 == keyframe_cell and too_early and can_wait:
+                    continue
+            run.wanted.add(pts)
+            previous = time
+        candidates.clear()
+        return run
+
+    for packet in packets(container, stream):
+        if packet.pts is None or (latest is None and not packet.is_keyframe):
+            raise _NeedsStraightDecode
+        # A packet that shows later than all before it is an I or P frame; B frames look back.
+        advances = latest is None or packet.pts > latest
+        time = seconds(container, stream, packet.pts)
+        if run.packets and packet.is_keyframe:
+            yield choose(time)
+            run = _Run()
+        elif (
+            advances
+            and candidates
+            and (run.size > RUN_BYTES or time - candidates[0][0] > RUN_CELLS * sampling.interval)
+        ):
+            run.ends_group = False
+            yield choose(None)
+            run = _Run()
+        run.packets.append(packet)
+        run.size += packet.size
+        if advances:
+            latest = packet.pts
+            if not packet.is_discard:
+                candidates.append((time, packet.pts))
+    if run.packets:
+        yield choose(None)
+
+
+class _Lane:
+    """One thread with one single-threaded decoder."""
+
+    def __init__(self, path: Path, stream_index: int, sampling: Sampling, first_packet: Any):
+        self._thread = ThreadPoolExecutor(1)
+        self._open = lambda: _GroupDecoder(path, stream_index, sampling, first_packet)
+        self._decoder: _GroupDecoder | None = None
+
+    def submit(self, run: _Run) -> Future[list[Frame]]:
+        return self._thread.submit(self._decode, run)
+
+    def _decode(self, run: _Run) -> list[Frame]:
+        try:
+            self._decoder = self._decoder or self._open()
+            return self._decoder.decode(run)
+        except av.FFmpegError:
+            raise _NeedsStraightDecode from None
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+        if self._decoder:
+            self._decoder.container.close()
+
+
+class _GroupDecoder:
+    def __init__(self, path: Path, stream_index: int, sampling: Sampling, first_packet: Any):
+        self.container = open_container(path)
+        self._stream = next(s for s in self.container.streams.video if s.index == stream_index)
+        self._codec = self._stream.codec_context
+        self._codec.thread_count = 1
+        self._convert = _Converter(self._stream, sampling)
+        self._awaited: set[int] = set()
+        self._keyframe: int | None = None
+        if self._codec.name == "h264":
+            # Only the first packet names the encoder, whose quirks the decoder must copy.
+            self._codec.skip_frame = "ALL"
+            self._codec.decode(first_packet)
+            self._codec.flush_buffers()
+
+    def decode(self, run: _Run) -> list[Frame]:
+        self._awaited |= run.wanted
+        unsent = set(run.wanted)
+        frames: list[Frame] = []
+        for packet in run.packets:
+            if run.ends_group and not unsent:
+                break
+            if packet.is_keyframe:
+                self._keyframe = packet.pts
+            if self._codec.name in _SKIPS_NON_REFERENCE:
+                self._codec.skip_frame = "DEFAULT" if packet.pts in unsent else "NONREF"
+            unsent.discard(packet.pts)
+            frames += self._take(self._codec.decode(packet))
+        if run.ends_group:
+            frames += self._take(self._codec.decode(None))
+            self._codec.flush_buffers()
+            if self._awaited:
+                raise _NeedsStraightDecode
+        return frames
+
+    def _take(self, frames: list[av.VideoFrame]) -> Iterator[Frame]:
+        for frame in frames:
+            if frame.is_corrupt or (frame.pts == self._keyframe and not frame.key_frame):
+                raise _NeedsStraightDecode
+            if frame.pts in self._awaited:
+                if frame.pts != min(self._awaited):  # an earlier one never came
+                    raise _NeedsStraightDecode
+                self._awaited.remove(frame.pts)
+                yield Frame(seconds(self.container, self._stream, frame.pts), self._convert(frame))
+
+
+class _Converter:
+    """Decoded frames to upright RGB with square pixels."""
+
+    def __init__(self, stream: av.VideoStream, sampling: Sampling) -> None:
+        self._pixel_shape = float(stream.sample_aspect_ratio or 1)
+        self._sampling = sampling
+        self._reformatter = VideoReformatter()
+
+    def __call__(self, frame: av.VideoFrame) -> Pixels:
+        width, height = self._sampling.size(frame.width * self._pixel_shape, frame.height)
+        rgb = self._reformatter.reformat(
+            frame, width, height, "rgb24", interpolation="AREA", threads=1
+        )
+        upright = np.rot90(rgb.to_ndarray(), round(frame.rotation / 90))
+        return np.ascontiguousarray(upright, np.uint8)
