@@ -1,0 +1,48 @@
+// The library's format and its vector spaces.
+
+// name: server_version
+CALL dbms.components() YIELD name, versions
+WHERE name = 'Neo4j Kernel'
+RETURN versions[0] AS version;
+
+// name: state
+// A database is ours if it has the marker, and free if none of our labels is in use.
+OPTIONAL MATCH (library:VtgraphLibrary)
+RETURN library.format AS format,
+       EXISTS { (:Video|L1|L2|L3|Passage|Transcript|SourceFile|VectorSpace) } AS labels_in_use;
+
+// name: record_format
+MERGE (library:VtgraphLibrary {id: 'library'})
+SET library.format = $format;
+
+// name: await_indexes
+CALL db.awaitIndexes(3600);
+
+// name: spaces
+MATCH (space:VectorSpace {ready: true})
+RETURN space.name AS space, space.model AS model, space.probe AS probe;
+
+// name: claim_space
+// The first model to ask gets the space.
+MERGE (space:VectorSpace {name: $space})
+ON CREATE SET space.model = $model, space.probe = $probe, space.ready = false
+RETURN space.model AS model, space.probe AS probe, space.ready AS ready;
+
+// name: space_ready
+MATCH (space:VectorSpace {name: $space})
+SET space.ready = true;
+
+// name: index_speech
+CREATE VECTOR INDEX vtgraph_speech IF NOT EXISTS FOR (n:Passage) ON n.embedding
+WITH [n.video_id, n.start, n.end]
+OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
+
+// name: index_cards
+CREATE VECTOR INDEX vtgraph_cards IF NOT EXISTS FOR (n:L1|L2|L3) ON n.embedding
+WITH [n.video_id, n.level, n.start, n.end]
+OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
+
+// name: index_images
+CREATE VECTOR INDEX vtgraph_images IF NOT EXISTS FOR (n:L1|L2|L3) ON n.image_embedding
+WITH [n.video_id, n.level, n.start, n.end]
+OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};

@@ -1,0 +1,6 @@
+import sys
+from pathlib import Path
+
+from vtgraph.keeper.process import keep
+
+keep(Path(sys.argv[1]), idle_seconds=float(sys.argv[2]), device=sys.argv[3])

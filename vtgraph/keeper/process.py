@@ -1,0 +1,121 @@
+"""The keeper itself. It exits, taking Neo4j with it, when no client has been there for a while."""
+
+import os
+import secrets
+import signal
+import socket
+import time
+import traceback
+from contextlib import suppress
+from dataclasses import asdict
+from functools import lru_cache
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
+from pathlib import Path
+from threading import Event, Lock, Thread
+from typing import Any
+
+from filelock import Timeout
+
+from vtgraph import __version__
+from vtgraph.errors import StoreError, VtgraphError
+from vtgraph.keeper.wire import Contact, KeeperFiles, connection_from, receive, send
+from vtgraph.models.roles import Models
+from vtgraph.models.shelf import Shelf
+from vtgraph.progress import Reporter
+from vtgraph.store.private import write_private
+from vtgraph.store.server import LocalServer
+
+_GRACE_SECONDS = 10
+"""However short the idle limit, whoever started the keeper has this long to reach it."""
+
+
+class Keeper:
+    def __init__(self, library: Path, device: str) -> None:
+        self._library = library
+        self._files = KeeperFiles(library)
+        self._server = LocalServer(library)
+        self._server_lock = Lock()
+        self._shelf = Shelf(Models(), device)
+        self._embed = lru_cache(256)(self._embed_afresh)
+        self._secret = secrets.token_hex(32)
+        self._clients: set[Connection] = set()
+        self._last_seen = time.monotonic() + _GRACE_SECONDS
+        self.stopping = Event()
+
+    def run(self, idle_seconds: float) -> None:
+        listener = socket.create_server(("127.0.0.1", 0), backlog=128)
+        contact = Contact(
+            library=self._library,
+            version=__version__,
+            pid=os.getpid(),
+            port=listener.getsockname()[1],
+            secret=self._secret,
+        )
+        Thread(target=self._accept, args=[listener], daemon=True).start()
+        write_private(self._files.contact, contact.model_dump_json())
+        try:
+            while not self.stopping.wait(0.5):
+                idle = not self._clients and time.monotonic() - self._last_seen > idle_seconds
+                if idle or self._files.read_contact() != contact:  # the folder moved or went
+                    self.stopping.set()
+        finally:
+            if self._files.read_contact() == contact:
+                self._files.contact.unlink()
+            self._server.stop()  # which also ends a start that is under way
+            with self._server_lock:
+                self._server.stop()
+
+    def _accept(self, listener: socket.socket) -> None:
+        while True:
+            with suppress(OSError):
+                connection = connection_from(listener.accept()[0])
+                Thread(target=self._serve, args=[connection], daemon=True).start()
+
+    def _serve(self, connection: Connection) -> None:
+        with connection, suppress(OSError, EOFError, AuthenticationError, AssertionError):
+            deliver_challenge(connection, self._secret.encode())
+            answer_challenge(connection, self._secret.encode())
+            self._clients.add(connection)
+            try:
+                while True:
+                    request = receive(connection)
+                    if self.stopping.is_set():
+                        return  # the client will start another keeper
+                    send(connection, self._answer(request))
+            finally:
+                self._last_seen = time.monotonic()
+                self._clients.discard(connection)
+
+    def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        try:
+            match request:
+                case {"ask": "database"}:
+                    with self._server_lock:
+                        if self.stopping.is_set():
+                            raise StoreError("The library's server was stopped as it started.")
+                        return asdict(self._server.start())
+                case {"ask": "embed", "space": space, "model": model, "texts": texts}:
+                    return {"vectors": [self._embed(space, model, text) for text in texts]}
+                case {"ask": "stop"}:
+                    self.stopping.set()
+            return {"clients": len(self._clients) - 1}
+        except VtgraphError as error:
+            return {"error": type(error).__name__, "message": str(error)}
+        except Exception as error:
+            traceback.print_exc()
+            message = f"The keeper failed ({error}). Its log is {self._files.log}."
+            return {"error": StoreError.__name__, "message": message}
+
+    def _embed_afresh(self, space: str, model: str, text: str) -> list[float]:
+        load = self._shelf.text if space == "text" else self._shelf.image
+        vector: list[float] = load(model, Reporter()).embed_query(text).tolist()
+        return vector
+
+
+def keep(library: Path, idle_seconds: float, device: str) -> None:
+    with suppress(Timeout), KeeperFiles(library).keeper_lock():  # or another keeper was first
+        keeper = Keeper(library, device)
+        signal.signal(signal.SIGTERM, lambda *_: Thread(target=keeper.stopping.set).start())
+        keeper.run(idle_seconds)
+        os._exit(0)  # a thread inside PyTorch would hold up, or crash, an orderly exit

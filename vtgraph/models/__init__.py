@@ -1,0 +1,8 @@
+"""A small protocol for each role that a model plays, and the local models that fill them."""
+
+import os
+
+# ONNX Runtime, which runs OCR and voice detection, reports usage to its maker unless this is set
+# before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -1,0 +1,53 @@
+"""One-sentence captions from a small local vision-language model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Lock
+
+from PIL.Image import Image
+
+from vtgraph.models.runtime import choose_device, choose_dtype, loading
+
+# A model this small loops or invents things when asked for JSON, so ask one plain question.
+_QUESTION = "Describe this image in one sentence."
+_MAX_TOKENS = 48
+
+
+class LocalCaptioner:
+    def __init__(self, name: str, folder: Path, device: str) -> None:
+        self.name = name
+        self._lock = Lock()
+        device = choose_device(device)
+        with loading(name):
+            from transformers import AutoModelForImageTextToText, AutoProcessor
+
+            self._processor = AutoProcessor.from_pretrained(folder, padding_side="left")
+            # Splitting multiplies the cost by 13 for detail that OCR already gives.
+            self._processor.image_processor.do_image_splitting = False
+            model = AutoModelForImageTextToText.from_pretrained(folder, dtype=choose_dtype(device))
+            self._model = model.to(device)
+            question = [{"type": "image"}, {"type": "text", "text": _QUESTION}]
+            self._prompt = self._processor.apply_chat_template(
+                [{"role": "user", "content": question}], add_generation_prompt=True
+            )
+
+    def caption(self, images: Sequence[Image]) -> list[str]:
+        with self._lock:
+            inputs = self._processor(
+                text=[self._prompt] * len(images),
+                images=[[image] for image in images],
+                padding=True,
+                return_tensors="pt",
+            ).to(self._model.device, self._model.dtype)
+            tokens = self._model.generate(**inputs, max_new_tokens=_MAX_TOKENS, do_sample=False)
+            replies = self._processor.batch_decode(
+                tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True
+            )
+        return [_whole(reply) for reply in replies]
+
+
+def _whole(reply: str) -> str:
+    """Drop the clause at which the reply ran out of tokens."""
+    reply = " ".join(reply.split())
+    cut = max(reply.rfind(". "), reply.rfind(", "))
+    return reply if reply.endswith((".", '."', "!")) or cut < 0 else reply[:cut] + "."

@@ -1,0 +1,31 @@
+"""On-screen text, in Latin and Chinese scripts, from the models inside RapidOCR's wheel."""
+
+from threading import Lock
+
+from PIL.Image import Image
+
+_CONFIDENCE = 0.7
+
+
+class ScreenReader:
+    def __init__(self) -> None:
+        from rapidocr import RapidOCR
+
+        self._lock = Lock()
+        self._engine = RapidOCR(
+            params={
+                "Global.log_level": "critical",
+                "Global.text_score": _CONFIDENCE,
+                "Global.use_cls": False,  # frames are upright
+                "Det.limit_type": "max",  # or small frames are enlarged, at four times the cost
+                "Det.limit_side_len": 1280,
+                "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+            }
+        )
+
+    def read(self, image: Image) -> list[str]:
+        with self._lock:
+            lines = self._engine(image).txts or ()
+        # A lone character is nearly always a texture or an icon.
+        kept = (line.strip() for line in lines if sum(map(str.isalnum, line)) > 1)
+        return list(dict.fromkeys(kept))

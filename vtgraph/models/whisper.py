@@ -1,0 +1,111 @@
+"""Speech to text with Whisper, run by faster-whisper on the makers' own weights."""
+
+import hashlib
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from vtgraph.errors import ModelError
+from vtgraph.models import hub
+from vtgraph.models.roles import Transcription
+from vtgraph.models.runtime import choose_device, loading
+from vtgraph.progress import Reporter
+from vtgraph.settings import cache_folder
+from vtgraph.tree.speech import Cue, ends_sentence
+
+_CUE_SECONDS = 8
+_PAUSE_SECONDS = 1
+# Left alone, Whisper switches between simplified and traditional characters.
+_SIMPLIFIED = "这是一段普通话录音，请记录下来。"
+
+
+class Whisper:
+    """The model is fetched and loaded only once a voice has been heard."""
+
+    def __init__(self, name: str, device: str, report: Reporter) -> None:
+        self.name = name
+        self._device = device
+        self._report = Reporter(report.callback)
+
+    def transcribe(
+        self, samples: NDArray[np.float32], language: str | None, vocabulary: str | None
+    ) -> Transcription:
+        from faster_whisper import BatchedInferencePipeline
+        from faster_whisper.vad import VadOptions, get_speech_timestamps
+
+        # Without voice detection Whisper writes "Thank you." over music.
+        voice = {"min_silence_duration_ms": 160, "min_speech_duration_ms": 250}
+        if not (heard := get_speech_timestamps(samples, VadOptions(**voice))):
+            return Transcription([], None)
+        if not language and len(self._model.supported_languages) > 1:
+            spoken = np.concatenate([samples[part["start"] : part["end"]] for part in heard])
+            language = self._model.detect_language(spoken, language_detection_segments=3)[0]
+        code = (language or "en").replace("_", "-").partition("-")[0]
+        if code not in self._model.supported_languages:
+            raise ModelError(f"{self.name} has no language {code!r}. Use a code such as en or zh.")
+        segments, _ = BatchedInferencePipeline(self._model).transcribe(
+            samples,
+            language=code,
+            hotwords=vocabulary,
+            initial_prompt=_SIMPLIFIED if language in ("zh", "zh-cn", "zh-hans") else None,
+            vad_parameters=voice,
+            word_timestamps=True,
+        )
+        words = (word for segment in segments for word in segment.words)
+        return Transcription(_cues(words), code)
+
+    @cached_property
+    def _model(self) -> Any:
+        from faster_whisper import WhisperModel
+
+        folder = str(_converted(self.name, hub.fetch(self.name, self._report)))
+        device, _, index = choose_device(self._device).partition(":")
+        with loading(self.name):
+            if device == "cuda":
+                # CTranslate2 may need another version of CUDA's libraries than PyTorch brought.
+                with suppress(RuntimeError):
+                    model = WhisperModel(folder, device, int(index or 0), compute_type="auto")
+                    model.encode(np.zeros((model.model.n_mels, 3000), np.float32))
+                    return model
+            return WhisperModel(folder, "cpu", compute_type="int8")
+
+
+def _converted(name: str, weights: Path) -> Path:
+    folder = cache_folder() / "whisper" / hashlib.sha256(bytes(weights)).hexdigest()[:16]
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            draft = folder.with_suffix(".draft")
+            shutil.rmtree(draft, ignore_errors=True)
+            with loading(name):
+                from ctranslate2.converters import TransformersConverter
+
+                beside = ["tokenizer.json", "preprocessor_config.json"]
+                converter = TransformersConverter(str(weights), copy_files=beside)
+                converter.convert(str(draft), quantization="float16")
+            draft.rename(folder)
+    return folder
+
+
+def _cues(words: Iterable[Any]) -> list[Cue]:
+    cues: list[Cue] = []
+    for word in words:
+        start, end = float(word.start), float(max(word.start, word.end))
+        last = cues[-1] if cues else None
+        if (
+            last
+            and not ends_sentence(last.text)
+            and start - last.end < _PAUSE_SECONDS
+            and end - last.start < _CUE_SECONDS
+        ):
+            cues[-1] = Cue(last.start, max(end, last.end), last.text + word.word)
+        elif word.word.strip():
+            cues.append(Cue(start, end, word.word.strip()))
+    return cues

@@ -1,0 +1,139 @@
+"""The connection to Neo4j: named queries in transactions that survive a restart of the server."""
+
+import random
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j.exceptions import (
+    AuthError,
+    DriverError,
+    GqlError,
+    Neo4jError,
+    ServiceUnavailable,
+    SessionExpired,
+)
+
+from vtgraph.errors import QueryError, StoreError
+from vtgraph.store.queries import queries
+
+Row = dict[str, Any]
+T = TypeVar("T")
+_ATTEMPTS = 8
+_CONNECTION_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Address:
+    uri: str
+    user: str
+    password: str = field(repr=False)
+    database: str | None = "neo4j"
+
+    def driver(self) -> neo4j.Driver:
+        try:
+            return neo4j.GraphDatabase.driver(
+                self.uri,
+                auth=(self.user, self.password),
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+                connection_timeout=10,
+            )
+        except (DriverError, ValueError):
+            raise StoreError(
+                "VTGRAPH_NEO4J_URI should look like neo4j://host:7687, with the user and the "
+                "password in VTGRAPH_NEO4J_USER and VTGRAPH_NEO4J_PASSWORD."
+            ) from None
+
+
+class Transaction:
+    def __init__(self, transaction: neo4j.Transaction) -> None:
+        self._transaction = transaction
+
+    def run(self, name: str, /, **parameters: Any) -> list[Row]:
+        return [dict(record) for record in self._transaction.run(queries()[name], parameters)]
+
+
+class Graph:
+    """`locate` is asked for the server's address at first, and again whenever it has gone."""
+
+    def __init__(self, locate: Callable[[], Address]) -> None:
+        self._locate = locate
+        self._lock = Lock()
+        self._closed = False
+        self.address = locate()
+        self._driver = self.address.driver()
+
+    def run(self, name: str, /, **parameters: Any) -> list[Row]:
+        return self.transact(lambda transaction: transaction.run(name, **parameters))
+
+    def transact(self, work: Callable[[Transaction], T]) -> T:
+        """All of `work` or none of it. It may be run again, so it must be idempotent."""
+
+        def attempt(session: neo4j.Session) -> T:
+            with session.begin_transaction() as transaction:
+                return work(Transaction(transaction))
+
+        return self._with_retries(attempt)
+
+    def run_text(self, text: str, parameters: Mapping[str, Any] | None = None) -> list[Row]:
+        """Run a statement at most once, since it may not be safe to repeat."""
+        self._with_retries(lambda session: session.run("RETURN 1").consume())
+        try:
+            with self._session() as session:
+                return session.run(text, dict(parameters or {})).data()
+        except GqlError as error:
+            raise self._explained(error) from None
+
+    def close(self) -> None:
+        self._closed = True
+        self._driver.close()
+
+    def _session(self) -> neo4j.Session:
+        if self._closed:
+            raise StoreError("This library has been closed. Open it again with Library.open.")
+        # The bookmarks let a read on a cluster see the write before it.
+        return self._driver.session(
+            database=self.address.database,
+            bookmark_manager=self._driver.execute_query_bookmark_manager,
+        )
+
+    def _with_retries(self, attempt: Callable[[neo4j.Session], T]) -> T:
+        failures = 0
+        while True:
+            try:
+                with self._session() as session:
+                    return attempt(session)
+            except GqlError as error:
+                failures += 1
+                gone = isinstance(error, ServiceUnavailable | SessionExpired | AuthError)
+                if gone and self._moved() and failures < _ATTEMPTS:
+                    continue
+                retryable = isinstance(error, Neo4jError | DriverError) and error.is_retryable()
+                if not retryable or failures >= (_CONNECTION_ATTEMPTS if gone else _ATTEMPTS):
+                    raise self._explained(error) from None
+                time.sleep(random.uniform(0.05, 0.1) * 2**failures)
+
+    def _moved(self) -> bool:
+        before = self.address
+        with self._lock:
+            if (address := self._locate()) != self.address:
+                dead, self.address, self._driver = self._driver, address, address.driver()
+                dead.close()
+        return self.address != before
+
+    def _explained(self, error: GqlError) -> StoreError:
+        uri = self.address.uri
+        if isinstance(error, AuthError):
+            return StoreError(
+                f"Neo4j at {uri} refused the sign-in. Check VTGRAPH_NEO4J_USER and "
+                "VTGRAPH_NEO4J_PASSWORD."
+            )
+        if isinstance(error, Neo4jError):
+            return QueryError(f"Neo4j: {error.message}")
+        return StoreError(
+            f"Neo4j at {uri} cannot be reached ({str(error).splitlines()[0]}). Run `vtgraph doctor`."
+        )

@@ -1,0 +1,84 @@
+"""The right to build one video, held by one process at a time and checked by every write."""
+
+import os
+import secrets
+import socket
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Any, Self
+
+import psutil
+
+from vtgraph.errors import LeaseLostError, VtgraphError
+from vtgraph.store.graph import Graph, Row, Transaction
+
+SECONDS = 30
+Step = tuple[str, dict[str, Any]]
+"""A query's name and its parameters. Each also gets `$video_id`."""
+
+
+class Lease:
+    def __init__(self, graph: Graph, video_id: str) -> None:
+        self._graph = graph
+        self.video_id = video_id
+        self._owner = f"{_machine()} {os.getpid()} {secrets.token_hex(8)}"
+        self._released = Event()
+
+    def acquire(self) -> bool:
+        """False while another live process holds it."""
+        holder = self._take(dead_owner=None)
+        if holder != self._owner and _has_died(holder):
+            holder = self._take(dead_owner=holder)
+        return holder == self._owner
+
+    def __enter__(self) -> Self:
+        Thread(target=self._keep_renewing, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._released.set()
+        with suppress(VtgraphError):  # it runs out by itself
+            self._graph.run("lease.release", video_id=self.video_id, owner=self._owner)
+
+    def read(self, name: str, /, **parameters: Any) -> list[Row]:
+        return self._graph.run(name, video_id=self.video_id, **parameters)
+
+    def write(self, name: str, /, **parameters: Any) -> None:
+        self.write_all([(name, parameters)])
+
+    def write_all(self, steps: list[Step]) -> None:
+        def work(transaction: Transaction) -> None:
+            held = {"video_id": self.video_id, "owner": self._owner, "seconds": SECONDS}
+            if not transaction.run("lease.renew", **held):
+                raise LeaseLostError(
+                    "The video was removed, or another process took over its build."
+                )
+            for name, parameters in steps:
+                transaction.run(name, video_id=self.video_id, **parameters)
+
+        self._graph.transact(work)
+
+    def _take(self, dead_owner: str | None) -> str:
+        rows = self.read("lease.take", owner=self._owner, seconds=SECONDS, dead_owner=dead_owner)
+        if not rows:
+            raise LeaseLostError("The video was removed while it was being added.")
+        return str(rows[0]["holder"])
+
+    def _keep_renewing(self) -> None:
+        while not self._released.wait(SECONDS / 5):
+            with suppress(VtgraphError):  # the builder's next write reports it
+                self.write_all([])
+
+
+def _machine() -> str:
+    """Where a process id means the same process. Containers can share a host's name."""
+    namespace = "/proc/self/ns/pid"
+    return f"{socket.gethostname()}:{os.stat(namespace).st_ino if psutil.LINUX else 0}"  # noqa: PTH116
+
+
+def _has_died(owner: str) -> bool:
+    machine, pid, _ = owner.rsplit(" ", 2)
+    try:
+        return machine == _machine() and psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,93 @@
+"""Finding and listing the library's videos."""
+
+import difflib
+import json
+import os
+import unicodedata
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from vtgraph.errors import AmbiguousNameError, NotFoundError, UsageError
+from vtgraph.store.graph import Graph, Row
+from vtgraph.tree.nodes import Video
+
+_JSON_PROPERTIES = ("plan", "subtitle_inputs", "recogniser_inputs")
+
+
+def video_rows(graph: Graph, ids: Sequence[str] | None) -> list[Row]:
+    """All that is stored and derived about the videos, for the builder as well as the user."""
+    rows = [row["video"] for row in graph.run("videos.list", ids=ids)]
+    for row in rows:
+        row.update({name: json.loads(row.get(name, "null")) for name in _JSON_PROPERTIES})
+        row["recorded"] = row["recorded"].to_native() if "recorded" in row else None
+    return rows
+
+
+def storable(properties: Row) -> Row:
+    """Neo4j properties cannot be maps, so those are kept as JSON."""
+    return {
+        name: json.dumps(value, sort_keys=True) if isinstance(value, dict) else value
+        for name, value in properties.items()
+    }
+
+
+def list_videos(graph: Graph, ids: Sequence[str] | None) -> list[Video]:
+    return [Video.model_validate(row) for row in video_rows(graph, ids)]
+
+
+def find_video(graph: Graph, reference: str | os.PathLike[str]) -> str:
+    """The id of the one video with this id, file name or path."""
+    text = os.fspath(reference).encode(errors="replace").decode()
+    is_path = Path(text).name != text
+    path = os.path.abspath(os.path.expanduser(text)) if is_path else None  # noqa: PTH100, PTH111
+    found = graph.run("videos.find", text=canonical(text), path=path)
+    if len(found) > 1:
+        choices = "".join(f"\n  {row['id']}  {row['path'] or '(replaced)'}" for row in found)
+        raise AmbiguousNameError(
+            f"{len(found)} videos are named {text}. Give an id or a path instead:{choices}"
+        )
+    if not found:
+        close = difflib.get_close_matches(text, [row["name"] for row in graph.run("videos.names")])
+        hint = f"Did you mean {close[0]}?" if close else "`vtgraph list` shows what it holds."
+        raise NotFoundError(f"The library has no video {text}. {hint}")
+    return str(found[0]["id"])
+
+
+def filter_videos(
+    graph: Graph,
+    tags: str | Iterable[str],
+    recorded_from: date | str | None,
+    recorded_to: date | str | None,
+) -> list[str] | None:
+    """The ids of the videos that pass, or None if there is nothing to filter by."""
+    criteria = {
+        "tags": as_tags(tags),
+        "recorded_from": as_date(recorded_from),
+        "recorded_to": as_date(recorded_to),
+    }
+    if not any(criteria.values()):
+        return None
+    return [row["id"] for row in graph.run("videos.filter", **criteria)]
+
+
+def canonical(name: str) -> str:
+    """macOS stores é as two characters, and keyboards type it as one."""
+    return unicodedata.normalize("NFC", name)
+
+
+def as_tags(tags: str | Iterable[str]) -> list[str]:
+    given = [tags] if isinstance(tags, str) else tags
+    return sorted({canonical(tag).strip().lower() for tag in given} - {""})
+
+
+def as_date(value: Any) -> date | None:
+    if value is None:
+        return None
+    if isinstance(value, date):
+        return date(value.year, value.month, value.day)  # a datetime is a date too
+    try:
+        return date.fromisoformat(value)
+    except (TypeError, ValueError):
+        raise UsageError(f"{value!r} is not a date like 2026-03-31.") from None
