@@ -28,7 +28,7 @@ def main() -> None:
         options = ["includeScope=runtime", "outputAbsoluteArtifactFilename=true", "outputFile=list"]
         command = ["mvn", "-q", "-B", "dependency:list", *(f"-D{option}" for option in options)]
         subprocess.run(command, cwd=folder, check=True)
-        listed = [line.split()[0] for line in Path(folder, "list").open() if ":jar:" in line]
+        listed = [word for word in Path(folder, "list").read_text().split() if ":jar:" in word]
 
     lines = []
     for entry in listed:

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from vtgraph.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from vtgraph.build.job import AddResult
     from vtgraph.errors import VtgraphError
@@ -12,7 +14,6 @@ if TYPE_CHECKING:
     from vtgraph.tree.cards import L1Card, L2Card, L3Card
     from vtgraph.tree.nodes import Tree, Video
 
-__version__ = "0.1.0"
 __all__ = [
     "AddResult",
     "Hit",

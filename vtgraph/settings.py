@@ -25,6 +25,12 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+def _without_password(uri: str) -> str:
+    if "@" in uri:  # messages show the address
+        raise ValueError("the user and the password go in neo4j_user and neo4j_password")
+    return uri
+
+
 Language = Annotated[
     str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$"), AfterValidator(str.lower)
 ]
@@ -37,7 +43,7 @@ class Settings(BaseSettings):
         env_prefix="VTGRAPH_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
     )
 
-    neo4j_uri: str | None = None
+    neo4j_uri: Annotated[str, AfterValidator(_without_password)] | None = None
     neo4j_user: str = "neo4j"
     neo4j_password: SecretStr = SecretStr("")
     neo4j_database: str | None = None
@@ -82,7 +88,8 @@ class Settings(BaseSettings):
             return cls(**values)
         except ValidationError as error:
             problem = error.errors()[0]
-            raise UsageError(f"Setting {problem['loc'][0]}: {problem['msg']}.") from None
+            reason = problem["msg"].removeprefix("Value error, ")
+            raise UsageError(f"Setting {problem['loc'][0]}: {reason}.") from None
 
     @property
     def named_plan(self) -> dict[str, Any]:
@@ -102,7 +109,7 @@ def _read_file(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
     try:
-        values = tomllib.loads(decode(path.read_bytes()))
+        values = tomllib.loads(decode(path.read_bytes())[0])
     except (OSError, ValueError) as error:
         raise UsageError(f"{path} cannot be read: {error}.") from None
     return {name.lower().replace("-", "_"): value for name, value in values.items()}

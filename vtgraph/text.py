@@ -11,16 +11,17 @@ _UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _SPACE_AFTER_WIDE_MARK = re.compile("(?<=[，。！？、；：]) ")
 
 _COMMON = frozenset(
-    """a about actually after again all also am an and any are aren't as at be because been before
-    being but by can can't could did didn't do does doesn't doing don't for from get go going gonna
-    got had has have he her here him his how i i'd i'll i'm i've if in into is isn't it it's its
-    just kind know let's like maybe me mean might mm more much my no not now of oh ok okay on one
-    or other our really right said say she should so some something sort than that that's the
-    their them then there there's these they they're thing things think this those to too uh um us
-    very want was we we'll we're we've well were what what's when where which while who why will
-    with would yeah yes you you'll you're you've your hmm
-    一个 一些 不是 也是 了一 什么 他们 以及 你们 但是 可以 可能 因为 如何 如果 就是 已经 怎么
-    我们 所以 是一 没有 的一 的是 这个 这些 这样 这是 这种 那个 那么 都是""".split()
+    """a about actually after again all also am an and any are aren't as at be because been
+    before being but by can can't could did didn't do does doesn't doing don't for from
+    get go going gonna got had has have he her here him his how i i'd i'll i'm i've if
+    in into is isn't it it's its just kind know let's like maybe me mean might mm more
+    much my no not now of oh ok okay on one or other our really right said say she
+    should so some something sort than that that's the their them then there there's
+    these they they're thing things think this those to too uh um us very want was we
+    we'll we're we've well were what what's when where which while who why will with
+    would yeah yes you you'll you're you've your hmm
+    一个 一些 不是 也是 了一 什么 他们 以及 你们 但是 可以 可能 因为 如何 如果 就是
+    已经 怎么 我们 所以 是一 没有 的一 的是 这个 这些 这样 这是 这种 那个 那么 都是""".split()
 )
 
 # What Windows and its editors write. Rarer code pages only make the guess worse.
@@ -31,12 +32,12 @@ _ENCODINGS = [
 ]
 
 
-def decode(data: bytes, encoding: str | None = None) -> str:
-    """The text in a file's bytes. Raises UnicodeError if they do not fit the encoding."""
+def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """The text in a file's bytes, and its encoding. Raises UnicodeError if they do not fit it."""
     import chardet
 
-    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
-    return data.decode(encoding or "utf-8").removeprefix("\ufeff")
+    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    return data.decode(encoding).removeprefix("\ufeff"), encoding
 
 
 def terms(text: str) -> list[str]:

@@ -1,44 +1,27 @@
 """Reaching a library's keeper, and starting one if there is none."""
 
-import socket
 import subprocess
 import sys
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from multiprocessing import AuthenticationError
-from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
+from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
 
 import numpy as np
-from filelock import Timeout
-from pydantic import BaseModel
 
-from vtgraph import __version__, errors
+from vtgraph import errors
 from vtgraph.errors import StoreError
-from vtgraph.keeper.wire import Contact, KeeperFiles, connection_from, receive, send
+from vtgraph.keeper.wire import KeeperFiles, greet, receive, send, while_patient
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
 from vtgraph.store import jars
-from vtgraph.store.graph import Address
+from vtgraph.store.graph import Address, own_server
+from vtgraph.store.private import private_folder
 from vtgraph.store.server import LocalServer
 from vtgraph.tree.nodes import Matrix
-
-_GREETING_SECONDS = 5
-_PATIENCE_SECONDS = 300
-"""A keeper that is shutting a large database down holds its lock that long at most."""
-
-
-class ServerStatus(BaseModel):
-    library: Path
-    running: bool
-    uri: str | None = None
-    http: str | None = None
-    password_file: Path | None = None
-    neo4j_pid: int | None = None
-    keeper_pid: int | None = None
+from vtgraph.version import __version__
 
 
 class KeeperClient:
@@ -50,14 +33,14 @@ class KeeperClient:
         self._report = report or Reporter()
         self._server = LocalServer(library)
         self.files = KeeperFiles(library)
+        private_folder(self.files.folder)
         self._connection: Connection | None = None
         self._lock = Lock()
 
     def database(self) -> Address:
         """The user's own server, or else the library's, started if need be."""
-        if (own := self._settings).neo4j_uri:
-            password = own.neo4j_password.get_secret_value()
-            return Address(own.neo4j_uri, own.neo4j_user, password, own.neo4j_database)
+        if address := own_server(self._settings):
+            return address
         if self._server.process():
             return Address(**self._ask(ask="database"))
         jars.fetch(self._settings.maven_mirror, self._report)
@@ -70,30 +53,6 @@ class KeeperClient:
         reply = self._ask(ask="embed", space=space, model=model, texts=list(texts))
         return np.array(reply["vectors"], np.float32)
 
-    def status(self) -> ServerStatus:
-        status = ServerStatus(library=self._library, running=False)
-        if (contact := self.files.read_contact()) and (connection := _greet(contact)):
-            connection.close()
-            status.keeper_pid = contact.pid
-        if process := self._server.process():
-            status.running, status.neo4j_pid = True, process.pid
-            status.uri = self._server.address().uri
-            status.http = f"http://127.0.0.1:{self._server.port('http')}"
-            status.password_file = self._server.password_file
-        return status
-
-    def stop(self) -> None:
-        """Stop the keeper and the server, also one that a killed keeper left behind."""
-        self.close()
-        for _ in self._while_patient():
-            with suppress(Timeout), self.files.keeper_lock():
-                self._server.stop()
-                return
-            if (contact := self.files.read_contact()) and (connection := _greet(contact)):
-                with connection, suppress(OSError, EOFError):
-                    send(connection, {"ask": "stop"})
-                    receive(connection)
-
     def close(self) -> None:
         with self._lock:
             if self._connection:
@@ -103,7 +62,7 @@ class KeeperClient:
     def _ask(self, **request: Any) -> dict[str, Any]:
         with self._lock:
             for _ in range(3):
-                # Put back only after a whole reply, or Ctrl-C would leave that for the next request.
+                # Put back only after a whole reply, or Ctrl-C would leave it to the next request.
                 connection, self._connection = self._connection or self._connect(), None
                 with suppress(OSError, EOFError):
                     send(connection, request)
@@ -116,8 +75,8 @@ class KeeperClient:
 
     def _connect(self) -> Connection:
         started: subprocess.Popen[bytes] | None = None
-        for _ in self._while_patient():
-            if (contact := self.files.read_contact()) and (connection := _greet(contact)):
+        for _ in while_patient(self.files):
+            if (contact := self.files.read_contact()) and (connection := greet(contact)):
                 if contact.version == __version__:
                     return connection
                 with connection, suppress(OSError):  # vtgraph was upgraded under it
@@ -143,26 +102,3 @@ class KeeperClient:
             )
         Thread(target=keeper.wait, daemon=True).start()
         return keeper
-
-    def _while_patient(self) -> Iterator[None]:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while time.monotonic() < deadline:
-            yield
-            time.sleep(0.05)
-        contact = self.files.read_contact()
-        raise StoreError(
-            f"The library's keeper does not answer. End process {contact.pid if contact else '?'} "
-            "and try again."
-        )
-
-
-def _greet(contact: Contact) -> Connection | None:
-    """A connection, unless the keeper is gone and its port is closed or someone else's."""
-    with suppress(OSError, EOFError, AuthenticationError, AssertionError):
-        address = ("127.0.0.1", contact.port)
-        connection = connection_from(socket.create_connection(address, _GREETING_SECONDS))
-        if connection.poll(_GREETING_SECONDS):
-            answer_challenge(connection, contact.secret.encode())
-            deliver_challenge(connection, contact.secret.encode())
-            return connection
-    return None

@@ -17,7 +17,6 @@ from typing import Any
 
 from filelock import Timeout
 
-from vtgraph import __version__
 from vtgraph.errors import StoreError, VtgraphError
 from vtgraph.keeper.wire import Contact, KeeperFiles, connection_from, receive, send
 from vtgraph.models.roles import Models
@@ -25,6 +24,7 @@ from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter
 from vtgraph.store.private import write_private
 from vtgraph.store.server import LocalServer
+from vtgraph.version import __version__
 
 _GRACE_SECONDS = 10
 """However short the idle limit, whoever started the keeper has this long to reach it."""
@@ -99,7 +99,7 @@ class Keeper:
                     return {"vectors": [self._embed(space, model, text) for text in texts]}
                 case {"ask": "stop"}:
                     self.stopping.set()
-            return {"clients": len(self._clients) - 1}
+            return {}
         except VtgraphError as error:
             return {"error": type(error).__name__, "message": str(error)}
         except Exception as error:

@@ -2,16 +2,23 @@
 
 import json
 import socket
-from multiprocessing.connection import Connection
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 from pydantic import BaseModel
 
-from vtgraph.store.private import private_folder
+from vtgraph.errors import StoreError
 
 _LARGEST_MESSAGE = 1 << 24
+_GREETING_SECONDS = 5
+_PATIENCE_SECONDS = 300
+"""A keeper that is shutting a large database down holds its lock that long at most."""
 
 
 class Contact(BaseModel):
@@ -25,7 +32,7 @@ class Contact(BaseModel):
 
 class KeeperFiles:
     def __init__(self, library: Path) -> None:
-        folder = private_folder(library / "keeper")
+        self.folder = folder = library / "keeper"
         self._library = library
         self.contact = folder / "contact.json"
         self.log = folder / "keeper.log"
@@ -57,3 +64,28 @@ def send(connection: Connection, message: dict[str, Any]) -> None:
 def receive(connection: Connection) -> dict[str, Any]:
     message: dict[str, Any] = json.loads(connection.recv_bytes(_LARGEST_MESSAGE))
     return message
+
+
+def greet(contact: Contact | None) -> Connection | None:
+    """A connection, unless the keeper is gone and its port is closed or someone else's."""
+    if not contact:
+        return None
+    with suppress(OSError, EOFError, AuthenticationError, AssertionError):
+        address = ("127.0.0.1", contact.port)
+        connection = connection_from(socket.create_connection(address, _GREETING_SECONDS))
+        if connection.poll(_GREETING_SECONDS):
+            answer_challenge(connection, contact.secret.encode())
+            deliver_challenge(connection, contact.secret.encode())
+            return connection
+    return None
+
+
+def while_patient(files: KeeperFiles) -> Iterator[None]:
+    """Paces a loop that waits for a keeper, and ends it with an error if that takes too long."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(0.05)
+    contact = files.read_contact()
+    process = f"process {contact.pid}" if contact else "its process"
+    raise StoreError(f"The library's keeper does not answer. End {process} and try again.")

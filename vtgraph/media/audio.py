@@ -63,7 +63,7 @@ def _on_timeline(path: Path) -> Iterator[Samples]:
         layout = None
         for frame in decoded(container, stream):
             due = round(seconds(container, stream, frame.pts or 0) * RATE)
-            while _TOLERATED_DRIFT < due - position and due <= length:
+            while due - position > _TOLERATED_DRIFT and due <= length:
                 silence = np.zeros(min(due - position, RATE), np.float32)
                 position += len(silence)
                 yield silence

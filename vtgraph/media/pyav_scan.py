@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -173,7 +174,7 @@ class _Lane:
 
     def __init__(self, path: Path, stream_index: int, sampling: Sampling, first_packet: Any):
         self._thread = ThreadPoolExecutor(1)
-        self._open = lambda: _GroupDecoder(path, stream_index, sampling, first_packet)
+        self._open = partial(_GroupDecoder, path, stream_index, sampling, first_packet)
         self._decoder: _GroupDecoder | None = None
 
     def submit(self, run: _Run) -> Future[list[Frame]]:

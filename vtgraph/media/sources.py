@@ -14,9 +14,9 @@ from vtgraph.media.languages import same_language
 
 SUBTITLE_SUFFIXES = frozenset(".ass .sbv .srt .ssa .vtt".split())
 MEDIA_SUFFIXES = frozenset(
-    """.3gp .asf .avi .dv .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogg .ogv .rm .rmvb
-    .ts .vob .webm .wmv .aac .ac3 .aif .aiff .amr .caf .flac .m4a .m4b .mka .mp3 .oga .opus .wav
-    .wma""".split()
+    """.3gp .asf .avi .dv .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogg .ogv .rm
+    .rmvb .ts .vob .webm .wmv .aac .ac3 .aif .aiff .amr .caf .flac .m4a .m4b .mka .mp3
+    .oga .opus .wav .wma""".split()
 )
 # Between a video's name and ".srt": nothing, ".en", ".zh-CN", ".es-419", ".English.sdh", ".mp4".
 _SIDECAR_TAGS = re.compile(r"(?:\.[^\W\d_]{2,12}(?:[-_]\w{2,8}){0,3}){0,2}")

@@ -16,7 +16,7 @@ from av.subtitles.subtitle import AssSubtitle
 from vtgraph.errors import MediaError
 from vtgraph.media.container import audio_stream, packets, reading, seconds
 from vtgraph.media.languages import same_language
-from vtgraph.text import decode, join
+from vtgraph.text import decode, join, shorten
 from vtgraph.tree.speech import Cue
 
 MAX_BYTES = 64 << 20
@@ -44,15 +44,15 @@ class Block(NamedTuple):
 
 class Subtitles(NamedTuple):
     cues: list[Cue]
-    damaged_lines: list[int]
-    """Where a cue's times could not be read. Its words take the time between its neighbours."""
+    doubts: list[str]
+    """What had to be guessed, for the user to check."""
 
 
 def read_subtitles(path: Path, encoding: str | None = None) -> Subtitles:
     if path.stat().st_size > MAX_BYTES:
         raise MediaError(f"{path.name} is larger than the 64 MB limit for subtitle files.")
     try:
-        text = decode(path.read_bytes(), encoding)
+        text, used = decode(path.read_bytes(), encoding)
     except UnicodeError:
         raise MediaError(
             f"{path.name} is not {encoding or 'readable'} text. Name its encoding with --encoding."
@@ -60,6 +60,12 @@ def read_subtitles(path: Path, encoding: str | None = None) -> Subtitles:
     subtitles = parse_subtitles(text)
     if not subtitles.cues and text.strip() and not text.lstrip().startswith("WEBVTT"):
         raise MediaError(f"{path.name} has no timed words in SRT, VTT, ASS or SBV form.")
+    if not encoding and not text.isascii() and not used.lower().startswith("utf"):
+        sample = next((cue.text for cue in subtitles.cues if not cue.text.isascii()), "")
+        subtitles.doubts.append(
+            f"the encoding had to be guessed, and {used} was used (“{shorten(sample, 60)}”). "
+            "If that looks wrong, add it again with --encoding."
+        )
     return subtitles
 
 
@@ -69,7 +75,12 @@ def parse_subtitles(text: str) -> Subtitles:
     if any(line.strip().lower() == "[events]" for line in lines):
         return Subtitles(_cues(_ass_blocks(lines)), [])
     blocks, damaged_lines = _timed_blocks(lines)
-    return Subtitles(_cues(blocks), damaged_lines)
+    doubts = [
+        f"{len(damaged_lines)} of the times cannot be read, the first on line {first}; those words "
+        "were placed between their neighbours."
+        for first in damaged_lines[:1]
+    ]
+    return Subtitles(_cues(blocks), doubts)
 
 
 def embedded_cues(path: Path, language: str | None) -> list[Cue]:
@@ -107,7 +118,7 @@ def _timed_blocks(lines: list[str]) -> tuple[list[Block], list[int]]:
     is_vtt = next(filter(None, lines), "").startswith("WEBVTT")
     heads = [i for i, line in enumerate(lines) if _TIMING.fullmatch(line) or _is_broken(line)]
     blocks: list[Block] = []
-    damaged_lines = []
+    damaged_lines: list[int] = []
     for head, following in zip(heads, [*heads[1:], None], strict=False):
         body = lines[head + 1 : following]
         if following and body and (body[-1].isdigit() or (is_vtt and _ends_in_id(body))):

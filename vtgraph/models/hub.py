@@ -59,10 +59,11 @@ def fetch(name: str, report: Reporter) -> Path:
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:
             self.counts_file_bytes = options.get("desc", "").startswith("Reconstruct")
-            super().__init__(*args, **options | {"file": io.StringIO(), "mininterval": 0.2})
+            options.update(file=io.StringIO(), mininterval=0.2)
+            super().__init__(*args, **options)
 
         def display(self, *_: Any, **__: Any) -> None:
-            if self.counts_file_bytes and self.n < self.total:
+            if self.counts_file_bytes and self.total and self.n < self.total:
                 # Reported from the hub's threads, which a cancellation must not unwind.
                 Reporter(report.callback)("download", name, self.n, self.total)
 

@@ -63,6 +63,7 @@ class Whisper:
 
     @cached_property
     def _model(self) -> Any:
+        import torch
         from faster_whisper import WhisperModel
 
         folder = str(_converted(self.name, hub.fetch(self.name, self._report)))
@@ -74,7 +75,9 @@ class Whisper:
                     model = WhisperModel(folder, device, int(index or 0), compute_type="auto")
                     model.encode(np.zeros((model.model.n_mels, 3000), np.float32))
                     return model
-            return WhisperModel(folder, "cpu", compute_type="int8")
+            return WhisperModel(
+                folder, "cpu", compute_type="int8", cpu_threads=torch.get_num_threads()
+            )
 
 
 def _converted(name: str, weights: Path) -> Path:

@@ -18,6 +18,7 @@ from neo4j.exceptions import (
 )
 
 from vtgraph.errors import QueryError, StoreError
+from vtgraph.settings import Settings
 from vtgraph.store.queries import queries
 
 Row = dict[str, Any]
@@ -35,6 +36,8 @@ class Address:
 
     def driver(self) -> neo4j.Driver:
         try:
+            if not self.uri.startswith(("neo4j", "bolt")):
+                raise ValueError(self.uri)  # Browser's http address is the usual mistake
             return neo4j.GraphDatabase.driver(
                 self.uri,
                 auth=(self.user, self.password),
@@ -47,6 +50,14 @@ class Address:
                 "VTGRAPH_NEO4J_URI should look like neo4j://host:7687, with the user and the "
                 "password in VTGRAPH_NEO4J_USER and VTGRAPH_NEO4J_PASSWORD."
             ) from None
+
+
+def own_server(settings: Settings) -> Address | None:
+    """The Neo4j that the user named, if any."""
+    if not settings.neo4j_uri:
+        return None
+    password = settings.neo4j_password.get_secret_value()
+    return Address(settings.neo4j_uri, settings.neo4j_user, password, settings.neo4j_database)
 
 
 class Transaction:
@@ -135,5 +146,6 @@ class Graph:
         if isinstance(error, Neo4jError):
             return QueryError(f"Neo4j: {error.message}")
         return StoreError(
-            f"Neo4j at {uri} cannot be reached ({str(error).splitlines()[0]}). Run `vtgraph doctor`."
+            f"Neo4j at {uri} cannot be reached ({str(error).splitlines()[0]}). Check that it is "
+            "running and that VTGRAPH_NEO4J_URI is right, or unset that to use vtgraph's own."
         )

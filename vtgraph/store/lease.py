@@ -13,6 +13,7 @@ from vtgraph.errors import LeaseLostError, VtgraphError
 from vtgraph.store.graph import Graph, Row, Transaction
 
 SECONDS = 30
+REMOVED = "The video was removed while it was being added."
 Step = tuple[str, dict[str, Any]]
 """A query's name and its parameters. Each also gets `$video_id`."""
 
@@ -51,7 +52,7 @@ class Lease:
             held = {"video_id": self.video_id, "owner": self._owner, "seconds": SECONDS}
             if not transaction.run("lease.renew", **held):
                 raise LeaseLostError(
-                    "The video was removed, or another process took over its build."
+                    "Another process took over the build of this video."
                 )
             for name, parameters in steps:
                 transaction.run(name, video_id=self.video_id, **parameters)
@@ -61,7 +62,7 @@ class Lease:
     def _take(self, dead_owner: str | None) -> str:
         rows = self.read("lease.take", owner=self._owner, seconds=SECONDS, dead_owner=dead_owner)
         if not rows:
-            raise LeaseLostError("The video was removed while it was being added.")
+            raise LeaseLostError(REMOVED)
         return str(rows[0]["holder"])
 
     def _keep_renewing(self) -> None:

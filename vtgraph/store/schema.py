@@ -1,4 +1,4 @@
-"""Checks that a database is ours to use, brings it to the current format, and guards its vectors."""
+"""Checks that a database is ours, brings it to the current format, and guards its vectors."""
 
 import re
 from pathlib import Path

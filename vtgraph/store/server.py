@@ -63,7 +63,7 @@ class LocalServer:
         return int(ports[0])
 
     def start(self) -> Address:
-        """Start the server, or take over one that outlived its keeper, and wait until it answers."""
+        """Start the server, or take over one that outlived its keeper, and wait for it."""
         for _ in range(_PORT_ATTEMPTS):
             found = self.process()
             if self._becomes_ready(found or self._launch()):

@@ -79,8 +79,10 @@ def plan_tree(
             event_id = node_id(video_id, "L2", start, end)
             nodes.append(PlannedNode(event_id, scene_id, 2, start, end))
             inside = range(bisect_left(times, start), bisect_left(times, end))
-            shown = [i for i in inside if plan.sensitivity is None or not samples[i].blank]
-            kept = shown[:1] + [i for i in shown[1:] if samples[i].differs]
+            kept = list(inside)
+            if plan.sensitivity is not None:
+                shown = [i for i in inside if not samples[i].blank]
+                kept = shown[:1] + [i for i in shown[1:] if samples[i].differs]
             borders = [start, *(starts[i] for i in kept[1:]), end]
             nodes.extend(
                 PlannedNode(node_id(video_id, "L3", times[i]), event_id, 3, *span, times[i])

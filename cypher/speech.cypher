@@ -1,0 +1,68 @@
+// A Transcript holds cues as they came: all of a subtitle file, or a few minutes of Whisper.
+// Passages, and the speech on events and frames, derive from the Transcripts.
+
+// name: transcripts
+MATCH (:Video {id: $video_id})-[:HAS_TRANSCRIPT]->(transcript)
+RETURN transcript {.*} AS transcript
+ORDER BY transcript.id;
+
+// name: drop_transcripts
+MATCH (:Video {id: $video_id})-[:HAS_TRANSCRIPT]->(transcript)
+WHERE NOT $only_recognised OR transcript.source = 'recognised'
+DETACH DELETE transcript;
+
+// name: add_transcript
+MATCH (video:Video {id: $video_id})
+MERGE (transcript:Transcript {id: $transcript.id})
+SET transcript += $transcript
+MERGE (video)-[:HAS_TRANSCRIPT]->(transcript);
+
+// name: set_passages
+// A passage whose words are unchanged keeps its vector.
+MATCH (video:Video {id: $video_id})
+CALL (video) {
+  MATCH (video)-[:SAYS]->(old)
+  WHERE NOT old.id IN $ids
+  DETACH DELETE old
+}
+UNWIND $passages AS row
+MERGE (passage:Passage {id: row.id})
+CALL (passage, row) {
+  FILTER passage.text <> row.text
+  REMOVE passage.embedding
+}
+SET passage += row, passage.video_id = $video_id
+MERGE (video)-[:SAYS]->(passage);
+
+// name: passages
+MATCH (:Video {id: $video_id})-[:SAYS]->(passage)
+RETURN passage.id AS id, passage.start AS start, passage.end AS end, passage.text AS text,
+       passage.embedding IS NULL AS unembedded
+ORDER BY start, end;
+
+// name: passage
+MATCH (passage:Passage {id: $id})
+RETURN passage {.id, .video_id, .start, .end, .text} AS passage;
+
+// name: embed_passages
+UNWIND $rows AS row
+MATCH (passage:Passage {id: row.id})
+CALL db.create.setNodeVectorProperty(passage, 'embedding', row.vector);
+
+// name: link_passages
+CALL () {
+  MATCH (:Video {id: $video_id})-[:SAYS]->()-[old:DURING]->()
+  DELETE old
+}
+UNWIND $links AS link
+MATCH (passage:Passage {id: link[0]}), (event:L2 {id: link[1]})
+MERGE (passage)-[:DURING]->(event);
+
+// name: share_out
+// An event's Card is drawn from its speech, so new speech makes it stale.
+UNWIND $rows AS row
+MATCH (node:L2|L3 {id: row.id})
+WHERE node.speech IS NULL OR node.speech <> row.speech
+SET node.speech = row.speech
+WITH node WHERE node:L2 AND node.card_model IS NOT NULL
+SET node.stale = true;

@@ -1,0 +1,98 @@
+// Videos and the files they came from.
+
+// name: list
+// Null parameters filter nothing. The state is derived, so it cannot disagree with the nodes.
+MATCH (video:Video)
+WHERE ($ids IS NULL OR video.id IN $ids)
+CALL (video) {
+  MATCH (video)-[:HAS_CHILD]->{1,3}(node)
+  RETURN count(CASE WHEN node:L1 THEN 1 END) AS scenes,
+         count(CASE WHEN node:L2 THEN 1 END) AS events,
+         count(CASE WHEN node:L3 THEN 1 END) AS frames,
+         count(CASE WHEN node:L3 AND node.image_embedding IS NULL THEN 1 END) AS unseen,
+         count(CASE WHEN node.card_model IS NULL OR node.stale THEN 1 END) AS unwritten,
+         collect(DISTINCT CASE WHEN node:L3 THEN node.card_model END) AS frame_models
+}
+CALL (video) {
+  MATCH (video)-[:SAYS]->(passage)
+  RETURN count(passage) AS passages, count(passage) - count(passage.embedding) AS unembedded
+}
+RETURN video {
+  .*, scenes, events, frames, passages, frame_models, unseen, unwritten,
+  state: CASE
+    WHEN NOT video.speech_ready OR unembedded > 0 THEN 'new'
+    WHEN video.plan IS NULL OR unseen > 0 THEN 'speech'
+    WHEN unwritten > 0 THEN 'frames'
+    ELSE 'complete'
+  END
+} AS video
+ORDER BY video.name, video.id;
+
+// name: filter
+// The videos that have all of $tags and were recorded between two dates, both included.
+MATCH (video:Video)
+WHERE all(tag IN $tags WHERE tag IN video.tags)
+  AND ($recorded_from IS NULL OR video.recorded >= $recorded_from)
+  AND ($recorded_to IS NULL OR video.recorded <= $recorded_to)
+RETURN video.id AS id;
+
+// name: find
+// By id, by name or by path.
+CALL () {
+  MATCH (video:Video {id: $text}) RETURN video
+  UNION
+  MATCH (video:Video {name: $text}) RETURN video
+  UNION
+  MATCH (video:Video)-[:STORED_AT]->(:SourceFile {path: $path}) RETURN video
+}
+RETURN video.id AS id, video.path AS path
+ORDER BY path, id;
+
+// name: names
+MATCH (video:Video)
+RETURN DISTINCT video.name AS name;
+
+// name: files
+MATCH (video:Video)-[:STORED_AT]->(file:SourceFile)
+RETURN file.path AS path, file.size AS size, file.modified_ns AS modified_ns,
+       video.id AS video_id;
+
+// name: create
+MERGE (video:Video {id: $video_id})
+ON CREATE SET video += $properties, video.tags = [], video.speech_ready = false,
+              video.added_at = datetime();
+
+// name: forget_files
+// For paths that are gone, or hold other content now. Returns the videos left with no file.
+MATCH (video:Video)-[:STORED_AT]->(file:SourceFile)
+WHERE file.path IN $paths
+DETACH DELETE file
+WITH DISTINCT video
+WHERE video.path IN $paths
+OPTIONAL MATCH (video)-[:STORED_AT]->(other:SourceFile)
+WITH video, min(other.path) AS path
+SET video.path = path
+WITH video WHERE path IS NULL
+RETURN video.id AS id;
+
+// name: record_file
+// A video is named after its first file, until that one has gone.
+MATCH (video:Video {id: $video_id})
+MERGE (file:SourceFile {path: $path})
+SET file.size = $size, file.modified_ns = $modified_ns
+MERGE (video)-[:STORED_AT]->(file)
+WITH video WHERE video.path IS NULL
+SET video.path = $path, video.name = $name;
+
+// name: label
+MATCH (video:Video {id: $video_id})
+SET video.tags = [tag IN video.tags WHERE NOT tag IN $add + $remove] + $add,
+    video.recorded = coalesce($recorded, video.recorded)
+SET video.tags = COLLECT { UNWIND video.tags AS tag RETURN DISTINCT tag ORDER BY tag };
+
+// name: remove
+MATCH (video:Video {id: $video_id})
+SET video.lease_owner = null
+WITH video
+OPTIONAL MATCH (video)-[:HAS_CHILD|SAYS|HAS_TRANSCRIPT|STORED_AT]->{1,3}(part)
+DETACH DELETE part, video;

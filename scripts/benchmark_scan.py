@@ -1,0 +1,64 @@
+"""The frame scan beside decord's: python scripts/benchmark_scan.py VIDEO...
+
+Both give one full-size RGB frame for every 2 s. Times are medians of five runs, taken in turns.
+Each of our frames is also compared with the one that a plain decode of the whole file has there.
+"""
+
+import sys
+import time
+from hashlib import sha256
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import av
+import numpy as np
+
+from vtgraph.media.container import picture_stream, probe
+from vtgraph.media.frames import Sampling, decoder
+
+RUNS = 5
+TIMED_ABOVE_SECONDS = 30
+
+
+def seconds(name: str, path: Path) -> float:
+    scan, started = decoder(name), time.perf_counter()
+    for _ in scan(path, Sampling()):
+        pass
+    return time.perf_counter() - started
+
+
+def wrong_frames(path: Path) -> tuple[int, int]:
+    ours = {
+        time: sha256(pixels.data).digest() for time, pixels in decoder("pyav")(path, Sampling())
+    }
+    count = len(ours)
+    with av.open(path) as file:
+        stream, origin = picture_stream(file), (file.start_time or 0) / av.time_base
+        assert stream
+        shape = float(stream.sample_aspect_ratio or 1)
+        for packet in (p for p in file.demux(stream) if p.size or p.pts is None):
+            for frame in packet.decode():
+                if (at := round(frame.time - origin, 3)) in ours:
+                    width = round(frame.width * shape)
+                    rgb = frame.to_ndarray(format="rgb24", width=width, interpolation="AREA")
+                    if sha256(np.rot90(rgb, frame.rotation // 90).tobytes()).digest() == ours[at]:
+                        del ours[at]
+    return len(ours), count
+
+
+def main(paths: list[Path]) -> None:
+    ratios = []
+    for path in paths:
+        wrong, count = wrong_frames(path)
+        line = f"{path.name:32} {count:4} frames, {wrong} wrong"
+        if probe(path).duration > TIMED_ABOVE_SECONDS:
+            runs = [(seconds("decord", path), seconds("pyav", path)) for _ in range(RUNS)]
+            theirs, ours = map(median, zip(*runs, strict=True))
+            ratios.append(theirs / ours)
+            line += f"; decord {theirs:.2f} s, vtgraph {ours:.2f} s, {ratios[-1]:.1f} times"
+        print(line, flush=True)
+    print(f"geometric mean: {geometric_mean(ratios):.2f} times")
+
+
+if __name__ == "__main__":
+    main([Path(argument) for argument in sys.argv[1:]])

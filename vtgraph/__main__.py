@@ -1,0 +1,3 @@
+from vtgraph.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Planning a video's tree and filling its Cards."""

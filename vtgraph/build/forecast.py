@@ -1,0 +1,100 @@
+"""What an `add` will download, and about how long it will take. It hashes and writes nothing."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from vtgraph.build.intake import describe, known_files
+from vtgraph.build.job import Request, file_stamp, space_model_name
+from vtgraph.errors import MediaError
+from vtgraph.media.sources import Source, find_sources
+from vtgraph.models import hub
+from vtgraph.settings import Settings
+from vtgraph.store import jars
+from vtgraph.store.graph import Graph, Row
+from vtgraph.store.schema import space_models
+from vtgraph.store.videos import video_rows
+from vtgraph.tree.cards import Frozen
+
+# Seconds on two cores without bfloat16. The first three are for each second of media.
+_RECOGNISE, _EMBED_SPEECH, _SCAN = 0.05, 0.001, 0.015
+_SEE_FRAME, _CAPTION_FRAME, _LOAD_MODEL = 0.8, 2.7, 5
+_SHARE_KEPT = {"quick": 0.12, "standard": 0.35, "full": 1}
+"""Of the sampled frames. It ranges from a tenth for a lecture to nearly all for a cartoon."""
+
+
+class Forecast(Frozen):
+    files: int
+    """How many files have work left."""
+    media_seconds: float
+    work_seconds: float
+    downloads: dict[str, int | None]
+    """Megabytes by name, where known. Whisper is fetched only if a voice is heard."""
+
+
+def forecast(
+    paths: Sequence[Path], settings: Settings, request: Request, graph: Graph | None
+) -> Forecast:
+    """With no graph, the forecast is for an empty library."""
+    known = known_files(graph) if graph else {}
+    ids = {(file["size"], file["modified_ns"]): file["video_id"] for file in known.values()}
+    stored = {row["id"]: row for row in video_rows(graph, None)} if graph else {}
+    recorded = space_models(graph) if graph else {}
+    models = {
+        "text": space_model_name("text", settings, recorded),
+        "whisper": hub.whisper_name(settings.whisper or hub.WHISPER),
+        "image": space_model_name("image", settings, recorded),
+        "caption": hub.absolute_name(settings.caption_model or hub.CAPTION_MODEL),
+    }
+
+    work: list[tuple[float, dict[str, float]]] = []
+    for source in find_sources(paths, known):
+        with suppress(MediaError, OSError):  # `add` will say what is wrong with it
+            video = stored.get(ids.get(file_stamp(source.path), "")) or describe(
+                source, settings.encoding
+            )
+            if costs := _costs(source, video, settings, request):
+                work.append((video["duration"], costs))
+
+    needed = [name for role, name in models.items() if any(role in costs for _, costs in work)]
+    downloads: dict[str, int | None] = {}
+    if not graph and not settings.neo4j_uri and (missing := jars.missing()):
+        downloads["Neo4j"] = sum(jar.size for jar in missing) // 10**6
+    downloads |= {name: hub.MEGABYTES.get(name) for name in needed if not hub.cached(name)}
+    compute = sum(sum(costs.values()) for _, costs in work) / _speed(settings)
+    return Forecast(
+        files=len(work),
+        media_seconds=sum(duration for duration, _ in work),
+        work_seconds=compute + _LOAD_MODEL * len(needed),
+        downloads=downloads,
+    )
+
+
+def _costs(source: Source, video: Row, settings: Settings, request: Request) -> dict[str, float]:
+    """Seconds of work by the role of the model that does it."""
+    costs = {}
+    state, duration, plan = video.get("state", "new"), video["duration"], settings.plan
+    if state == "new":
+        costs["text"] = duration * _EMBED_SPEECH
+        subtitled = source.sidecars or request.subtitles or video.get("subtitle_coverage")
+        if video["has_audio"] and not subtitled and settings.whisper != "off":
+            costs["whisper"] = duration * _RECOGNISE
+    unseen, unwritten, scan = video.get("unseen", 0), video.get("unwritten", 0), 0
+    if video["kind"] == "video" and (request.replan or not video.get("plan")):
+        unseen = unwritten = 1 + duration * plan.sample_rate * _SHARE_KEPT[plan.detail]
+        scan = duration * _SCAN
+    if settings.caption_model and set(video.get("frame_models", ())) - {settings.caption_model}:
+        unwritten = max(unwritten, video["frames"])
+    if unseen and request.until != "speech":
+        costs["image"] = scan + unseen * _SEE_FRAME
+    if unwritten and video["kind"] == "video" and request.until == "captions":
+        costs["caption"] = unwritten * _CAPTION_FRAME
+    return costs
+
+
+def _speed(settings: Settings) -> float:
+    """A guess, made without importing PyTorch, which alone takes seconds."""
+    cores: float = (min(os.cpu_count() or 2, 16) / 2) ** 0.6
+    return cores * (4 if settings.device != "cpu" and shutil.which("nvidia-smi") else 1)

@@ -1,0 +1,177 @@
+"""Commands that change what a library holds."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Option
+
+from vtgraph.cli.output import count, say, say_json, warn
+from vtgraph.cli.shared import AsJson, VideoName, exists, folder_of, open_existing, open_library
+from vtgraph.text import clock
+
+if TYPE_CHECKING:
+    from vtgraph.build.forecast import Forecast
+    from vtgraph.build.job import AddResult
+    from vtgraph.library import Library
+    from vtgraph.tree.nodes import Video
+
+NewTags = Annotated[list[str] | None, Option("--tag", help="Give this tag. Repeatable.")]
+Recorded = Annotated[str | None, Option(metavar="DATE", help="The recording date, as 2026-03-31.")]
+
+
+def add(
+    context: typer.Context,
+    paths: Annotated[list[str], typer.Argument(help="Videos, audio, subtitle files or folders.")],
+    tags: NewTags = None,
+    recorded: Recorded = None,
+    until: Annotated[
+        Literal["speech", "frames", "captions"], Option(help="Stop after this pass.")
+    ] = "captions",
+    detail: Annotated[
+        Literal["quick", "standard", "full"] | None,
+        Option(help="How many frames to keep. Default: standard."),
+    ] = None,
+    replan: Annotated[
+        bool, Option("--replan", help="Plan the tree again, for a video that has one.")
+    ] = False,
+    subtitles: Annotated[Path | None, Option(help="The subtitle file for one video.")] = None,
+    encoding: Annotated[str | None, Option(help="The subtitles' encoding, such as gbk.")] = None,
+    language: Annotated[
+        str | None, Option(help="The speech's language, such as en or zh. Default: detected.")
+    ] = None,
+    vocabulary: Annotated[str | None, Option(help="Names and terms for Whisper to expect.")] = None,
+    whisper: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="tiny, base (default), small, medium, large-v3, or off."),
+    ] = None,
+    min_coverage: Annotated[
+        float | None, Option(help="Transcribe the gaps if subtitles cover less. Default: 0.5.")
+    ] = None,
+    sample_rate: Annotated[float | None, Option(help="Frames looked at a second.")] = None,
+    scene_seconds: Annotated[float | None, Option(help="A scene's usual length.")] = None,
+    event_seconds: Annotated[float | None, Option(help="An event's usual length.")] = None,
+    sensitivity: Annotated[float | None, Option(help="Above 1 keeps smaller changes.")] = None,
+    min_frame_gap: Annotated[float | None, Option(help="Least seconds between frames.")] = None,
+    decoder: Annotated[Literal["pyav", "decord"] | None, Option(help="Default: pyav.")] = None,
+    text_model: Annotated[str | None, Option(help="A sentence-transformers model.")] = None,
+    image_model: Annotated[str | None, Option(help="A SigLIP or CLIP model.")] = None,
+    caption_model: Annotated[str | None, Option(help="A local vision-language model.")] = None,
+    device: Annotated[str | None, Option(help="auto (default), cpu, cuda or mps.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Index files. Run it again to resume; only what is missing is done."""
+    from vtgraph.settings import Settings
+
+    settings = {
+        name: context.params[name] for name in Settings.model_fields.keys() & context.params
+    }
+    work = {"subtitles": subtitles, "until": until, "replan": replan}
+    library, results = index(folder_of(context), paths, settings, work, tags or (), recorded)
+    library.close()
+    if as_json:
+        say_json(results)
+    else:
+        report(results)
+    if any(result.state == "failed" for result in results):
+        raise typer.Exit(1)
+
+
+def index(
+    folder: Path,
+    paths: list[str],
+    settings: dict[str, Any],
+    work: dict[str, Any],
+    tags: Any = (),
+    recorded: str | None = None,
+) -> tuple["Library", list["AddResult"]]:
+    """Say what is about to happen, then add. The library is returned open."""
+    from vtgraph.build.forecast import forecast
+    from vtgraph.build.job import Request
+    from vtgraph.cli.progress import Display
+    from vtgraph.settings import Settings
+    from vtgraph.store.videos import as_date
+
+    day = as_date(recorded)
+    if is_new := not exists(folder):  # so speak before Neo4j is fetched
+        chosen = Settings.load(folder, **settings)
+        _announce(forecast([Path(path) for path in paths if path], chosen, Request(**work), None))
+    library = open_library(folder, **settings)
+    if not is_new:
+        _announce(library.forecast(paths, **work))
+    try:
+        with Display() as display:
+            return library, library.add(paths, tags=tags, recorded=day, progress=display, **work)
+    except KeyboardInterrupt:
+        warn("Stopped. What was finished is kept; run the same command to go on.")
+        raise typer.Exit(130) from None
+
+
+def tag(
+    context: typer.Context,
+    video: VideoName,
+    tags: Annotated[list[str] | None, typer.Argument(help="Tags to give it.")] = None,
+    remove: Annotated[list[str] | None, Option(help="Take this tag off. Repeatable.")] = None,
+    recorded: Recorded = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change a video's tags or recording date."""
+    with open_existing(context) as library:
+        found = library.label(video, tags=tags or (), untag=remove or (), recorded=recorded)
+    if as_json:
+        say_json(found)
+    else:
+        day = f"; recorded {found.recorded}" if found.recorded else ""
+        say(f"{found.name}: {', '.join(found.tags) or 'no tags'}{day}")
+
+
+def remove(context: typer.Context, video: VideoName, as_json: AsJson = False) -> None:
+    """Take a video out of the library. Its file is not touched."""
+    with open_existing(context) as library:
+        removed = library.remove(video)
+    if as_json:
+        say_json(removed)
+    else:
+        say(f"Removed {removed.name} ({removed.id}).")
+
+
+def report(results: list["AddResult"]) -> None:
+    for result in results:
+        if result.error:
+            warn(f"failed     {result.path.name}: {result.error}")
+        elif result.video and result.state != "unchanged":
+            say(f"{result.state:<10} {result.path.name}: {contents(result.video)}")
+        for note in result.notes:
+            warn(f"note       {result.path.name}: {note}")
+    states = Counter(result.state for result in results)
+    say(", ".join(f"{number} {state}" for state, number in states.items()) + ".")
+
+
+def contents(video: "Video") -> str:
+    parts = [clock(video.duration)]
+    if video.events:
+        parts += [count(video.events, "event"), count(video.frames, "frame")]
+    parts.append(count(video.passages, "passage") if video.passages else "no speech")
+    if video.subtitle_coverage is not None:
+        parts.append(
+            f"subtitles cover {video.subtitle_coverage:.0%} "
+            f"(longest gap {video.longest_subtitle_gap:.0f} s)"
+        )
+    if "recognised" in video.speech_sources:
+        parts.append(f"transcribed ({video.language})")
+    return ", ".join(parts)
+
+
+def _announce(forecast: "Forecast") -> None:
+    if forecast.downloads:
+        warn("To download, once:")
+        for name, megabytes in forecast.downloads.items():
+            warn(f"  {name}" + (f" ({megabytes:,} MB)" if megabytes else ""))
+    if forecast.files:
+        minutes = forecast.work_seconds / 60
+        wait = (
+            f"{minutes / 60:.1f} hours" if minutes > 100 else count(round(minutes) or 1, "minute")
+        )
+        length = clock(forecast.media_seconds)
+        warn(f"To index: {count(forecast.files, 'file')}, {length} long. Roughly {wait} of work.")

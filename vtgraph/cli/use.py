@@ -1,0 +1,150 @@
+"""Commands that read a library."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vtgraph.cli.index import contents, index, report
+from vtgraph.cli.output import say, say_json, say_table, say_wrapped, span, warn
+from vtgraph.cli.shared import AsJson, RecordedFrom, RecordedTo, WithTags, open_existing
+from vtgraph.text import clock, shorten
+
+if TYPE_CHECKING:
+    from vtgraph.search.hits import Hit
+    from vtgraph.tree.nodes import Node, Passage
+
+
+def search(
+    context: typer.Context,
+    query: Annotated[list[str], typer.Argument(help="What is said, seen or written on screen.")],
+    k: Annotated[int, typer.Option("-k", help="How many hits.")] = 5,
+    video: Annotated[
+        list[str] | None, typer.Option(help="Only this video: a name, path or id. Repeatable.")
+    ] = None,
+    tags: WithTags = None,
+    recorded_from: RecordedFrom = None,
+    recorded_to: RecordedTo = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find moments."""
+    with open_existing(context) as library:
+        hits = library.search(
+            " ".join(query),
+            k,
+            video or None,
+            tags=tags or (),
+            recorded_from=recorded_from,
+            recorded_to=recorded_to,
+        )
+    if as_json:
+        say_json(hits)
+    else:
+        _say_hits(hits)
+
+
+def list_videos(
+    context: typer.Context,
+    tags: WithTags = None,
+    recorded_from: RecordedFrom = None,
+    recorded_to: RecordedTo = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the videos. STATE is the last pass that is finished."""
+    with open_existing(context) as library:
+        videos = library.videos(
+            tags=tags or (), recorded_from=recorded_from, recorded_to=recorded_to
+        )
+    if as_json:
+        say_json(videos)
+    elif not videos:
+        warn("No videos.")
+    else:
+        header = ["ID", "NAME", "LENGTH", "STATE", "FRAMES", "PASSAGES", "RECORDED", "TAGS"]
+        rows = (
+            (
+                v.id,
+                v.name,
+                clock(v.duration),
+                v.state,
+                v.frames,
+                v.passages,
+                v.recorded or "",
+                ", ".join(v.tags),
+            )
+            for v in videos
+        )
+        say_table(header, ([str(cell) for cell in row] for row in rows))
+
+
+def show(
+    context: typer.Context,
+    what: Annotated[str, typer.Argument(metavar="VIDEO_OR_NODE", help="A name, a path or an id.")],
+    depth: Annotated[int, typer.Option(min=1, max=3, help="1 scenes, 2 events, 3 frames.")] = 3,
+    as_json: AsJson = False,
+) -> None:
+    """Show a video's tree, or one node's Card."""
+    from vtgraph.tree.ids import is_node_id
+
+    with open_existing(context) as library:
+        if is_node_id(what):
+            node = library.node(what)
+            return say_json(node) if as_json else _say_node(node)
+        tree = library.tree(what)
+    if as_json:
+        return say_json({"video": tree.video, "scenes": tree.scenes})
+    say(f"{tree.video.name} ({tree.video.id}): {contents(tree.video)}")
+    for each in tree:
+        if each.level <= depth:
+            _say_outline(each)
+    return None
+
+
+def demo(context: typer.Context) -> None:
+    """Index the sample video in a library of its own, and find three moments in it."""
+    from vtgraph import sample
+    from vtgraph.settings import cache_folder, library_folder
+
+    folder = library_folder(context.obj or cache_folder() / "demo")
+    library, results = index(folder, [str(sample.VIDEO)], {"neo4j_uri": ""}, {})
+    with library:
+        report(results)
+        if results[0].error:
+            raise typer.Exit(1)
+        for query in sample.QUERIES:
+            say(f'\n$ vtgraph search -k 1 "{query}"')
+            _say_hits(library.search(query, k=1))
+    say("\nNow try your own: vtgraph add VIDEO, then vtgraph search QUERY.")
+
+
+def _say_hits(hits: Sequence["Hit"]) -> None:
+    if not hits:
+        warn("Nothing found.")
+    for rank, hit in enumerate(hits, start=1):
+        channels = ", ".join(hit.channels)
+        say(f"{rank}. {hit.video}  {span(hit.start, hit.end)}  ({channels})  {hit.node_ids[0]}")
+        say_wrapped(shorten(hit.text, 500), 3)
+
+
+def _say_outline(node: "Node") -> None:
+    indent = 2 * (node.level - 1)
+    say(f"{' ' * indent}{span(node.start, node.end)}  {node.id}")
+    say_wrapped(shorten(node.card.summary, 200) or "(no Card yet)", indent + 4)
+
+
+def _say_node(node: "Node | Passage") -> None:
+    from vtgraph.tree.nodes import Passage
+
+    say(f"{span(node.start, node.end)}  {node.id}")
+    if isinstance(node, Passage):
+        return say_wrapped(node.text, 2)
+    fields = node.card.properties() | node.model_dump(include={"speech", "frame", "card_model"})
+    for name, value in fields.items():
+        if value:
+            say(f"  {name}")
+            say_wrapped("; ".join(value) if isinstance(value, list) else value, 4)
+    if node.children:
+        say("\nchildren")
+    for child in node.children:
+        _say_outline(child)
+    return None

@@ -1,0 +1,54 @@
+"""Looking at a library's server and stopping it, neither of which starts anything."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+
+from filelock import Timeout
+from pydantic import BaseModel
+
+from vtgraph.errors import StoreError
+from vtgraph.keeper.wire import KeeperFiles, greet, receive, send, while_patient
+from vtgraph.settings import Settings
+from vtgraph.store.graph import Graph, own_server
+from vtgraph.store.server import LocalServer
+
+
+class ServerStatus(BaseModel):
+    library: Path
+    managed: bool = True
+    running: bool = False
+    uri: str | None = None
+    browser: str | None = None
+    password_file: Path | None = None
+    neo4j_pid: int | None = None
+    keeper_pid: int | None = None
+
+
+def library_status(library: Path, settings: Settings) -> ServerStatus:
+    status, server = ServerStatus(library=library), LocalServer(library)
+    if (contact := KeeperFiles(library).read_contact()) and (connection := greet(contact)):
+        connection.close()
+        status.keeper_pid = contact.pid
+    if own := own_server(settings):
+        status.managed, status.uri = False, own.uri
+        with suppress(StoreError), closing(Graph(lambda: own)) as graph:
+            status.running = bool(graph.run_text("RETURN 1"))
+    elif process := server.process():
+        status.running, status.neo4j_pid = True, process.pid
+        status.uri, status.password_file = server.address().uri, server.password_file
+        status.browser = f"http://127.0.0.1:{server.port('http')}/browser/"
+    return status
+
+
+def stop_library(library: Path) -> None:
+    """Stop the keeper and the server, also one that a killed keeper left behind."""
+    if not (files := KeeperFiles(library)).folder.exists():
+        return
+    for _ in while_patient(files):
+        with suppress(Timeout), files.keeper_lock():
+            LocalServer(library).stop()
+            return
+        if connection := greet(files.read_contact()):
+            with connection, suppress(OSError, EOFError):
+                send(connection, {"ask": "stop"})
+                receive(connection)

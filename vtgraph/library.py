@@ -1,0 +1,201 @@
+"""`Library`, the one facade."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from datetime import date
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from vtgraph.errors import NotFoundError, StoreError, UsageError
+from vtgraph.keeper.client import KeeperClient
+from vtgraph.models.roles import Models
+from vtgraph.models.shelf import Shelf
+from vtgraph.progress import ProgressCallback, Reporter
+from vtgraph.search.hits import Hit, search
+from vtgraph.settings import Settings, library_folder
+from vtgraph.store import schema, videos
+from vtgraph.store.frames import FrameStore
+from vtgraph.store.graph import Graph, Row
+from vtgraph.store.nodes import read_node, read_tree
+from vtgraph.tree.nodes import Matrix, Node, Passage, Tree, Video
+
+if TYPE_CHECKING:
+    from vtgraph.build.forecast import Forecast
+    from vtgraph.build.job import AddResult, Until
+
+AnyPath = str | os.PathLike[str]
+Tags = str | Iterable[str]
+Day = date | str | None
+
+
+class Library:
+    """A folder of indexed videos. Safe to share between threads.
+
+    Wherever a method takes a video, its file name, its path or its id will do.
+    """
+
+    def __init__(self, folder: Path, settings: Settings, models: Models, report: Reporter) -> None:
+        self.folder = folder
+        self.settings = settings
+        self._shelf = Shelf(models, settings.device)
+        with ExitStack() as resources:
+            resources.callback(self._shelf.clear)
+            try:
+                self._frames = FrameStore(folder, settings.frames_url)
+                self._keeper = KeeperClient(folder, settings, report)
+            except OSError as error:
+                raise StoreError(f"{folder} cannot hold a library: {error.strerror}.") from None
+            resources.callback(self._keeper.close)
+            self._graph = Graph(self._keeper.database)
+            resources.callback(self._graph.close)
+            schema.migrate(self._graph, self._keeper.files.schema_lock)
+            self._resources = resources.pop_all()
+
+    @classmethod
+    def open(
+        cls,
+        folder: AnyPath | None = None,
+        *,
+        progress: ProgressCallback | None = None,
+        models: Models | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Open a library, making it if need be, and start its Neo4j or join the running one."""
+        path = library_folder(folder)
+        return cls(path, Settings.load(path, **settings), models or Models(), Reporter(progress))
+
+    def close(self) -> None:
+        """Let go of the server, which stops by itself once nobody has used it for a while."""
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def add(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        tags: Tags = (),
+        recorded: Day = None,
+        subtitles: AnyPath | None = None,
+        until: "Until" = "captions",
+        replan: bool = False,
+        progress: ProgressCallback | None = None,
+        cancel: Event | None = None,
+        **settings: Any,
+    ) -> list["AddResult"]:
+        """Index files and folders, doing only what is missing. A bad file fails alone.
+
+        Setting `cancel` ends the work at its next step; all that was finished is kept.
+        """
+        from vtgraph.build.add import add
+        from vtgraph.build.job import Request, Workshop
+
+        shop = Workshop(
+            self._graph,
+            self._frames,
+            self._shelf,
+            self.settings.replace(**settings),
+            Request(until, Path(subtitles).expanduser() if subtitles else None, replan),
+            Reporter(progress, cancel),
+            self._keeper.files.schema_lock,
+        )
+        return add(shop, _paths(paths), videos.as_tags(tags), videos.as_date(recorded))
+
+    def forecast(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        subtitles: AnyPath | None = None,
+        until: "Until" = "captions",
+        replan: bool = False,
+        **settings: Any,
+    ) -> "Forecast":
+        """What `add` with these arguments would download, and about how long it would take."""
+        from vtgraph.build.forecast import forecast
+        from vtgraph.build.job import Request
+
+        request = Request(until, Path(subtitles) if subtitles else None, replan)
+        return forecast(_paths(paths), self.settings.replace(**settings), request, self._graph)
+
+    def search(
+        self,
+        query: str,
+        k: int = 5,
+        video: AnyPath | Iterable[AnyPath] | None = None,
+        *,
+        tags: Tags = (),
+        recorded_from: Day = None,
+        recorded_to: Day = None,
+    ) -> list[Hit]:
+        """The `k` spans that best match what is said, seen or written on screen."""
+        ids = videos.filter_videos(self._graph, tags, recorded_from, recorded_to)
+        if video is not None:
+            named = [videos.find_video(self._graph, one) for one in _one_or_many(video)]
+            ids = [id_ for id_ in named if ids is None or id_ in ids]
+        return search(self._graph, self._frames, self._embed_queries, query, k, ids)
+
+    def videos(
+        self, *, tags: Tags = (), recorded_from: Day = None, recorded_to: Day = None
+    ) -> list[Video]:
+        """The videos that have all of the tags and were recorded within the dates."""
+        ids = videos.filter_videos(self._graph, tags, recorded_from, recorded_to)
+        return videos.list_videos(self._graph, ids)
+
+    def video(self, video: AnyPath) -> Video:
+        for found in videos.list_videos(self._graph, [videos.find_video(self._graph, video)]):
+            return found
+        raise NotFoundError(f"{video} has just been removed.")
+
+    def tree(self, video: AnyPath) -> Tree:
+        return read_tree(self._graph, self._frames, self.video(video))
+
+    def node(self, node_id: str) -> Node | Passage:
+        """A node with all that is below it, or a passage."""
+        return read_node(self._graph, self._frames, node_id)
+
+    def label(
+        self, video: AnyPath, *, tags: Tags = (), untag: Tags = (), recorded: Day = None
+    ) -> Video:
+        """Add and take off tags, or set the recording date."""
+        video_id = videos.find_video(self._graph, video)
+        changes = {"add": videos.as_tags(tags), "remove": videos.as_tags(untag)}
+        self._graph.run(
+            "videos.label", video_id=video_id, recorded=videos.as_date(recorded), **changes
+        )
+        return self.video(video_id)
+
+    def remove(self, video: AnyPath) -> Video:
+        """Take a video's nodes and frames out of the library. Its file is not touched."""
+        found = self.video(video)
+        self._graph.run("videos.remove", video_id=found.id)
+        self._frames.keep_only(found.id, set())
+        return found
+
+    def cypher(
+        self, query: str, parameters: Mapping[str, Any] | None = None, /, **named: Any
+    ) -> list[Row]:
+        """Run any Cypher, reading or writing. Pass values as parameters, never inside the text."""
+        return self._graph.run_text(query, {**(parameters or {}), **named})
+
+    def _embed_queries(self, space: schema.Space, model: str, texts: Sequence[str]) -> Matrix:
+        if embedder := self._shelf.at_hand(space, model):
+            return np.stack([embedder.embed_query(text) for text in texts])
+        return self._keeper.embed(space, model, texts)
+
+
+def _one_or_many(given: AnyPath | Iterable[AnyPath]) -> list[AnyPath]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
+def _paths(given: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    if "" in (paths := _one_or_many(given)):  # Path would take it for the working directory
+        raise UsageError("A path is empty.")
+    return [Path(path) for path in paths]

@@ -1,0 +1,6 @@
+"""A short narrated video, made by scripts/make_sample.py."""
+
+from pathlib import Path
+
+VIDEO = Path(__file__).with_name("harbour.mp4")
+QUERIES = ("who looks after the lighthouse", "a red car on a road", "error E42")

@@ -1,0 +1,1 @@
+"""Finding moments: channels, their fusion, and hits."""
