@@ -40,7 +40,7 @@ def wrong_frames(path: Path) -> tuple[int, int]:
             for frame in packet.decode():
                 if (at := round(frame.time - origin, 3)) in ours:
                     width = round(frame.width * shape)
-                    rgb = frame.to_ndarray(format="rgb24", width=width, interpolation="AREA")
+                    rgb = frame.to_ndarray(format="rgb24", width=width)
                     if sha256(np.rot90(rgb, frame.rotation // 90).tobytes()).digest() == ours[at]:
                         del ours[at]
     return len(ours), count

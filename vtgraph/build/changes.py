@@ -29,6 +29,7 @@ BLANK_CONTRAST = 20
 # of the pixels that changed. A small thing has to be wholly new; a large change need not be.
 NEW_COLOURS = ((0.003, 0.8), (0.02, 0.62), (0.07, 0.5), (0.22, 0))
 # Shares of the picture.
+UNSEEN_COLOURS = 0.02
 NEW_LAYOUT = 0.65
 SMALL_CHANGE = 0.08
 SCREEN_BACKGROUND = 0.45
@@ -97,6 +98,8 @@ def _differs(kept: _Picture, picture: _Picture, sensitivity: float) -> bool:
         for of_picture, of_changed in NEW_COLOURS
     ):
         return True
+    if _unseen_colours(kept, picture) * sensitivity > UNSEEN_COLOURS:
+        return True
     moved = cv2.absdiff(kept.gray, picture.gray) > STROKE_CONTRAST
     steady = (
         picture.is_screen
@@ -110,15 +113,23 @@ def _differs(kept: _Picture, picture: _Picture, sensitivity: float) -> bool:
 def _difference(before: _Picture, after: _Picture) -> _Difference:
     changed = cv2.absdiff(before.small, after.small).max(axis=2) > NOISE
     unmatched = _histogram(after.small[changed]) - _histogram(before.small[changed])
-    # Blurred, so that a slightly different shade counts as nearly the same.
-    blurred = np.einsum("rgb,ri,gj,bk->ijk", unmatched, *[_BIN_BLUR] * 3, optimize=True)
-    return _Difference(float(changed.mean()), float(np.abs(blurred).sum() / 2 / changed.size))
+    return _Difference(float(changed.mean()), float(np.abs(unmatched).sum() / 2 / changed.size))
 
 
-def _histogram(colours: Pixels) -> NDArray[np.intp]:
+def _unseen_colours(before: _Picture, after: _Picture) -> float:
+    """The share of the picture in colours that were all but absent, as a title over a scene is."""
+    old, new = (_histogram(picture.small.reshape(-1, 3)) for picture in (before, after))
+    return float(np.maximum(new - 5 * old, 0).sum() / new.sum())
+
+
+def _histogram(colours: Pixels) -> NDArray[np.float64]:
+    """Blurred, so that a slightly different shade counts as nearly the same."""
     shape = (_COLOUR_BINS,) * 3
     bins = np.ravel_multi_index(tuple((colours.T.astype(np.intp) * _COLOUR_BINS) >> 8), shape)
-    return np.bincount(bins, minlength=_COLOUR_BINS**3).reshape(shape)
+    counts = np.bincount(bins, minlength=_COLOUR_BINS**3).reshape(shape).astype(np.float64)
+    for _ in shape:  # each round blurs the first axis and makes it the last
+        counts = np.tensordot(counts, _BIN_BLUR, (0, 0))
+    return counts
 
 
 def _writing(strokes: NDArray[np.bool_]) -> float:

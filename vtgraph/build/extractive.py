@@ -16,10 +16,11 @@ _LIST_LENGTH = 12
 _TEXT_LINES = 40
 
 # Captions are plain English: a thing is the words after an article, up to the next joint.
-_JOINTS = """about above across against along and appears are around as at be behind below beside
-    between but by called can contains depicts displays down features for from has have in inside
-    into is it labeled looks made named near next of on onto or out over reads says shows sits
-    stands that the through titled to towards under up walks was where which while who with a an"""
+_JOINTS = """about above across against along and appears are around as at be before behind below
+    beside between but by called can contains depicts displays down features for from
+    has have in inside into is it labeled looks made named near next of on onto or out
+    over reads says shows sits stands that the through titled to towards under up walks
+    was where which while who with a an"""
 _JOINT = rf"(?:{'|'.join(_JOINTS.split())})\b"
 _WORD = rf"(?!{_JOINT})[a-z][a-z-]*"
 _THING = re.compile(
@@ -30,16 +31,21 @@ _ACTION = re.compile(rf"\b(?:is|are|while) ([a-z]+ing\b(?: {_JOINT})*(?: {_WORD}
 _FRAMING = re.compile(
     r"^(?:The|This) image (?:shows|features|depicts|displays|contains|is(?: of)?) "
 )
+_QUOTATION = re.compile(
+    r",?(?: (?:that|which))?(?: (?:reads|says|reading|saying|labeled(?: as)?|titled|named|called"
+    r'|and|with the (?:words?|text|title)))?:? "([^"]*?)([.,]?)(?:"|$)'
+)
 _NOT_THINGS = re.compile(
-    r"\b(?:background|image|photo|picture|view|close-up|screenshot|group|few)$"
+    r"\b(?:background|image|photo|picture|view|close-up|screenshot|group|few|[a-z]+ally)$"
 )
 
 
 def frame_card(seen: L3Card, caption: str | None) -> L3Card:
     """Complete a Card that has its text and colours. No caption means a blank frame."""
     colors = " and ".join(seen.visual_attributes.dominant_colors)
-    summary = _FRAMING.sub("", caption or f"A {'blank ' * (caption is None)}{colors} picture.")
-    words = re.sub(r'"[^"]*"', ",", (caption or "").lower())
+    checked = _without_invented_writing(caption or "", seen.visible_text)
+    summary = _FRAMING.sub("", checked or f"A {'blank ' * (caption is None)}{colors} picture.")
+    words = re.sub(r'"[^"]*"', ",", checked.lower()).replace(" in front of ", " before ")
     things = (thing for thing in _THING.findall(words) if not _NOT_THINGS.search(thing))
     actions = (re.sub(rf"(?: {_JOINT})+$", "", action) for action in _ACTION.findall(words))
     return L3Card(
@@ -49,6 +55,16 @@ def frame_card(seen: L3Card, caption: str | None) -> L3Card:
         visible_text=seen.visible_text,
         visual_attributes=seen.visual_attributes,
     )
+
+
+def _without_invented_writing(caption: str, on_screen: Sequence[str]) -> str:
+    """A small VLM quotes signs that are not there. Keep only quotations that OCR saw too."""
+    seen = _letters("".join(on_screen))
+    return _QUOTATION.sub(lambda q: q[0] if _letters(q[1]) in seen else q[2], caption)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 def event_card(event: L2Node) -> L2Card:

@@ -56,7 +56,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def span(start: float, end: float) -> str:
-    return f"{clock(start)}-{clock(round(end))}"
+    return f"{clock(round(start))}-{clock(round(end))}"
 
 
 def count(number: int, noun: str) -> str:

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from vtgraph.media.container import audio_stream, decoded, reading, seconds
+from vtgraph.media.container import audio_stream, decoded, reading, timeline
 
 RATE = 16_000
 WINDOW_SECONDS = 300
@@ -59,10 +59,10 @@ def _on_timeline(path: Path) -> Iterator[Samples]:
         if not (stream := audio_stream(container)):
             return
         length = (container.duration or np.inf) / av.time_base * RATE
-        position = 0
+        seconds, position = timeline(container, stream), 0
         layout = None
         for frame in decoded(container, stream):
-            due = round(seconds(container, stream, frame.pts or 0) * RATE)
+            due = round(seconds(frame.pts or 0) * RATE)
             while due - position > _TOLERATED_DRIFT and due <= length:
                 silence = np.zeros(min(due - position, RATE), np.float32)
                 position += len(silence)

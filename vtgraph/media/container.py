@@ -1,14 +1,15 @@
 """Opening a media file and finding out what it holds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition, Stream
+from av.stream import Discard, Disposition, Stream
 
 from vtgraph.errors import MediaError
 from vtgraph.text import clock
@@ -66,14 +67,18 @@ def audio_stream(container: InputContainer) -> av.AudioStream | None:
     )
 
 
-def seconds(container: InputContainer, stream: Stream, ticks: int) -> float:
-    """A timestamp as the time that a player shows, to the millisecond."""
+def timeline(container: InputContainer, stream: Stream) -> Callable[[int], float]:
+    """From the stream's timestamps to the times that a player shows, to the millisecond."""
     origin = (container.start_time or 0) / av.time_base
-    return round(float(ticks * (stream.time_base or 0)) - origin, 3) + 0.0  # never -0.0
+    numerator, denominator = (stream.time_base or Fraction()).as_integer_ratio()
+    return lambda ticks: round(ticks * numerator / denominator - origin, 3) + 0.0  # never -0.0
 
 
 def packets(container: InputContainer, *streams: Stream) -> Iterator[Any]:
     """The streams' packets, up to the end of the file or the place where it was cut short."""
+    for other in container.streams:
+        if other not in streams:
+            other.discard = Discard.all
     try:
         # An empty packet would tell a decoder that the stream is over.
         yield from (packet for packet in container.demux(*streams) if packet.size)
@@ -102,7 +107,7 @@ def probe(path: Path) -> MediaInfo:
         duration = round((container.duration or 0) / av.time_base, 3)
         if duration <= 0:  # as in a recording that a browser streamed to disk
             ends = (
-                seconds(container, packet.stream, packet.pts + (packet.duration or 1))
+                timeline(container, packet.stream)(packet.pts + (packet.duration or 1))
                 for packet in packets(container, *streams)
                 if packet.pts is not None
             )

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ from vtgraph.media.container import (
     packets,
     picture_stream,
     reading,
-    seconds,
+    timeline,
 )
 from vtgraph.media.frames import Frame, Pixels, Sampling
 
@@ -35,6 +35,7 @@ MAX_THREADS = 8
 # A longer group of pictures goes to its decoder in several runs, which bounds memory.
 RUN_CELLS = 8
 RUN_BYTES = 32 << 20
+IN_FLIGHT_BYTES = 256 << 20
 LONGEST_GAP_CELLS = 1.5
 """A late keyframe moves the sample before it, so that nothing lasting 3 s falls between."""
 
@@ -76,11 +77,11 @@ def straight(path: Path, sampling: Sampling, previous: float | None = None) -> I
             return
         stream.thread_type = "AUTO"
         convert = _Converter(stream, sampling)
-        time = 0.0
+        seconds, time = timeline(container, stream), 0.0
         for frame in decoded(container, stream):
             by_order = container.format.name in _HAS_NO_PRESENTATION_TIMES or frame.pts is None
             if (ticks := frame.dts if by_order else frame.pts) is not None:
-                time = seconds(container, stream, ticks)
+                time = seconds(ticks)
             else:
                 time = round(time + float(frame.duration * (stream.time_base or 0)), 3)
             if sampling.wants(time, previous):
@@ -94,28 +95,40 @@ def _cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
             return
         if container.format.name in _HAS_NO_PRESENTATION_TIMES:
             raise _NeedsStraightDecode
-        lanes: deque[_Lane] = deque()
-        results: deque[Future[list[Frame]]] = deque()
-        inside_group = False
+        seconds, convert = timeline(container, stream), _Converter(stream, sampling)
+        frame_bytes = 2 * stream.width * stream.height
+        lanes: list[_Lane] = []
+        in_flight: deque[tuple[Future[list[av.VideoFrame]], int]] = deque()
+        held_bytes, inside_group = 0, False
+
+        def finish_oldest() -> Iterator[Frame]:
+            nonlocal held_bytes
+            future, size = in_flight.popleft()
+            held_bytes -= size
+            for frame in future.result():
+                yield Frame(seconds(frame.pts or 0), convert(frame))
+
         for run in _runs(container, stream, sampling):
             if not lanes:
-                for _ in range(min(MAX_THREADS, os.cpu_count() or 1)):
-                    lane = _Lane(path, stream.index, sampling, first_packet=run.packets[0])
+                for index in range(min(MAX_THREADS, os.cpu_count() or 1)):
+                    lane = _Lane(None if index else container, path, stream.index, run.packets[0])
                     lanes.append(stack.enter_context(closing(lane)))
             if not inside_group:
                 if run.ends_group and not run.wanted:
                     continue
-                lanes.rotate()
-            results.append(lanes[0].submit(run))
+                lane = min(lanes, key=_Lane.backlog)
             inside_group = not run.ends_group
-            if len(results) > len(lanes) + 2:
-                yield from results.popleft().result()
-        while results:
-            yield from results.popleft().result()
+            in_flight.append((lane.submit(run), size := run.size + len(run.wanted) * frame_bytes))
+            held_bytes += size
+            while in_flight and (in_flight[0][0].done() or held_bytes > IN_FLIGHT_BYTES):
+                yield from finish_oldest()
+        while in_flight:
+            yield from finish_oldest()
 
 
 def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling) -> Iterator[_Run]:
     """Read the packets, and mark in each run the frames to take."""
+    seconds = timeline(container, stream)
     run = _Run()
     candidates: list[tuple[float, int]] = []
     previous: float | None = None
@@ -140,6 +153,9 @@ def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling)
             run.wanted.add(pts)
             previous = time
         candidates.clear()
+        if run.ends_group:
+            while run.packets[1:] and run.packets[-1].pts not in run.wanted:
+                run.packets.pop()  # nothing after the last wanted frame matters
         return run
 
     for packet in packets(container, stream):
@@ -147,7 +163,7 @@ def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling)
             raise _NeedsStraightDecode
         # A packet that shows later than all before it is an I or P frame; B frames look back.
         advances = latest is None or packet.pts > latest
-        time = seconds(container, stream, packet.pts)
+        time = seconds(packet.pts)
         if run.packets and packet.is_keyframe:
             yield choose(time)
             run = _Run()
@@ -170,73 +186,75 @@ def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling)
 
 
 class _Lane:
-    """One thread with one single-threaded decoder."""
+    """One thread with one single-threaded decoder, which it opens when it first has work."""
 
-    def __init__(self, path: Path, stream_index: int, sampling: Sampling, first_packet: Any):
+    def __init__(
+        self, container: InputContainer | None, path: Path, stream_index: int, first_packet: Any
+    ) -> None:
+        self._container, self._path = container, path
+        self._stream_index, self._first_packet = stream_index, first_packet
+        self._resources = ExitStack()
         self._thread = ThreadPoolExecutor(1)
-        self._open = partial(_GroupDecoder, path, stream_index, sampling, first_packet)
-        self._decoder: _GroupDecoder | None = None
+        self._queued: dict[Future[list[av.VideoFrame]], int] = {}
+        self._awaited: set[int] = set()
+        self._keyframe: int | None = None
 
-    def submit(self, run: _Run) -> Future[list[Frame]]:
-        return self._thread.submit(self._decode, run)
+    def submit(self, run: _Run) -> Future[list[av.VideoFrame]]:
+        future = self._thread.submit(self._decode, run)
+        self._queued[future] = len(run.packets)
+        return future
 
-    def _decode(self, run: _Run) -> list[Frame]:
-        try:
-            self._decoder = self._decoder or self._open()
-            return self._decoder.decode(run)
-        except av.FFmpegError:
-            raise _NeedsStraightDecode from None
+    def backlog(self) -> int:
+        self._queued = {future: size for future, size in self._queued.items() if not future.done()}
+        return sum(self._queued.values())
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
-        if self._decoder:
-            self._decoder.container.close()
+        self._resources.close()
 
-
-class _GroupDecoder:
-    def __init__(self, path: Path, stream_index: int, sampling: Sampling, first_packet: Any):
-        self.container = open_container(path)
-        self._stream = next(s for s in self.container.streams.video if s.index == stream_index)
-        self._codec = self._stream.codec_context
-        self._codec.thread_count = 1
-        self._convert = _Converter(self._stream, sampling)
-        self._awaited: set[int] = set()
-        self._keyframe: int | None = None
-        if self._codec.name == "h264":
+    @cached_property
+    def _codec(self) -> av.VideoCodecContext:
+        # A container's own decoder knows the rotation and colours that only its header states.
+        container = self._container or self._resources.enter_context(open_container(self._path))
+        stream = next(s for s in container.streams.video if s.index == self._stream_index)
+        codec = stream.codec_context
+        codec.thread_count = 1
+        if codec.name == "h264":
             # Only the first packet names the encoder, whose quirks the decoder must copy.
-            self._codec.skip_frame = "ALL"
-            self._codec.decode(first_packet)
-            self._codec.flush_buffers()
+            codec.skip_frame = "ALL"
+            codec.decode(self._first_packet)
+            codec.flush_buffers()
+        return codec
 
-    def decode(self, run: _Run) -> list[Frame]:
+    def _decode(self, run: _Run) -> list[av.VideoFrame]:
         self._awaited |= run.wanted
-        unsent = set(run.wanted)
-        frames: list[Frame] = []
-        for packet in run.packets:
-            if run.ends_group and not unsent:
-                break
-            if packet.is_keyframe:
-                self._keyframe = packet.pts
-            if self._codec.name in _SKIPS_NON_REFERENCE:
-                self._codec.skip_frame = "DEFAULT" if packet.pts in unsent else "NONREF"
-            unsent.discard(packet.pts)
-            frames += self._take(self._codec.decode(packet))
-        if run.ends_group:
-            frames += self._take(self._codec.decode(None))
-            self._codec.flush_buffers()
-            if self._awaited:
-                raise _NeedsStraightDecode
+        frames: list[av.VideoFrame] = []
+        try:
+            skips = self._codec.name in _SKIPS_NON_REFERENCE
+            for packet in run.packets:
+                if packet.is_keyframe:
+                    self._keyframe = packet.pts
+                if skips:
+                    self._codec.skip_frame = "DEFAULT" if packet.pts in run.wanted else "NONREF"
+                frames += filter(self._is_awaited, self._codec.decode(packet))
+            if run.ends_group:
+                frames += filter(self._is_awaited, self._codec.decode(None))
+                self._codec.flush_buffers()
+        except av.FFmpegError:
+            raise _NeedsStraightDecode from None
+        if run.ends_group and self._awaited:
+            raise _NeedsStraightDecode
         return frames
 
-    def _take(self, frames: list[av.VideoFrame]) -> Iterator[Frame]:
-        for frame in frames:
-            if frame.is_corrupt or (frame.pts == self._keyframe and not frame.key_frame):
-                raise _NeedsStraightDecode
-            if frame.pts in self._awaited:
-                if frame.pts != min(self._awaited):  # an earlier one never came
-                    raise _NeedsStraightDecode
-                self._awaited.remove(frame.pts)
-                yield Frame(seconds(self.container, self._stream, frame.pts), self._convert(frame))
+    def _is_awaited(self, frame: av.VideoFrame) -> bool:
+        if frame.is_corrupt or (frame.pts == self._keyframe and not frame.key_frame):
+            raise _NeedsStraightDecode
+        if frame.pts not in self._awaited:
+            return False
+        if frame.pts != min(self._awaited):  # an earlier one never came
+            raise _NeedsStraightDecode
+        self._awaited.remove(frame.pts)
+        return True
 
 
 class _Converter:
@@ -246,11 +264,12 @@ class _Converter:
         self._pixel_shape = float(stream.sample_aspect_ratio or 1)
         self._sampling = sampling
         self._reformatter = VideoReformatter()
+        self._turns: int | None = None
 
     def __call__(self, frame: av.VideoFrame) -> Pixels:
         width, height = self._sampling.size(frame.width * self._pixel_shape, frame.height)
-        rgb = self._reformatter.reformat(
-            frame, width, height, "rgb24", interpolation="AREA", threads=1
-        )
-        upright = np.rot90(rgb.to_ndarray(), round(frame.rotation / 90))
+        rgb = self._reformatter.reformat(frame, width, height, "rgb24", threads=1)
+        if self._turns is None:
+            self._turns = round(frame.rotation / 90)
+        upright = np.rot90(rgb.to_ndarray(), self._turns)
         return np.ascontiguousarray(upright, np.uint8)

@@ -14,7 +14,7 @@ from av.stream import Disposition
 from av.subtitles.subtitle import AssSubtitle
 
 from vtgraph.errors import MediaError
-from vtgraph.media.container import audio_stream, packets, reading, seconds
+from vtgraph.media.container import audio_stream, packets, reading, timeline
 from vtgraph.media.languages import same_language
 from vtgraph.text import decode, join, shorten
 from vtgraph.tree.speech import Cue
@@ -99,10 +99,11 @@ def embedded_cues(path: Path, language: str | None) -> list[Cue]:
         )
         if not tracks or not tracks[0].codec_context.codec.text_sub:
             return []
+        seconds = timeline(container, tracks[0])
         return _cues(
             Block(
-                seconds(container, tracks[0], packet.pts),
-                seconds(container, tracks[0], packet.pts + (packet.duration or 0)),
+                seconds(packet.pts),
+                seconds(packet.pts + (packet.duration or 0)),
                 _ass_lines(subtitle.ass.decode(errors="replace").split(",", 8)[-1]),
             )
             for packet in packets(container, tracks[0])

@@ -19,6 +19,8 @@ class ScreenReader:
                 "Global.use_cls": False,  # frames are upright
                 "Det.limit_type": "max",  # or small frames are enlarged, at four times the cost
                 "Det.limit_side_len": 1280,
+                "Rec.rec_img_shape": [3, 48, 96],  # short words are padded less
+                "Rec.rec_batch_num": 3,
                 "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
             }
         )

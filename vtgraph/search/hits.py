@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from vtgraph.errors import UsageError
 from vtgraph.search.channels import Channel, keyword_terms, match
-from vtgraph.search.fusion import fuse
+from vtgraph.search.fusion import fuse, matched
 from vtgraph.store import schema
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row, Transaction
@@ -60,7 +60,8 @@ def search(
         schema.check_model(space, schema.SpaceModel(model.name, probe), model)
 
     def find(transaction: Transaction) -> list[Hit]:
-        evidence = fuse(match(transaction, query, vectors, video_ids, max(_CANDIDATES, 3 * k)))
+        depth = max(_CANDIDATES, 3 * k)
+        evidence = fuse(match(transaction, query, vectors, video_ids, depth), depth)
         scores = {id_: sum(by_channel.values()) for id_, by_channel in evidence.items()}
         # No more than the nodes above them can be dropped from between the first k.
         ranking = sorted(scores, key=lambda id_: (-scores[id_], id_))[: 5 * k]
@@ -71,7 +72,7 @@ def search(
                     "text": _text(row, query),
                     "score": round(scores[row["id"]], 4),
                     "frame": row["frame"] and frames.location(row["frame"]),
-                    "channels": sorted(found := evidence[row["id"]], key=lambda c: -found[c]),
+                    "channels": matched(evidence[row["id"]]),
                 }
             )
             for row in transaction.run("search.hits", ids=ranking, k=k)

@@ -51,9 +51,7 @@ class Lease:
         def work(transaction: Transaction) -> None:
             held = {"video_id": self.video_id, "owner": self._owner, "seconds": SECONDS}
             if not transaction.run("lease.renew", **held):
-                raise LeaseLostError(
-                    "Another process took over the build of this video."
-                )
+                raise LeaseLostError("Another process took over the build of this video.")
             for name, parameters in steps:
                 transaction.run(name, video_id=self.video_id, **parameters)
 

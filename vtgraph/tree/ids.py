@@ -15,5 +15,9 @@ def node_id(video_id: str, kind: str, *times: float) -> str:
     return "_".join([video_id, kind, *(str(milliseconds(time)) for time in times)])
 
 
+def kind_of(node_id: str) -> str:
+    return node_id.split("_")[1]
+
+
 def is_node_id(text: str) -> bool:
     return _NODE_ID.fullmatch(text) is not None

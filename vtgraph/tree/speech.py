@@ -9,6 +9,7 @@ from typing import NamedTuple
 from vtgraph.text import UNSPACED, join, word_count
 
 PASSAGE_WORDS = 50
+OVERLAP_WORDS = 15
 LONGEST_SENTENCE_WORDS = 60
 """Speech without punctuation is cut at a cue's end before it grows past this."""
 PAUSE_SECONDS = 6
@@ -79,7 +80,7 @@ def passages(cues: Iterable[Cue], duration: float) -> list[Cue]:
             runs.append([])
             words = 0
         elif words >= PASSAGE_WORDS:
-            runs.append([s for s in runs[-1][-1:] if word_count(s.text) <= PASSAGE_WORDS / 2])
+            runs.append([s for s in runs[-1][-1:] if word_count(s.text) <= OVERLAP_WORDS])
             words = sum(word_count(repeated.text) for repeated in runs[-1])
         runs[-1].append(sentence)
         words += word_count(sentence.text)

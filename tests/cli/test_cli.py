@@ -1,0 +1,84 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests import footage
+from vtgraph import Library
+from vtgraph.cli import main
+
+
+@pytest.fixture
+def vtgraph(folder, models, monkeypatch, capsys):
+    """Runs a command in this process, with the stand-in models."""
+    open_library = Library.open
+    monkeypatch.setattr(Library, "open", lambda *a, **k: open_library(*a, models=models, **k))
+    monkeypatch.setenv("VTGRAPH_LIBRARY", str(folder))
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["vtgraph", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exited:
+            main()
+        printed = capsys.readouterr()
+        assert exited.value.code == status, printed
+        return json.loads(printed.out) if "--json" in arguments else printed
+
+    return run
+
+
+def test_add_list_search_show_tag_remove(vtgraph, talk):
+    out, err = vtgraph("add", talk.parent, "--tag", "zoo", "--recorded", "2026-01-02")
+    assert "To index: 1 file, 2:10 long. Roughly" in err
+    assert "subtitles cover 82% (longest gap 7 s)" in out
+    assert vtgraph("add", talk) == ("1 unchanged.\n", "")
+
+    assert vtgraph("list").out.split()[-7:] == "talk.mp4 2:10 complete 5 4 2026-01-02 zoo".split()
+    assert vtgraph("list", "--tag", "farm", "--json") == []
+    assert vtgraph("search", "huddling", "penguins").out.startswith("1. talk.mp4  0:26-0:50")
+    (hit,) = vtgraph("search", "blue", "-k", 1, "--video", "talk.mp4", "--tag", "zoo", "--json")
+
+    assert hit["node_ids"][0] in vtgraph("show", "talk.mp4").out
+    assert "_L3_" not in vtgraph("show", "talk.mp4", "--depth", 2).out
+    assert "EXIT 42" in vtgraph("show", hit["node_ids"][0]).out
+    tree = vtgraph("show", hit["video_id"], "--json")
+    assert tree["scenes"][0]["children"][1]["children"][0]["card"]["visible_text"] == ["EXIT 42"]
+
+    assert vtgraph("tag", "talk.mp4", "birds", "--remove", "zoo", "--json")["tags"] == ["birds"]
+    vtgraph("remove", "talk.mp4")
+    assert "no video talk.mp4" in vtgraph("show", "talk.mp4", status=1).err
+
+
+def test_the_exit_status_tells_of_a_bad_file(vtgraph, talk):
+    talk.with_name("bad.mp4").write_text("no")
+    results = vtgraph("add", talk.parent, "--until", "speech", "--json", status=1)
+    assert [result["state"] for result in results] == ["failed", "added"]
+    assert "sample_rate" in vtgraph("add", talk, "--sample-rate", 0, status=2).err
+
+
+def test_a_mistyped_library_is_not_made(vtgraph, tmp_path):
+    assert "no library at" in vtgraph("--library", tmp_path / "typo", "list", status=1).err
+    assert not (tmp_path / "typo").exists()
+
+
+def test_text_from_files_cannot_drive_the_terminal(vtgraph, tmp_path):
+    path = tmp_path / "[bold]\x1b[2J.srt"
+    path.write_text(footage.srt([(0, 9, "Look \x1b]0;title\x07 \x9b31m [red]here[/red]")]), "utf-8")
+    commands = [("add", path), ("list",), ("search", "look"), ("show", path)]
+    printed = "".join("".join(vtgraph(*command)) for command in commands)
+    assert "[bold]" in printed and "[red]here[/red]" in printed
+    assert not {"\x1b", "\x07", "\x9b"} & set(printed)
+
+
+def test_doctor_names_the_fix(vtgraph, talk, monkeypatch):
+    vtgraph("add", talk, "--until", "speech")
+    assert "Add it again" in vtgraph("doctor").out
+    assert vtgraph("db", "status", "--json")["running"]
+    monkeypatch.setenv("VTGRAPH_NEO4J_USER", "nobody")
+    assert "VTGRAPH_NEO4J_PASSWORD" in vtgraph("doctor", status=1).out
+    assert "does not answer" in vtgraph("db", "status").out
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, vtgraph.cli; print({'numpy', 'pydantic', 'neo4j', 'av'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,126 @@
+import logging
+import os
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests import footage
+from tests.standins import stand_ins
+from vtgraph import Library
+from vtgraph.keeper.client import KeeperClient
+from vtgraph.keeper.control import stop_library
+from vtgraph.settings import Settings
+from vtgraph.store import jars
+from vtgraph.store.graph import Address, Graph
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# The developer's own settings must not point a test at a real library.
+for variable in list(os.environ):
+    if variable.startswith("VTGRAPH_") and variable not in (
+        "VTGRAPH_CACHE",
+        "VTGRAPH_MAVEN_MIRROR",
+    ):
+        del os.environ[variable]
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--neo4j",
+        choices=["managed", "container"],
+        default="managed",
+        help="where the shared Neo4j runs: started by vtgraph, or in Docker",
+    )
+
+
+@pytest.fixture(autouse=True)
+def no_logged_errors(caplog):
+    yield
+    records = caplog.get_records("call")
+    assert not [r for r in records if r.levelno >= logging.ERROR and "neo4j" not in r.name]
+
+
+@pytest.fixture(scope="session")
+def server(request, tmp_path_factory):
+    """One real Neo4j for the whole run."""
+    if request.config.getoption("--neo4j") == "container":
+        from testcontainers.neo4j import Neo4jContainer
+
+        with Neo4jContainer(f"neo4j:{jars.NEO4J_VERSION}") as container:
+            yield Address(container.get_connection_url(), container.username, container.password)
+        return
+    folder = tmp_path_factory.mktemp("server")
+    with closing(KeeperClient(folder, Settings(idle_seconds=5))) as keeper:
+        yield keeper.database()
+    stop_library(folder)
+
+
+@pytest.fixture(scope="session")
+def graph(server):
+    with closing(Graph(lambda: server)) as graph:
+        yield graph
+
+
+@pytest.fixture
+def wipe(graph):
+    def wipe():
+        graph.run_text("MATCH (n) DETACH DELETE n")
+        for index in graph.run_text("SHOW VECTOR INDEXES YIELD name"):
+            graph.run_text(f"DROP INDEX {index['name']}")
+
+    return wipe
+
+
+@pytest.fixture
+def folder(server, wipe, tmp_path):
+    """An empty library on the shared server."""
+    wipe()
+    folder = tmp_path / "library"
+    folder.mkdir()
+    (folder / "vtgraph.toml").write_text(
+        f'neo4j_uri = "{server.uri}"\nneo4j_password = "{server.password}"\nidle_seconds = 5\n'
+    )
+    yield folder
+    stop_library(folder)
+
+
+@pytest.fixture
+def managed_folder(tmp_path):
+    """A library that will run a server of its own."""
+    folder = tmp_path / "my 视频 library"
+    yield folder
+    stop_library(folder)
+
+
+@pytest.fixture
+def models():
+    return stand_ins()
+
+
+@pytest.fixture
+def library(folder, models):
+    with Library.open(folder, models=models) as library:
+        yield library
+
+
+@pytest.fixture(scope="session")
+def talk_original(tmp_path_factory):
+    return footage.talk(tmp_path_factory.mktemp("footage") / "talk.mp4")
+
+
+@pytest.fixture
+def talk(talk_original, tmp_path):
+    """A copy of the talk in a folder of its own, with its subtitles beside it."""
+    video = tmp_path / "videos" / "talk.mp4"
+    video.parent.mkdir()
+    video.write_bytes(talk_original.read_bytes())
+    video.with_suffix(".srt").write_text(footage.srt(footage.TALK_CUES), encoding="utf-8")
+    return video

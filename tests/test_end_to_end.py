@@ -1,0 +1,85 @@
+"""The built wheel, outside the checkout, with the real models and a server of its own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from vtgraph.keeper.control import stop_library
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("newcomer")
+    subprocess.run([sys.executable, "-m", "uv", "build", "-q", "-o", home, ROOT], check=True)
+    zipfile.ZipFile(next(home.glob("*.whl"))).extractall(home / "site")
+    yield home
+    stop_library(home / "library")
+
+
+def python(home, *arguments):
+    environment = {"PYTHONPATH": str(home / "site"), "VTGRAPH_LIBRARY": str(home / "library")}
+    done = subprocess.run(
+        [sys.executable, *arguments],
+        cwd=home,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def demo(home):
+    assert str(home) in python(home, "-c", "import vtgraph; print(vtgraph.__file__)").stdout
+    return python(home, "-m", "vtgraph", "--library", home / "library", "demo")
+
+
+def test_the_demo_says_what_it_will_do_then_finds_its_moments(demo):
+    assert "To index: 1 file, 0:46 long" in demo.stderr
+    assert "transcribed (en)" in demo.stdout
+    assert demo.stdout.count("1. harbour.mp4") == 3
+
+
+@pytest.mark.parametrize(
+    ("query", "start", "end", "channel"),
+    [
+        ("who looks after the lighthouse", 10, 24, "speech"),
+        ("a red car on a road", 26, 33, "image"),
+        ("一辆红色的汽车", 26, 33, "image"),
+        ("error E42", 40, 46, "keywords"),
+    ],
+)
+def test_search_through_the_keeper(home, demo, query, start, end, channel):
+    hits = json.loads(python(home, "-m", "vtgraph", "search", query, "-k", "2", "--json").stdout)
+    assert any(
+        start <= (hit["start"] + hit["end"]) / 2 <= end and channel in hit["channels"]
+        for hit in hits
+    )
+
+
+def test_real_models_fill_the_cards(home, demo):
+    tree = json.loads(python(home, "-m", "vtgraph", "show", "harbour.mp4", "--json").stdout)
+    cards = [frame["card"] for frame in tree["scenes"][0]["children"][0]["children"]]
+    assert 6 <= len(cards) <= 9
+    assert cards[0]["visible_text"][0] == "A Day at the Harbour"
+    assert "lighthouse" in cards[1]["frame_summary"]
+    assert cards[1]["visual_attributes"]["dominant_colors"][0] == "blue"
+
+
+def test_the_python_examples_in_the_docs_run_and_print_nothing_else(home, demo):
+    pages = [ROOT / "README.md", ROOT / "docs" / "python.md"]
+    blocks = [
+        b for page in pages for b in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
+    ]
+    done = python(home, "-c", "\n".join(blocks))
+    assert "harbour.mp4" in done.stdout
+    assert done.stderr == ""
