@@ -5,7 +5,7 @@ from vtgraph.settings import Settings
 
 
 def test_keywords_beat_variables_which_beat_the_file(tmp_path, monkeypatch):
-    (tmp_path / "vtgraph.toml").write_text('whisper = "tiny"\nlanguage = "de"\ndetail = "quick"')
+    (tmp_path / "vtgraph.toml").write_text('whisper = "Tiny"\nlanguage = "de"\ndetail = "quick"')
     monkeypatch.setenv("VTGRAPH_LANGUAGE", "fr")
     monkeypatch.setenv("VTGRAPH_DETAIL", "standard")
     settings = Settings.load(tmp_path, detail="full", whisper=None, event_seconds=30)

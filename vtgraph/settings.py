@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from vtgraph.errors import UsageError
@@ -69,6 +69,13 @@ class Settings(BaseSettings):
     event_seconds: float | None = Field(None, ge=1)
     sensitivity: float | None = Field(None, gt=0)
     min_frame_gap: float | None = Field(None, ge=0)
+
+    @field_validator("detail", "decoder", "device", "whisper", mode="before")
+    @classmethod
+    def _keyword(cls, value: Any) -> Any:
+        """Keywords count in any case. A model's name, which has a slash, is left alone."""
+        is_keyword = isinstance(value, str) and not {"/", "\\"} & set(value)
+        return value.strip().lower() if is_keyword else value
 
     @classmethod
     def load(cls, folder: Path, **given: Any) -> Self:

@@ -40,7 +40,7 @@ def test_a_video_becomes_a_tree_of_cards(library, talk, capfd):
     assert Image.open(tree[0, 0, 0].frame).size == (160, 96)
     assert tree[second.id] == library.node(second.id) == tree[0, -1]
 
-    chain = library.cypher("MATCH (a:L3)-[:NEXT]->(b) RETURN a.id AS a, b.id AS b ORDER BY a.start")
+    chain = library.cypher("MATCH (a:L3)-[:NEXT]->(b) RETURN a.id, b.id ORDER BY a.start")
     assert [tuple(row.values()) for row in chain] == list(pairwise(f.id for f in frames_of(tree)))
     during = library.cypher("MATCH (p:Passage)-[:DURING]->(e) RETURN e.id AS e ORDER BY p.start")
     assert [row["e"] for row in during] == [first.id, first.id, second.id, second.id]

@@ -32,6 +32,7 @@ _MARKUP = re.compile(
     r"|<[\d:.]{5,14}>|\{\\[^{}]{0,1000}\}|\{/?[biu]\}",
     re.IGNORECASE,
 )
+_ASS_EVENT = re.compile(rf"\s*Dialogue:[^,]{{0,20}},\s*{_TIME},", re.IGNORECASE)
 _ASS_DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
 _ASS_FIELDS = "layer,start,end,style,name,marginl,marginr,marginv,effect,text"
 
@@ -72,7 +73,7 @@ def read_subtitles(path: Path, encoding: str | None = None) -> Subtitles:
 def parse_subtitles(text: str) -> Subtitles:
     # Files that were joined keep their marks inside; ones converted twice end lines in CR CR LF.
     lines = re.split(r"\r*\n|\r", re.sub("[\ufeff\0\x1a]", "", text))
-    if any(line.strip().lower() == "[events]" for line in lines):
+    if any(map(_ASS_EVENT.match, lines)):
         return Subtitles(_cues(_ass_blocks(lines)), [])
     blocks, damaged_lines = _timed_blocks(lines)
     doubts = [
