@@ -50,31 +50,60 @@ WITH nodes[i] AS node, nodes[i + 1] AS next
 MERGE (node)-[:NEXT]->(next);
 
 // name: mark_stale
-MATCH (node:L1|L2|L3)
+MATCH (node:Video|L1|L2|L3)
 WHERE node.id IN $ids AND node.card_model IS NOT NULL
 SET node.stale = true;
 
-// name: unseen_frames
+// name: frames
+// Those that have, or have not, been through OCR and the image model.
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{3}(frame)
-WHERE frame.image_embedding IS NULL
-RETURN frame {.*, embedding: null} AS node
+WHERE (frame.image_embedding IS NOT NULL) = $seen
+RETURN frame {.*, embedding: null, image_embedding: null} AS node
 ORDER BY frame.start;
 
-// name: pending
-// The nodes of one level whose Card is missing or stale, or not from the $model that the user named.
-MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{1,3}(node {level: $level})
-WHERE node.card_model IS NULL OR node.stale OR node.card_model <> $model
-RETURN node {.*, embedding: null, image_embedding: null} AS node
-ORDER BY node.start;
+// name: write_seen
+// Until a frame has a Card, what was seen in it stands in for one.
+UNWIND $rows AS row
+MATCH (frame:L3 {id: row.id})
+SET frame.ocr_text = row.card.visible_text
+REMOVE frame.next_image_embedding
+CALL (frame, row) {
+  FILTER frame.card_model IS NULL
+  SET frame += row.card, frame.awaits_vector = CASE WHEN row.card.text <> '' THEN $video_id END
+}
+CALL db.create.setNodeVectorProperty(frame, 'image_embedding', row.vector);
+
+// name: provenance
+// What made each Card, and the Video's overview.
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{0,3}(node)
+WITH node ORDER BY node.start, node.level
+RETURN node {
+  .id, .level, .card_model, .card_prompt, .card_language, .card_inputs, .stale,
+  has_frames: EXISTS { (node)-[:HAS_CHILD]->{0,3}(:L3) },
+  has_speech: EXISTS { (node)-[:HAS_CHILD]->{0,2}(event:L2) WHERE event.speech <> '' }
+} AS node;
+
+// name: family
+// A node, or the Video, and its children.
+MATCH (node:Video|L1|L2 {id: $id})
+RETURN node {
+  .*,
+  has_frames: EXISTS { (node)-[:HAS_CHILD]->{0,3}(:L3) },
+  has_speech: EXISTS { (node)-[:HAS_CHILD]->{0,2}(event:L2) WHERE event.speech <> '' }
+} AS node,
+       COLLECT {
+         MATCH (node)-[:HAS_CHILD]->(child)
+         RETURN child {.*, embedding: null} ORDER BY child.start
+       } AS children;
 
 // name: write_cards
-// A Card and its vectors land together. The parent's Card was drawn from the old one.
+// Stale travels upward: from a node that was marked, and to a Card that was drawn from this one.
+// A Card that only had this one's place as context stays as it is.
 UNWIND $rows AS row
 MATCH (parent)-[:HAS_CHILD]->(node:L1|L2|L3 {id: row.id})
-SET node += row.properties
-CALL (node, row) {
-  UNWIND keys(row.vectors) AS property
-  CALL db.create.setNodeVectorProperty(node, property, row.vectors[property])
+CALL (parent, node) {
+  FILTER parent.card_model IS NOT NULL AND (node.stale OR node.id IN parent.card_inputs)
+  SET parent.stale = true
 }
-WITH parent WHERE parent.card_model IS NOT NULL
-SET parent.stale = true;
+SET node += row.properties, node.awaits_vector = $video_id
+REMOVE node.stale;

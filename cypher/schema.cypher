@@ -19,18 +19,29 @@ SET library.format = $format;
 CALL db.awaitIndexes(3600);
 
 // name: spaces
-MATCH (space:VectorSpace {ready: true})
-RETURN space.name AS space, space.model AS model, space.probe AS probe;
+MATCH (space:VectorSpace)
+RETURN space {.*} AS space;
 
 // name: claim_space
-// The first model to ask gets the space.
+// The first model to ask gets the space. Its state goes from 'building' to 'ready', and when it
+// changes hands, through 'dropping' first.
 MERGE (space:VectorSpace {name: $space})
-ON CREATE SET space.model = $model, space.probe = $probe, space.ready = false
-RETURN space.model AS model, space.probe AS probe, space.ready AS ready;
+ON CREATE SET space += $properties, space.state = 'building'
+RETURN space {.*} AS space;
 
-// name: space_ready
+// name: set_space
 MATCH (space:VectorSpace {name: $space})
-SET space.ready = true;
+SET space += $properties
+RETURN space {.*} AS space;
+
+// name: drop_speech
+DROP INDEX vtgraph_speech IF EXISTS;
+
+// name: drop_cards
+DROP INDEX vtgraph_cards IF EXISTS;
+
+// name: drop_images
+DROP INDEX vtgraph_images IF EXISTS;
 
 // name: index_speech
 CREATE VECTOR INDEX vtgraph_speech IF NOT EXISTS FOR (n:Passage) ON n.embedding

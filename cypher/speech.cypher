@@ -28,26 +28,20 @@ CALL (video) {
 UNWIND $passages AS row
 MERGE (passage:Passage {id: row.id})
 CALL (passage, row) {
-  FILTER passage.text <> row.text
-  REMOVE passage.embedding
+  FILTER passage.text IS NULL OR passage.text <> row.text
+  SET passage.awaits_vector = $video_id
 }
 SET passage += row, passage.video_id = $video_id
 MERGE (video)-[:SAYS]->(passage);
 
 // name: passages
 MATCH (:Video {id: $video_id})-[:SAYS]->(passage)
-RETURN passage.id AS id, passage.start AS start, passage.end AS end, passage.text AS text,
-       passage.embedding IS NULL AS unembedded
+RETURN passage.id AS id, passage.start AS start, passage.end AS end
 ORDER BY start, end;
 
 // name: passage
 MATCH (passage:Passage {id: $id})
 RETURN passage {.id, .video_id, .start, .end, .text} AS passage;
-
-// name: embed_passages
-UNWIND $rows AS row
-MATCH (passage:Passage {id: row.id})
-CALL db.create.setNodeVectorProperty(passage, 'embedding', row.vector);
 
 // name: link_passages
 CALL () {

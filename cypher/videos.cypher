@@ -11,18 +11,19 @@ CALL (video) {
          count(CASE WHEN node:L3 THEN 1 END) AS frames,
          count(CASE WHEN node:L3 AND node.image_embedding IS NULL THEN 1 END) AS unseen,
          count(CASE WHEN node.card_model IS NULL OR node.stale THEN 1 END) AS unwritten,
-         collect(DISTINCT CASE WHEN node:L3 THEN node.card_model END) AS frame_models
+         count(node.awaits_vector) AS awaiting,
+         collect(DISTINCT node.card_model) AS card_models
 }
 CALL (video) {
   MATCH (video)-[:SAYS]->(passage)
-  RETURN count(passage) AS passages, count(passage) - count(passage.embedding) AS unembedded
+  RETURN count(passage) AS passages, count(passage.awaits_vector) AS unembedded
 }
 RETURN video {
-  .*, scenes, events, frames, passages, frame_models, unseen, unwritten,
+  .*, scenes, events, frames, passages, unseen, unwritten, awaiting, card_models: coll.sort(card_models),
   state: CASE
     WHEN NOT video.speech_ready OR unembedded > 0 THEN 'new'
     WHEN video.plan IS NULL OR unseen > 0 THEN 'speech'
-    WHEN unwritten > 0 THEN 'frames'
+    WHEN unwritten + awaiting > 0 OR video.card_model IS NULL OR video.stale THEN 'frames'
     ELSE 'complete'
   END
 } AS video
@@ -96,3 +97,8 @@ SET video.lease_owner = null
 WITH video
 OPTIONAL MATCH (video)-[:HAS_CHILD|SAYS|HAS_TRANSCRIPT|STORED_AT]->{1,3}(part)
 DETACH DELETE part, video;
+
+// name: add_usage
+MATCH (video:Video {id: $video_id})
+UNWIND keys($usage) AS name
+SET video['usage_' + name] = coalesce(video['usage_' + name], 0) + $usage[name];

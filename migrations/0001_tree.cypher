@@ -9,6 +9,10 @@ CREATE CONSTRAINT vtgraph_l1 IF NOT EXISTS FOR (n:L1) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT vtgraph_l2 IF NOT EXISTS FOR (n:L2) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT vtgraph_l3 IF NOT EXISTS FOR (n:L3) REQUIRE n.id IS UNIQUE;
 CREATE INDEX vtgraph_video_name IF NOT EXISTS FOR (n:Video) ON (n.name);
+CREATE INDEX vtgraph_passage_awaits IF NOT EXISTS FOR (n:Passage) ON (n.awaits_vector);
+CREATE INDEX vtgraph_l1_awaits IF NOT EXISTS FOR (n:L1) ON (n.awaits_vector);
+CREATE INDEX vtgraph_l2_awaits IF NOT EXISTS FOR (n:L2) ON (n.awaits_vector);
+CREATE INDEX vtgraph_l3_awaits IF NOT EXISTS FOR (n:L3) ON (n.awaits_vector);
 
 // This analyzer stems English and cuts Chinese into single characters. Searching for each pair
 // of characters as a phrase then does what the `cjk` analyzer would, in the same index.

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
+from scripts.scripted_server import ScriptedServer
 from tests import footage
 from tests.standins import stand_ins
 from vtgraph import Library
@@ -25,10 +26,14 @@ settings.load_profile("seeded")
 
 # The developer's own settings must not point a test at a real library.
 for variable in list(os.environ):
-    if variable.startswith("VTGRAPH_") and variable not in (
-        "VTGRAPH_CACHE",
-        "VTGRAPH_MAVEN_MIRROR",
-    ):
+    if (
+        variable.startswith("VTGRAPH_")
+        and variable
+        not in (
+            "VTGRAPH_CACHE",
+            "VTGRAPH_MAVEN_MIRROR",
+        )
+    ) or variable.startswith("OPENAI_"):
         del os.environ[variable]
 
 
@@ -98,6 +103,18 @@ def managed_folder(tmp_path):
     folder = tmp_path / "my 视频 library"
     yield folder
     stop_library(folder)
+
+
+@pytest.fixture
+def api(monkeypatch):
+    monkeypatch.setattr("vtgraph.models.governor.FIRST_WAIT", 0.01)
+    with ScriptedServer() as server:
+        yield server
+
+
+@pytest.fixture
+def hosted(api):
+    return {"vlm": "big", "base_url": api.url}
 
 
 @pytest.fixture

@@ -82,16 +82,20 @@ def stand_ins():
 
 
 def work(models):
-    return {role: model.work for role, model in vars(models).items()}
+    return {role: model.work for role, model in vars(models).items() if model}
 
 
 def snapshot(library):
-    """The whole graph, less clock times."""
-    nodes = library.cypher("MATCH (n) RETURN labels(n) AS labels, n {.*, added_at: null} AS n")
+    """The whole graph, less clock times and usage."""
+    nodes = library.cypher("MATCH (n) RETURN labels(n) AS labels, n")
     links = library.cypher(
         "MATCH (a)-[r]->(b) RETURN a.id AS a, type(r) AS r, coalesce(b.id, b.path) AS b"
     )
     return (
-        sorted(repr((row["labels"], sorted(row["n"].items()))) for row in nodes),
+        sorted(repr((row["labels"], sorted(filter(_counts, row["n"].items())))) for row in nodes),
         sorted(map(repr, links)),
     )
+
+
+def _counts(item):
+    return not item[0].startswith(("added_at", "usage_"))

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from vtgraph.build.job import AddResult
     from vtgraph.errors import VtgraphError
     from vtgraph.library import Library
+    from vtgraph.models.roles import Models
     from vtgraph.progress import Progress
     from vtgraph.search.hits import Hit
     from vtgraph.tree.cards import L1Card, L2Card, L3Card
@@ -21,12 +22,22 @@ __all__ = [
     "L2Card",
     "L3Card",
     "Library",
+    "Models",
     "Progress",
     "Tree",
     "Video",
     "VtgraphError",
 ]
-_HOMES = ("errors", "progress", "tree.cards", "tree.nodes", "search.hits", "library", "build.job")
+_HOMES = (
+    "errors",
+    "progress",
+    "tree.cards",
+    "tree.nodes",
+    "models.roles",
+    "search.hits",
+    "library",
+    "build.job",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -35,3 +35,7 @@ class LeaseLostError(VtgraphError):
 
 class ModelError(VtgraphError):
     """A model cannot be loaded, or is not the one that made the library's vectors."""
+
+
+class CallError(VtgraphError):
+    """One call to a model failed for good, though others may work."""

@@ -12,7 +12,8 @@ import numpy as np
 
 from vtgraph.errors import NotFoundError, StoreError, UsageError
 from vtgraph.keeper.client import KeeperClient
-from vtgraph.models.roles import Models
+from vtgraph.models.meter import Meter
+from vtgraph.models.roles import ModelName, Models
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import ProgressCallback, Reporter
 from vtgraph.search.hits import Hit, search
@@ -22,10 +23,12 @@ from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.nodes import read_node, read_tree
 from vtgraph.tree.nodes import Matrix, Node, Passage, Tree, Video
+from vtgraph.tree.usage import Budget
 
 if TYPE_CHECKING:
+    from vtgraph.build.dry_run import Estimate
     from vtgraph.build.forecast import Forecast
-    from vtgraph.build.job import AddResult, Until
+    from vtgraph.build.job import AddResult, Until, Workshop
 
 AnyPath = str | os.PathLike[str]
 Tags = str | Iterable[str]
@@ -96,17 +99,8 @@ class Library:
         Setting `cancel` ends the work at its next step; all that was finished is kept.
         """
         from vtgraph.build.add import add
-        from vtgraph.build.job import Request, Workshop
 
-        shop = Workshop(
-            self._graph,
-            self._frames,
-            self._shelf,
-            self.settings.replace(**settings),
-            Request(until, Path(subtitles).expanduser() if subtitles else None, replan),
-            Reporter(progress, cancel),
-            self._keeper.files.schema_lock,
-        )
+        shop = self._workshop(subtitles, until, replan, Reporter(progress, cancel), settings)
         return add(shop, _paths(paths), videos.as_tags(tags), videos.as_date(recorded))
 
     def forecast(
@@ -124,6 +118,22 @@ class Library:
 
         request = Request(until, Path(subtitles) if subtitles else None, replan)
         return forecast(_paths(paths), self.settings.replace(**settings), request, self._graph)
+
+    def estimate(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        subtitles: AnyPath | None = None,
+        until: "Until" = "captions",
+        replan: bool = False,
+        progress: ProgressCallback | None = None,
+        **settings: Any,
+    ) -> list["Estimate"]:
+        """What `add` would ask of hosted models. It scans, but pays and stores nothing."""
+        from vtgraph.build.dry_run import estimate
+
+        shop = self._workshop(subtitles, until, replan, Reporter(progress), settings)
+        return estimate(shop, _paths(paths))
 
     def search(
         self,
@@ -185,10 +195,30 @@ class Library:
         """Run any Cypher, reading or writing. Pass values as parameters, never inside the text."""
         return self._graph.run_text(query, {**(parameters or {}), **named})
 
-    def _embed_queries(self, space: schema.Space, model: str, texts: Sequence[str]) -> Matrix:
-        if embedder := self._shelf.at_hand(space, model):
+    def _workshop(
+        self,
+        subtitles: AnyPath | None,
+        until: "Until",
+        replan: bool,
+        report: Reporter,
+        changes: dict[str, Any],
+    ) -> "Workshop":
+        from vtgraph.build.job import Request, Workshop
+
+        settings = self.settings.replace(**changes)
+        request = Request(until, Path(subtitles).expanduser() if subtitles else None, replan)
+        meter = Meter(Budget.parse(settings.budget) if settings.budget else None, report.cancel)
+        lock = self._keeper.files.schema_lock
+        return Workshop(
+            self._graph, self._frames, self._shelf, settings, request, report, lock, meter
+        )
+
+    def _embed_queries(self, space: schema.Space, model: ModelName, texts: Sequence[str]) -> Matrix:
+        if model.url:  # in one call
+            return self._shelf.text(model, self.settings, Reporter()).embed_texts(texts)
+        if embedder := self._shelf.at_hand(space, model.name):
             return np.stack([embedder.embed_query(text) for text in texts])
-        return self._keeper.embed(space, model, texts)
+        return self._keeper.embed(space, model.name, texts)
 
 
 def _one_or_many(given: AnyPath | Iterable[AnyPath]) -> list[AnyPath]:

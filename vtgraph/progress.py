@@ -13,10 +13,10 @@ Stage = Literal[
     "listen",
     "speech",
     "scan",
-    "extract",
     "frames",
     "captions",
     "cards",
+    "embed",
 ]
 
 

@@ -2,17 +2,26 @@
 
 import difflib
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from vtgraph.errors import UsageError
 from vtgraph.text import decode
 from vtgraph.tree.plan import PRESETS, DecoderName, Detail, Plan
+from vtgraph.tree.usage import Budget
 
 SETTINGS_FILE = "vtgraph.toml"
 
@@ -31,6 +40,19 @@ def _without_password(uri: str) -> str:
     return uri
 
 
+def _plain_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s@?#]+", url := url.strip()):  # messages show the address
+        raise ValueError("it should look like http://localhost:8000/v1, with the key set apart")
+    return url.rstrip("/").removesuffix("/chat/completions")
+
+
+def _readable_budget(text: str) -> str:
+    Budget.parse(text)
+    return text
+
+
+Url = Annotated[str, AfterValidator(_plain_url)]
+Price = Annotated[float | None, Field(ge=0)]
 Language = Annotated[
     str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$"), AfterValidator(str.lower)
 ]
@@ -55,6 +77,43 @@ class Settings(BaseSettings):
     image_model: str | None = None
     caption_model: str | None = None
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+
+    base_url: Url | None = None
+    api_key: SecretStr | None = None
+    vlm: str | None = None
+    vlm_base_url: Url | None = None
+    vlm_api_key: SecretStr | None = None
+    llm: str | None = None
+    llm_base_url: Url | None = None
+    llm_api_key: SecretStr | None = None
+    answer_model: str | None = None
+    answer_base_url: Url | None = None
+    answer_api_key: SecretStr | None = None
+    embedding_model: str | None = None
+    embedding_base_url: Url | None = None
+    embedding_api_key: SecretStr | None = None
+    transcription_model: str | None = None
+    transcription_base_url: Url | None = None
+    transcription_api_key: SecretStr | None = None
+    concurrency: int = Field(16, ge=1, le=256)
+    timeout: float = Field(300, gt=0)
+
+    budget: Annotated[str, BeforeValidator(str), AfterValidator(_readable_budget)] | None = None
+    price_in: Price = None
+    price_out: Price = None
+    llm_price_in: Price = None
+    llm_price_out: Price = None
+    embedding_price: Price = None
+    transcription_price: Price = None
+
+    card_language: str | None = Field(None, pattern=r"^[\w -]{2,40}$")
+    speech_in_prompts: bool = True
+    event_frames: int = Field(6, ge=1, le=50)
+    batch_frames: int = Field(5, ge=1, le=50)
+    frame_speech_seconds: float = Field(5, ge=0)
+    look_alike: float = Field(0.85, ge=0, le=1)
+    image_side: int = Field(768, ge=64)
+    max_tokens: int | None = Field(None, ge=16)
 
     whisper: str | None = None
     language: Language | None = None

@@ -61,6 +61,19 @@ def word_count(text: str) -> float:
     return sum(0.6 * len(w) if _UNSPACED_START.match(w) else 1 for w in _WORD.findall(text))
 
 
+def token_count(text: str) -> int:
+    """About how many tokens a language model makes of it."""
+    return -(-len(text.encode(errors="replace")) * 10 // 35)
+
+
+def language_of(text: str) -> str | None:
+    """A two-letter code, if there is enough text to tell."""
+    import chardet
+
+    sample = text[:20_000].encode(errors="replace")
+    return chardet.detect(sample)["language"] if word_count(text[:2000]) >= 20 else None
+
+
 def join(pieces: Iterable[str]) -> str:
     return _SPACE_AFTER_WIDE_MARK.sub("", " ".join(" ".join(pieces).split()))
 

@@ -57,7 +57,7 @@ def test_cancelling_at_any_step_wastes_no_work(clean_run, library, models, video
 
 
 def test_after_kill_9_the_next_run_finishes_without_waiting(clean_run, library, models, videos):
-    for stage in ("listen", "scan", "extract", "frames", "captions"):
+    for stage in ("listen", "scan", "frames", "captions"):
         killed = subprocess.run([sys.executable, "-c", KILL_ITSELF, library.folder, videos, stage])
         assert killed.returncode == -signal.SIGKILL
     stages = set()
@@ -86,7 +86,7 @@ def test_two_builders_never_pay_twice(clean_run, library, models, videos):
 
 def test_a_video_removed_during_its_build_stays_removed(library, talk):
     def remove(progress):
-        if progress.stage == "extract" and progress.done == 1:
+        if progress.stage == "frames" and not progress.done:
             library.remove(talk)
 
     (result,) = library.add(talk, progress=remove)

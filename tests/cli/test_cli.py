@@ -56,6 +56,15 @@ def test_the_exit_status_tells_of_a_bad_file(vtgraph, talk):
     assert "sample_rate" in vtgraph("add", talk, "--sample-rate", 0, status=2).err
 
 
+def test_a_dry_run_a_budget_and_the_usage_in_the_list(vtgraph, api, talk):
+    add = ["add", talk, "--vlm", "big", "--base-url", api.url, "--price-in", 1, "--price-out", 2]
+    assert "In all, about 3 calls, 5 images" in vtgraph(*add, "--dry-run").out
+    assert (api.calls, vtgraph("list", "--json")) == ([], [])
+    assert "before the budget" in vtgraph(*add, "--budget", "2 calls", status=3).err
+    assert "so far 3 calls, 5 images" in vtgraph(*add).out
+    assert vtgraph("list").out.split()[6:10] == ["CALLS", "IMAGES", "TOKENS", "COST"]
+
+
 def test_a_mistyped_library_is_not_made(vtgraph, tmp_path):
     assert "no library at" in vtgraph("--library", tmp_path / "typo", "list", status=1).err
     assert not (tmp_path / "typo").exists()

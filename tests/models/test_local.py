@@ -10,9 +10,10 @@ from vtgraph import sample
 from vtgraph.errors import ModelError
 from vtgraph.media.audio import windows
 from vtgraph.models import hub, runtime
-from vtgraph.models.roles import Models
+from vtgraph.models.roles import ModelName, Models
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter
+from vtgraph.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +22,7 @@ def shelf():
 
 
 def test_text_past_the_window_still_counts_and_chinese_meets_english(shelf, capfd):
-    model = shelf.text(hub.TEXT_MODEL, Reporter())
+    model = shelf.text(ModelName(hub.TEXT_MODEL), Settings(), Reporter())
     filler = "The committee reviewed the budget for next year. " * 120
     plain, ending = model.embed_texts([filler, filler + "Penguins swim in icy water. " * 40])
     query = model.embed_query("企鹅在冰冷的水里游泳")
@@ -31,7 +32,7 @@ def test_text_past_the_window_still_counts_and_chinese_meets_english(shelf, capf
 
 
 def test_whisper_times_speech_and_writes_nothing_over_a_tone(shelf, tmp_path):
-    whisper = shelf.transcriber(hub.whisper_name("base"), Reporter())
+    whisper = shelf.whisper(hub.whisper_name("base"), Reporter())
     tone = next(windows(write_audio(tmp_path / "tone.wav", 20)))
     assert whisper.transcribe(tone.samples, None, None) == ([], None)
 
@@ -54,9 +55,9 @@ def test_an_accelerator_is_chosen_when_present(monkeypatch, cuda, mps, device):
 
 def test_a_model_that_cannot_be_had_is_named(shelf, tmp_path):
     with pytest.raises(ModelError, match="Could not download the model not a name"):
-        shelf.text("not a name", Reporter())
+        shelf.text(ModelName("not a name"), Settings(), Reporter())
     with pytest.raises(ModelError, match="Could not load"):
-        shelf.image(str(tmp_path), Reporter())
+        shelf.image(ModelName(str(tmp_path)), Reporter())
 
 
 def test_onnx_runtime_is_told_not_to_report_before_it_loads():

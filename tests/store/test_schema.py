@@ -48,14 +48,11 @@ def test_an_old_server_gets_a_clear_message(version):
 @pytest.mark.parametrize(
     "other", [WordVectors("wider", 512), WordVectors("other", salt="x"), WordVectors(salt="x")]
 )
-def test_vectors_of_two_models_never_mix(library, models, talk, other):
+def test_a_query_is_never_compared_with_another_models_vectors(library, models, talk, other):
     library.add(talk, until="speech")
-    with Library.open(library.folder, models=replace(models, text=other)) as mixed:
-        with pytest.raises(ModelError, match="made by words"):
-            mixed.add(talk)
-        with pytest.raises(ModelError, match="made by words"):
-            mixed.search("penguins")
-    assert other.work == 0
+    mixed = Library.open(library.folder, models=replace(models, text=other))
+    with mixed, pytest.raises(ModelError, match="made by words"):
+        mixed.search("penguins")
 
 
 def test_your_own_server_is_explained_when_it_refuses(folder):

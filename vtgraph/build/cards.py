@@ -1,39 +1,48 @@
-"""Storing Cards, each with the vector of all that it says."""
+"""Storing Cards, each with a record of what made it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from vtgraph.build.job import Workshop
-from vtgraph.store.graph import Row
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import Card
-from vtgraph.tree.nodes import Matrix
+from vtgraph.tree.ids import kind_of
 
 
-def write_cards(
-    shop: Workshop,
-    lease: Lease,
-    nodes: Sequence[Row],
-    cards: Sequence[Card],
-    *,
-    model: str | None = None,
-    image_vectors: Matrix | None = None,
-) -> None:
-    """With a `model` the Cards are finished. Without, they are searchable but still pending."""
-    made_by = {"card_model": model, "stale": None} if model else {}
-    rows: list[Row] = [
-        {
-            "id": node["id"],
-            "properties": {**card.properties(), "summary": card.summary, "text": card.text}
-            | made_by,
-            "vectors": {},
-        }
-        for node, card in zip(nodes, cards, strict=True)
+class Draft(NamedTuple):
+    node_id: str
+    card: Card
+    model: str
+    inputs: list[str]
+    """Ids of the nodes whose Cards it was drawn from, keys of frames shown, and digests of speech.
+    A change to a node listed here makes the Card stale."""
+    prompt: int | None = None
+    """The prompts' version, for a Card that a language model wrote."""
+    language: str | None = None
+
+
+def card_properties(card: Card) -> dict[str, object]:
+    return {**card.properties(), "summary": card.summary, "text": card.text}
+
+
+def write_cards(lease: Lease, drafts: Sequence[Draft]) -> None:
+    """Their vectors follow, so that a Card that was paid for never waits on another model."""
+    if drafts[0].node_id == lease.video_id:
+        overview = {"overview": drafts[0].card.summary, "stale": None}
+        lease.write("build.set_video", properties=overview | _provenance(drafts[0]))
+        return
+    rows = [
+        {"id": d.node_id, "properties": card_properties(d.card) | _provenance(d)} for d in drafts
     ]
-    if worded := [row for row in rows if row["properties"]["text"]]:
-        vectors = shop.text_embedder.embed_texts([row["properties"]["text"] for row in worded])
-        for row, vector in zip(worded, vectors, strict=True):
-            row["vectors"]["embedding"] = vector.tolist()
-    if image_vectors is not None:
-        for row, vector in zip(rows, image_vectors, strict=True):
-            row["vectors"]["image_embedding"] = vector.tolist()
-    lease.write("build.write_cards", rows=rows)
+    # Frames first, so that an event that is written with them does not end up stale.
+    frames = [row for row in rows if kind_of(str(row["id"])) == "L3"]
+    levels = filter(None, (frames, [row for row in rows if row not in frames]))
+    lease.write_all([("build.write_cards", {"rows": level}) for level in levels])
+
+
+def _provenance(draft: Draft) -> dict[str, object]:
+    return {
+        "card_model": draft.model,
+        "card_inputs": draft.inputs,
+        "card_prompt": draft.prompt,
+        "card_language": draft.language,
+    }

@@ -101,6 +101,13 @@ def scene_card(scene: L1Node) -> L1Card:
     )
 
 
+def overview(scene_summaries: Sequence[str]) -> str:
+    """A little of each of up to four scenes, spread over the video."""
+    told = [summary for summary in scene_summaries if summary != NOTHING] or [NOTHING]
+    chosen = told[:: -(-len(told) // 4)]
+    return " ".join(shorten(summary, 600 // len(chosen)) for summary in chosen)
+
+
 def key_sentences(speech: str, count: int) -> list[str]:
     """The sentences that between them hold most of what the speech dwells on, in its order."""
     said = [sentence.text for sentence in sentences([Cue(0, 0, speech)])]

@@ -5,22 +5,26 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import get_args
 
 from vtgraph.build.intake import describe, known_files
-from vtgraph.build.job import Request, file_stamp, space_model_name
+from vtgraph.build.job import Request, file_stamp
+from vtgraph.build.spaces import chosen_model
 from vtgraph.errors import MediaError
 from vtgraph.media.sources import Source, find_sources
 from vtgraph.models import hub
+from vtgraph.models.roles import Models
 from vtgraph.settings import Settings
 from vtgraph.store import jars
 from vtgraph.store.graph import Graph, Row
-from vtgraph.store.schema import space_models
+from vtgraph.store.schema import Space
 from vtgraph.store.videos import video_rows
 from vtgraph.tree.cards import Frozen
 
 # Seconds on two cores without bfloat16. The first three are for each second of media.
 _RECOGNISE, _EMBED_SPEECH, _SCAN = 0.05, 0.001, 0.015
 _SEE_FRAME, _CAPTION_FRAME, _LOAD_MODEL = 0.8, 2.7, 5
+_HOSTED_FRAME = 3
 _SHARE_KEPT = {"quick": 0.12, "standard": 0.35, "full": 1}
 """Of the sampled frames. It ranges from a tenth for a lecture to nearly all for a cartoon."""
 
@@ -41,11 +45,11 @@ def forecast(
     known = known_files(graph) if graph else {}
     ids = {(file["size"], file["modified_ns"]): file["video_id"] for file in known.values()}
     stored = {row["id"]: row for row in video_rows(graph, None)} if graph else {}
-    recorded = space_models(graph) if graph else {}
+    text, image = (chosen_model(space, settings, Models(), graph) for space in get_args(Space))
     models = {
-        "text": space_model_name("text", settings, recorded),
+        "text": None if text.url else text.name,
         "whisper": hub.whisper_name(settings.whisper or hub.WHISPER),
-        "image": space_model_name("image", settings, recorded),
+        "image": image.name,
         "caption": hub.absolute_name(settings.caption_model or hub.CAPTION_MODEL),
     }
 
@@ -58,7 +62,7 @@ def forecast(
             if costs := _costs(source, video, settings, request):
                 work.append((video["duration"], costs))
 
-    needed = [name for role, name in models.items() if any(role in costs for _, costs in work)]
+    needed = [m for role, m in models.items() if m and any(role in costs for _, costs in work)]
     downloads: dict[str, int | None] = {}
     if not graph and not settings.neo4j_uri and (missing := jars.missing()):
         downloads["Neo4j"] = sum(jar.size for jar in missing) // 10**6
@@ -80,17 +84,21 @@ def _costs(source: Source, video: Row, settings: Settings, request: Request) -> 
         costs["text"] = duration * _EMBED_SPEECH
         subtitled = source.sidecars or request.subtitles or video.get("subtitle_coverage")
         if video["has_audio"] and not subtitled and settings.whisper != "off":
-            costs["whisper"] = duration * _RECOGNISE
+            costs["hosted" if settings.transcription_model else "whisper"] = duration * _RECOGNISE
     unseen, unwritten, scan = video.get("unseen", 0), video.get("unwritten", 0), 0
     if video["kind"] == "video" and (request.replan or not video.get("plan")):
         unseen = unwritten = 1 + duration * plan.sample_rate * _SHARE_KEPT[plan.detail]
         scan = duration * _SCAN
-    if settings.caption_model and set(video.get("frame_models", ())) - {settings.caption_model}:
+    named = settings.vlm or settings.caption_model
+    if named and "frames" in video and named not in video["card_models"]:
         unwritten = max(unwritten, video["frames"])
     if unseen and request.until != "speech":
         costs["image"] = scan + unseen * _SEE_FRAME
     if unwritten and video["kind"] == "video" and request.until == "captions":
-        costs["caption"] = unwritten * _CAPTION_FRAME
+        if settings.vlm:
+            costs["vlm"] = unwritten * _HOSTED_FRAME / settings.concurrency
+        else:
+            costs["caption"] = unwritten * _CAPTION_FRAME
     return costs
 
 

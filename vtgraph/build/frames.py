@@ -1,16 +1,18 @@
 """The second pass: plan the tree, keep its frames, and see what is in each without a VLM."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 
 import numpy as np
 from PIL import Image
 
 from vtgraph.build import speech
-from vtgraph.build.cards import write_cards
+from vtgraph.build.cards import card_properties
 from vtgraph.build.changes import ANALYSIS_SIDE, analyse
 from vtgraph.build.colors import dominant_colors
 from vtgraph.build.job import Job, Workshop
+from vtgraph.build.vectors import embed_pending
 from vtgraph.errors import MediaError
 from vtgraph.media.frames import Sampling, decoder
 from vtgraph.store.frames import MAX_SIDE, frame_key
@@ -28,42 +30,62 @@ def is_pending(shop: Workshop, job: Job) -> bool:
 
 
 def run(shop: Workshop, job: Job, lease: Lease) -> None:
+    plan_if_needed(shop, job, lease)
+    for _ in see(shop, job, lease):
+        embed_pending(shop, lease)
+
+
+def plan_if_needed(shop: Workshop, job: Job, lease: Lease) -> None:
     if _needs_plan(shop, job):
         _plan(shop, job, lease)
-    unseen = [row["node"] for row in lease.read("build.unseen_frames")]
-    extract_missing(shop, job, unseen)
-    for batch in shop.batches("frames", job, unseen, BATCH):
-        images = [shop.frames.read(node["frame"]) for node in batch]
-        cards = [
-            L3Card.from_properties(node).model_copy(
-                update={
-                    "visible_text": tuple(shop.shelf.reader().read(image)),
-                    "visual_attributes": VisualAttributes(
-                        dominant_colors=dominant_colors(np.asarray(image))
-                    ),
+
+
+def see(shop: Workshop, job: Job, lease: Lease) -> Iterator[float]:
+    """Decode, read and embed the unseen frames. Between batches, yields where the next begins."""
+    unseen = [row["node"] for row in lease.read("build.frames", seen=False)]
+    with closing(_extract(shop, job, unseen)) as extracted:
+        for batch in shop.batches("frames", job, unseen, BATCH):
+            yield batch[0]["start"]
+            images = [shop.frames.read(next(extracted)) for _ in batch]
+            vectors = shop.image_embedder.embed_images(images).tolist()
+            rows = [
+                {
+                    "id": node["id"],
+                    "card": card_properties(_measured(shop, image)),
+                    "vector": vector,
                 }
-            )
-            for node, image in zip(batch, images, strict=True)
-        ]
-        write_cards(
-            shop, lease, batch, cards, image_vectors=shop.image_embedder.embed_images(images)
-        )
+                for node, image, vector in zip(batch, images, vectors, strict=True)
+            ]
+            lease.write_all([shop.space_guard("image"), ("build.write_seen", {"rows": rows})])
+    yield np.inf
 
 
-def extract_missing(shop: Workshop, job: Job, nodes: Sequence[Row]) -> None:
-    """Decode those of the frames whose JPEG is not in the store."""
+def extract_all(shop: Workshop, job: Job, nodes: Sequence[Row]) -> None:
+    for _ in _extract(shop, job, nodes):
+        shop.meter.check()
+
+
+def _measured(shop: Workshop, image: Image.Image) -> L3Card:
+    colors = VisualAttributes(dominant_colors=dominant_colors(np.asarray(image)))
+    return L3Card(visible_text=tuple(shop.shelf.reader().read(image)), visual_attributes=colors)
+
+
+def _extract(shop: Workshop, job: Job, nodes: Sequence[Row]) -> Generator[str, None, None]:
+    """Each frame's key in turn, once its JPEG is in the store. Only missing ones are decoded."""
     stored = shop.frames.keys(job.video_id) if nodes else set()
-    if not (times := {node["timestamp"] for node in nodes if node["frame"] not in stored}):
-        return
     plan = Plan(**job.video["plan"])
-    sampling = Sampling(1 / plan.sample_rate, frozenset(times), MAX_SIDE)
-    job.check_unchanged()
-    for frame in decoder(plan.decoder)(job.source.path, sampling):
-        shop.frames.write(frame_key(job.video_id, frame.time), Image.fromarray(frame.pixels))
-        times.remove(frame.time)
-        shop.report("extract", job.name, len(nodes) - len(times), len(nodes))
-    if times:
-        raise MediaError(f"{job.name} has no frame at {min(times)} s any more. Try --replan.")
+    times = frozenset(node["timestamp"] for node in nodes if node["frame"] not in stored)
+    sampling = Sampling(1 / plan.sample_rate, times, MAX_SIDE)
+    decoded = decoder(plan.decoder)(job.source.path, sampling) if times else iter(())
+    for node in nodes:
+        while node["frame"] not in stored:
+            if not (frame := next(decoded, None)):
+                lost = f"{job.name} has no frame at {node['timestamp']} s any more"
+                raise MediaError(f"{lost}. Try --replan.")
+            job.check_unchanged()
+            stored.add(key := frame_key(job.video_id, frame.time))
+            shop.frames.write(key, Image.fromarray(frame.pixels))
+        yield node["frame"]
 
 
 def plan_note(shop: Workshop, job: Job) -> str | None:
@@ -80,7 +102,7 @@ def _needs_plan(shop: Workshop, job: Job) -> bool:
 
 def _plan(shop: Workshop, job: Job, lease: Lease) -> None:
     plan = shop.settings.plan
-    samples = list(_scan(shop, job, plan)) if job.video["kind"] == "video" else []
+    samples = scan(shop, job, plan)
     job.check_unchanged()
     cues = speech.stored_cues(lease)
     nodes = plan_tree(job.video_id, job.video["duration"], samples, cues, plan)
@@ -97,16 +119,18 @@ def _plan(shop: Workshop, job: Job, lease: Lease) -> None:
     shop.frames.keep_only(job.video_id, keys)
 
 
-def _scan(shop: Workshop, job: Job, plan: Plan) -> Iterator[Sample]:
-    duration = job.video["duration"]
+def scan(shop: Workshop, job: Job, plan: Plan) -> list[Sample]:
+    if job.video["kind"] != "video":
+        return []
+    duration, samples = job.video["duration"], []
     sampling = Sampling(1 / plan.sample_rate, max_side=ANALYSIS_SIDE)
-    sample = None
     for sample in analyse(decoder(plan.decoder)(job.source.path, sampling), plan):
         shop.report("scan", job.name, min(sample.time, duration), duration)
-        yield sample
-    if sample is None:
+        samples.append(sample)
+    if not samples:
         raise MediaError(f"No frame of {job.name} can be decoded.")
     shop.report("scan", job.name, duration, duration)
+    return samples
 
 
 def _tree_steps(

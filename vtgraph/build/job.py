@@ -1,28 +1,42 @@
 """One video on its way through `add`, and the tools that every pass works with."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from vtgraph.errors import MediaError
+from vtgraph.build import spaces
+from vtgraph.errors import CallError, LeaseLostError, MediaError, NotFoundError
 from vtgraph.media.sources import Source
-from vtgraph.models import hub
-from vtgraph.models.roles import ImageEmbedder, QueryEmbedder, TextEmbedder
+from vtgraph.models.meter import Meter
+from vtgraph.models.roles import ChatModel, ImageEmbedder, ModelName, QueryEmbedder, TextEmbedder
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter, Stage
 from vtgraph.settings import Settings
 from vtgraph.store import schema
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
+from vtgraph.store.lease import REMOVED, SPACE_GUARD, Lease, Step
+from vtgraph.store.videos import video_rows
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Video
 
 T = TypeVar("T")
 Embedder = TypeVar("Embedder", bound=QueryEmbedder)
 Until = Literal["speech", "frames", "captions"]
-AddState = Literal["added", "updated", "unchanged", "failed", "cancelled"]
+AddState = Literal["added", "updated", "unchanged", "failed", "cancelled", "paused"]
+# These fail one file. Any other error, such as a missing model, would fail every one, and stops.
+FILE_ERRORS = (MediaError, CallError, LeaseLostError, NotFoundError, OSError)
+
+
+class Pending(Frozen):
+    """A node whose Card could not be written. The next `add` tries it again."""
+
+    id: str
+    start: float
+    end: float
+    reason: str
 
 
 class AddResult(Frozen):
@@ -33,6 +47,7 @@ class AddResult(Frozen):
     state: AddState
     error: str | None = None
     notes: tuple[str, ...] = ()
+    pending: tuple[Pending, ...] = ()
     video: Video | None = None
 
 
@@ -55,6 +70,9 @@ class Job:
     changed: bool = False
     error: str | None = None
     passes_done: int = 0
+    with_crew: bool = False
+    """Its last pass has been handed over, and has not ended."""
+    pending: list[Pending] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     video: Row = field(default_factory=dict)
     """The stored video, read afresh before each pass."""
@@ -74,15 +92,6 @@ def file_stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def space_model_name(
-    space: schema.Space, settings: Settings, recorded: dict[schema.Space, schema.SpaceModel]
-) -> str:
-    """The model that the user named, else the library's, else the default."""
-    named = settings.text_model if space == "text" else settings.image_model
-    default = hub.TEXT_MODEL if space == "text" else hub.IMAGE_MODEL
-    return hub.absolute_name(named or (recorded[space].name if space in recorded else default))
-
-
 @dataclass
 class Workshop:
     graph: Graph
@@ -92,14 +101,42 @@ class Workshop:
     request: Request
     report: Reporter
     schema_lock: Path
+    meter: Meter
+    failures_in_a_row: int = 0
+    _stamps: dict[schema.Space, str] = field(default_factory=dict)
+
+    @cached_property
+    def vlm(self) -> ChatModel | None:
+        return self.shelf.chat("vlm", self.settings)
+
+    @cached_property
+    def llm(self) -> ChatModel | None:
+        return self.shelf.chat("llm", self.settings)
 
     @cached_property
     def text_embedder(self) -> TextEmbedder:
-        return self._claimed("text", self.shelf.text(self._model_name("text"), self.report))
+        return self._claimed("text", lambda m: self.shelf.text(m, self.settings, self.report))
 
     @cached_property
     def image_embedder(self) -> ImageEmbedder:
-        return self._claimed("image", self.shelf.image(self._model_name("image"), self.report))
+        return self._claimed("image", lambda model: self.shelf.image(model, self.report))
+
+    def space_guard(self, space: schema.Space) -> Step:
+        return SPACE_GUARD, {"space": space, "stamp": self._stamps[space]}
+
+    def lease(self, video_id: str) -> Lease:
+        """What has been spent on the video is stored with each of its writes."""
+        return Lease(self.graph, video_id, lambda: self.usage_steps(video_id))
+
+    def usage_steps(self, video_id: str) -> list[Step]:
+        usage = self.meter.take_unstored(video_id)
+        return [("videos.add_usage", {"usage": usage.model_dump()})] if usage else []
+
+    def fail(self, job: Job, error: Exception) -> None:
+        job.error = job.error or explained(error)
+        if not video_rows(self.graph, [job.video_id]):
+            job.error = REMOVED
+            self.frames.keep_only(job.video_id, set())  # those saved since
 
     def batches(self, stage: Stage, job: Job, items: Sequence[T], size: int) -> Iterator[list[T]]:
         """The items a few at a time, with progress reported in between."""
@@ -109,10 +146,23 @@ class Workshop:
         if items:
             self.report(stage, job.name, len(items), len(items))
 
-    def _model_name(self, space: schema.Space) -> str:
-        return space_model_name(space, self.settings, schema.space_models(self.graph))
-
-    def _claimed(self, space: schema.Space, embedder: Embedder) -> Embedder:
-        model = schema.SpaceModel(embedder.name, embedder.embed_query(schema.PROBE_TEXT))
-        schema.claim_space(self.graph, space, model, self.schema_lock)
+    def _claimed(self, space: schema.Space, load: Callable[[ModelName], Embedder]) -> Embedder:
+        model = spaces.chosen_model(space, self.settings, self.shelf.given, self.graph)
+        self._stamps[space] = spaces.claim(
+            self.graph,
+            self.frames,
+            space,
+            embedder := load(model),
+            model,
+            may_replace=spaces.named_model(space, self.settings, self.shelf.given) is not None,
+            lock=self.schema_lock,
+            meter=self.meter,
+            report=self.report,
+        ).stamp
         return embedder
+
+
+def explained(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
+    return str(error)

@@ -8,6 +8,7 @@ from statistics import mode
 from typing import Any
 
 from vtgraph.build.job import Job, Workshop
+from vtgraph.build.vectors import embed_pending
 from vtgraph.media import audio
 from vtgraph.media.sources import choose_sidecar, digest
 from vtgraph.media.subtitles import embedded_cues, read_subtitles
@@ -15,12 +16,13 @@ from vtgraph.models import hub
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import Lease, Step
 from vtgraph.store.videos import storable
-from vtgraph.text import clock
+from vtgraph.text import clock, language_of
 from vtgraph.tree.ids import node_id
 from vtgraph.tree.plan import PlannedNode
 from vtgraph.tree.speech import Cue, coverage, gaps, passages, share_out
 
 RECOGNISED = "recognised"
+_DEFAULT_WHISPER = hub.whisper_name(hub.WHISPER)
 _SHORTEST_GAP = 3
 """Seconds. Between subtitles, a shorter gap holds only the edges of the words around it."""
 
@@ -40,11 +42,7 @@ def run(shop: Workshop, job: Job, lease: Lease) -> None:
         _recognise(shop, job, lease)
     if not job.video["speech_ready"]:
         _derive(job, lease)
-    unembedded = [row for row in lease.read("speech.passages") if row["unembedded"]]
-    for batch in shop.batches("speech", job, unembedded, 64):
-        vectors = shop.text_embedder.embed_texts([row["text"] for row in batch]).tolist()
-        rows = [{"id": row["id"], "vector": v} for row, v in zip(batch, vectors, strict=True)]
-        lease.write("speech.embed_passages", rows=rows)
+    embed_pending(shop, lease, name=job.name)
 
 
 def stored_cues(lease: Lease) -> list[Cue]:
@@ -125,15 +123,15 @@ def _take_subtitles(shop: Workshop, job: Job, lease: Lease, inputs: dict[str, An
 
 def _recogniser_inputs(shop: Workshop, job: Job) -> dict[str, Any]:
     """What the user names replaces what was used before; the default only fills a gap."""
-    settings, given = shop.settings, shop.shelf.given.transcriber
-    named = {
-        "model": given.name if given else settings.whisper and hub.whisper_name(settings.whisper),
-        "language": settings.language,
-        "vocabulary": settings.vocabulary,
-    }
-    default = {"model": hub.whisper_name(hub.WHISPER)}
-    before: dict[str, Any] = job.video["recogniser_inputs"] or default
-    return before | {name: value for name, value in named.items() if value}
+    settings, outside = shop.settings, shop.shelf.named_transcriber(shop.settings)
+    before: dict[str, Any] = job.video["recogniser_inputs"] or {"model": _DEFAULT_WHISPER}
+    inputs = before | settings.model_dump(include={"language", "vocabulary"}, exclude_none=True)
+    if outside:
+        return inputs | {"model": outside.name, "outside": True}
+    if settings.whisper:
+        inputs.pop("outside", None)
+        return inputs | {"model": hub.whisper_name(settings.whisper)}
+    return before if before.get("outside") else inputs  # which this run has no means to do again
 
 
 def _needs_recogniser(shop: Workshop, job: Job) -> bool:
@@ -157,7 +155,10 @@ def _recognise(shop: Workshop, job: Job, lease: Lease) -> None:
     duration = job.video["duration"]
     open_spans = [(a, b) for a, b in gaps(subtitles, duration) if b - a >= _SHORTEST_GAP]
 
-    transcriber = shop.shelf.transcriber(inputs["model"], shop.report)
+    whisper = _DEFAULT_WHISPER if inputs.get("outside") else inputs["model"]
+    transcriber = shop.shelf.named_transcriber(shop.settings) or shop.shelf.whisper(
+        whisper, shop.report
+    )
     for window in audio.windows(job.source.path):
         if window.end <= done:
             continue
@@ -187,7 +188,9 @@ def _derive(job: Job, lease: Lease) -> None:
     properties = {
         "speech_ready": True,
         "speech_sources": sorted({transcript["source"] for transcript in spoken}),
-        "language": mode(languages) if languages else job.video["subtitle_inputs"].get("language"),
+        "language": mode(languages)
+        if languages
+        else language_of(" ".join(cue.text for cue in cues)),
     }
     store = ("speech.set_passages", {"passages": said, "ids": [row["id"] for row in said]})
     _update(job, lease, properties, [store, *attach(nodes, cues, said)])

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vtgraph.build.job import AddResult
     from vtgraph.library import Library
     from vtgraph.tree.nodes import Video
+    from vtgraph.tree.usage import Usage
 
 NewTags = Annotated[list[str] | None, Option("--tag", help="Give this tag. Repeatable.")]
 Recorded = Annotated[str | None, Option(metavar="DATE", help="The recording date, as 2026-03-31.")]
@@ -59,6 +60,28 @@ def add(
     image_model: Annotated[str | None, Option(help="A SigLIP or CLIP model.")] = None,
     caption_model: Annotated[str | None, Option(help="A local vision-language model.")] = None,
     device: Annotated[str | None, Option(help="auto (default), cpu, cuda or mps.")] = None,
+    vlm: Annotated[str | None, Option(help="A hosted vision model to write the Cards.")] = None,
+    llm: Annotated[str | None, Option(help="A hosted text model. Default: the --vlm.")] = None,
+    embedding_model: Annotated[str | None, Option(help="A hosted model for text vectors.")] = None,
+    transcription_model: Annotated[str | None, Option(help="A hosted model for speech.")] = None,
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="Their OpenAI-compatible server. Default: OpenAI.")
+    ] = None,
+    card_language: Annotated[
+        str | None, Option(help="The language of hosted Cards. Default: the video's.")
+    ] = None,
+    speech_in_prompts: Annotated[
+        bool | None, Option(help="Show the speech to hosted models. Default: yes.")
+    ] = None,
+    concurrency: Annotated[int | None, Option(help="Calls at once. Default: 16.")] = None,
+    budget: Annotated[
+        str | None, Option(help="Stop before this: 2.50 in money, '200 calls' or '1M tokens'.")
+    ] = None,
+    price_in: Annotated[float | None, Option(help="The price of a million tokens in.")] = None,
+    price_out: Annotated[float | None, Option(help="The price of a million tokens out.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate the hosted calls; pay and store nothing.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Index files. Run it again to resume; only what is missing is done."""
@@ -68,6 +91,8 @@ def add(
         name: context.params[name] for name in Settings.model_fields.keys() & context.params
     }
     work = {"subtitles": subtitles, "until": until, "replan": replan}
+    if dry_run:
+        return _dry_run(folder_of(context), paths, settings, work, as_json)
     library, results = index(folder_of(context), paths, settings, work, tags or (), recorded)
     library.close()
     if as_json:
@@ -75,6 +100,29 @@ def add(
     else:
         report(results)
     if any(result.state == "failed" for result in results):
+        raise typer.Exit(1)
+    if any(result.state == "paused" for result in results):
+        warn("Stopped before the budget. Run the same command to go on.")
+        raise typer.Exit(3)
+    return None
+
+
+def _dry_run(
+    folder: Path, paths: list[str], settings: dict[str, Any], work: dict[str, Any], as_json: bool
+) -> None:
+    from vtgraph.cli.progress import Display
+    from vtgraph.tree.usage import Usage
+
+    with open_library(folder, **settings) as library, Display() as display:
+        estimates = library.estimate(paths, progress=display, **work)
+    if as_json:
+        say_json(estimates)
+    else:
+        for each in estimates:
+            say(f"{each.path.name}: {each.error or spending(each.usage) or 'no hosted calls'}")
+        total = spending(sum((each.usage for each in estimates), Usage()))
+        say(f"In all, about {total}." if total else "Nothing would be sent to a hosted model.")
+    if any(each.error for each in estimates):
         raise typer.Exit(1)
 
 
@@ -160,7 +208,18 @@ def contents(video: "Video") -> str:
         )
     if "recognised" in video.speech_sources:
         parts.append(f"transcribed ({video.language})")
-    return ", ".join(parts)
+    return ", ".join(parts) + (f"; so far {spending(video.usage)}" if video.usage.calls else "")
+
+
+def spending(usage: "Usage") -> str:
+    parts = [
+        (usage.calls, count(usage.calls, "call")),
+        (usage.images, count(usage.images, "image")),
+        (usage.tokens, f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"),
+        (usage.audio_seconds, f"{clock(usage.audio_seconds)} of sound"),
+        (usage.cost, f"cost {usage.cost:.{2 if usage.cost >= 0.1 else 4}f}"),
+    ]
+    return ", ".join(text for amount, text in parts if amount)
 
 
 def _announce(forecast: "Forecast") -> None:

@@ -19,10 +19,10 @@ _DOING: dict[Stage, str] = {
     "listen": "Listening to",
     "speech": "Indexing the speech of",
     "scan": "Scanning",
-    "extract": "Saving the frames of",
     "frames": "Reading the frames of",
     "captions": "Captioning",
     "cards": "Writing the Cards of",
+    "embed": "Making the library's vectors again with",
 }
 _QUIET_SECONDS = 10
 

@@ -12,7 +12,7 @@ from vtgraph.text import clock, shorten
 
 if TYPE_CHECKING:
     from vtgraph.search.hits import Hit
-    from vtgraph.tree.nodes import Node, Passage
+    from vtgraph.tree.nodes import Node, Passage, Video
 
 
 def search(
@@ -60,21 +60,9 @@ def list_videos(
     elif not videos:
         warn("No videos.")
     else:
-        header = ["ID", "NAME", "LENGTH", "STATE", "FRAMES", "PASSAGES", "RECORDED", "TAGS"]
-        rows = (
-            (
-                v.id,
-                v.name,
-                clock(v.duration),
-                v.state,
-                v.frames,
-                v.passages,
-                v.recorded or "",
-                ", ".join(v.tags),
-            )
-            for v in videos
-        )
-        say_table(header, ([str(cell) for cell in row] for row in rows))
+        rows = list(map(_row, videos))
+        header = [name for name in rows[0] if any(row[name] for row in rows)]
+        say_table(header, ([row[name] for name in header] for row in rows))
 
 
 def show(
@@ -94,6 +82,8 @@ def show(
     if as_json:
         return say_json({"video": tree.video, "scenes": tree.scenes})
     say(f"{tree.video.name} ({tree.video.id}): {contents(tree.video)}")
+    if len(tree.scenes) > 1:
+        say_wrapped(tree.video.overview, 4)
     for each in tree:
         if each.level <= depth:
             _say_outline(each)
@@ -115,6 +105,25 @@ def demo(context: typer.Context) -> None:
             say(f'\n$ vtgraph search -k 1 "{query}"')
             _say_hits(library.search(query, k=1))
     say("\nNow try your own: vtgraph add VIDEO, then vtgraph search QUERY.")
+
+
+def _row(video: "Video") -> dict[str, str]:
+    usage = video.usage
+    cells = {
+        "ID": video.id,
+        "NAME": video.name,
+        "LENGTH": clock(video.duration),
+        "STATE": video.state,
+        "FRAMES": str(video.frames),
+        "PASSAGES": str(video.passages),
+        "CALLS": usage.calls,
+        "IMAGES": usage.images,
+        "TOKENS": usage.tokens and f"{usage.tokens:,}",
+        "COST": usage.cost and f"{usage.cost:.4f}",
+        "RECORDED": video.recorded,
+        "TAGS": ", ".join(video.tags),
+    }
+    return {name: str(cell or "") for name, cell in cells.items()}
 
 
 def _say_hits(hits: Sequence["Hit"]) -> None:

@@ -19,9 +19,10 @@ from filelock import Timeout
 
 from vtgraph.errors import StoreError, VtgraphError
 from vtgraph.keeper.wire import Contact, KeeperFiles, connection_from, receive, send
-from vtgraph.models.roles import Models
+from vtgraph.models.roles import ModelName, Models, QueryEmbedder
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter
+from vtgraph.settings import Settings
 from vtgraph.store.private import write_private
 from vtgraph.store.server import LocalServer
 from vtgraph.version import __version__
@@ -108,8 +109,12 @@ class Keeper:
             return {"error": StoreError.__name__, "message": message}
 
     def _embed_afresh(self, space: str, model: str, text: str) -> list[float]:
-        load = self._shelf.text if space == "text" else self._shelf.image
-        vector: list[float] = load(model, Reporter()).embed_query(text).tolist()
+        embedder: QueryEmbedder = (
+            self._shelf.text(ModelName(model), Settings.model_construct(), Reporter())
+            if space == "text"
+            else self._shelf.image(ModelName(model), Reporter())
+        )
+        vector: list[float] = embedder.embed_query(text).tolist()
         return vector
 
 

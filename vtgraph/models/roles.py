@@ -2,14 +2,64 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from io import BytesIO
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
+from PIL.Image import open as open_image
 
+from vtgraph.text import token_count
 from vtgraph.tree.nodes import Matrix
 from vtgraph.tree.speech import Cue
+from vtgraph.tree.usage import Usage
+
+SAMPLE_RATE = 16_000
+_PIXELS_PER_TOKEN = 780
+
+
+class ModelName(NamedTuple):
+    name: str
+    url: str | None = None
+    """Its server, if it is hosted."""
+
+
+def image_tokens(width: int, height: int) -> int:
+    """About what most servers count for an image."""
+    return max(85, width * height // _PIXELS_PER_TOKEN)
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    system: str
+    parts: Sequence[str | bytes]
+    """The user's message: texts, and images as JPEG."""
+    schema: dict[str, Any] | None
+    """The JSON Schema that the reply should follow, which `system` also puts in words."""
+    max_tokens: int
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part for part in self.parts if isinstance(part, str))
+
+    def at_most(self) -> Usage:
+        sizes = [open_image(BytesIO(part)).size for part in self.parts if isinstance(part, bytes)]
+        tokens = token_count(self.system + self.text) + sum(image_tokens(*size) for size in sizes)
+        return Usage(calls=1, images=len(sizes), input_tokens=tokens, output_tokens=self.max_tokens)
+
+
+@dataclass(frozen=True)
+class ChatReply:
+    text: str
+    truncated: bool = False
+    refused: bool = False
+
+
+class ChatModel(Protocol):
+    name: str
+
+    def chat(self, request: ChatRequest) -> ChatReply: ...
 
 
 class QueryEmbedder(Protocol):
@@ -52,10 +102,13 @@ class Transcriber(Protocol):
 
 @dataclass(frozen=True)
 class Models:
-    """Objects to use in place of the models that the settings name."""
+    """Objects to use in place of the models that the settings name. Any method may be async."""
 
     text: TextEmbedder | None = None
     image: ImageEmbedder | None = None
     captioner: Captioner | None = None
     reader: TextReader | None = None
     transcriber: Transcriber | None = None
+    vlm: ChatModel | None = None
+    llm: ChatModel | None = None
+    answer: ChatModel | None = None

@@ -1,17 +1,26 @@
-"""Models by role, each loaded on first use and then kept."""
+"""The model for each role: the user's own object, else the hosted one named, else a local one.
 
-from collections.abc import Callable
+Each is made on first use and then kept.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import fields
 from pathlib import Path
-from threading import Lock
-from typing import Any, TypeVar
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from vtgraph.models import hub
 from vtgraph.models.caption import LocalCaptioner
+from vtgraph.models.endpoints import Endpoint, Role, endpoint, endpoint_at, prices
+from vtgraph.models.governor import Governor
 from vtgraph.models.image import DualEncoder
 from vtgraph.models.ocr import ScreenReader
+from vtgraph.models.own import OwnChat, OwnModel
 from vtgraph.models.roles import (
     Captioner,
+    ChatModel,
     ImageEmbedder,
+    ModelName,
     Models,
     QueryEmbedder,
     TextEmbedder,
@@ -21,51 +30,105 @@ from vtgraph.models.roles import (
 from vtgraph.models.text import SentenceEmbedder
 from vtgraph.models.whisper import Whisper
 from vtgraph.progress import Reporter
+from vtgraph.settings import Settings
+
+if TYPE_CHECKING:
+    from vtgraph.models.connection import Connection
 
 T = TypeVar("T")
+ChatRole = Literal["vlm", "llm", "answer"]
+_CHAT_ROLES: tuple[ChatRole, ...] = ("answer", "llm", "vlm")
+"""Each stands in for the one before it."""
 
 
 class Shelf:
     def __init__(self, given: Models, device: str) -> None:
-        self.given = given
+        objects = {field.name: getattr(given, field.name) for field in fields(given)}
+        wrapped: dict[str, Any] = {
+            role: OwnModel(o) for role, o in objects.items() if o is not None
+        }
+        self.given = Models(**wrapped)
         self._device = device
-        self._loaded: dict[tuple[str, str], Any] = {}
-        self._lock = Lock()
+        self._made: dict[Hashable, Any] = {}
+        self._lock = RLock()
 
-    def text(self, name: str, report: Reporter) -> TextEmbedder:
-        return self.given.text or self._from_hub("text", name, SentenceEmbedder, report)
+    def text(self, model: ModelName, settings: Settings, report: Reporter) -> TextEmbedder:
+        if model.url and not self.given.text:
+            from vtgraph.models.hosted_text import HostedEmbedder
 
-    def image(self, name: str, report: Reporter) -> ImageEmbedder:
-        return self.given.image or self._from_hub("image", name, DualEncoder, report)
+            hosted = endpoint_at(settings, "embedding", model.name, model.url)
+            return HostedEmbedder(self._connection(hosted, settings))
+        return self.given.text or self._from_hub("text", model.name, SentenceEmbedder, report)
+
+    def image(self, model: ModelName, report: Reporter) -> ImageEmbedder:
+        return self.given.image or self._from_hub("image", model.name, DualEncoder, report)
 
     def captioner(self, name: str, report: Reporter) -> Captioner:
         return self.given.captioner or self._from_hub("caption", name, LocalCaptioner, report)
 
     def reader(self) -> TextReader:
-        return self.given.reader or self._once("reader", "", ScreenReader)
+        return self.given.reader or self._once("reader", ScreenReader)
 
-    def transcriber(self, name: str, report: Reporter) -> Transcriber:
-        return self.given.transcriber or self._once(
-            "speech", name, lambda: Whisper(name, self._device, report)
-        )
+    def named_transcriber(self, settings: Settings) -> Transcriber | None:
+        """The user's own or a hosted one, if there is either."""
+        if not self.given.transcriber and (hosted := endpoint(settings, "transcription")):
+            from vtgraph.models.hosted_speech import HostedTranscriber
+
+            connection = self._connection(hosted, settings)
+            return self._once(connection, lambda: HostedTranscriber(connection))
+        return self.given.transcriber
+
+    def whisper(self, name: str, report: Reporter) -> Transcriber:
+        return self._once(("speech", name), lambda: Whisper(name, self._device, report))
+
+    def chat(self, role: ChatRole, settings: Settings) -> ChatModel | None:
+        for each in _CHAT_ROLES[_CHAT_ROLES.index(role) :]:
+            if own := getattr(self.given, each):
+                return OwnChat(own, self._governor(None, settings), prices(settings, each))
+            if hosted := endpoint(settings, each):
+                from vtgraph.models.hosted_chat import HostedChat
+
+                connection = self._connection(hosted, settings)
+                return self._once(connection, lambda: HostedChat(connection))  # noqa: B023
+        return None
+
+    def check_servers(self, settings: Settings) -> None:
+        """Raise now for a hosted model that cannot be reached or refuses the key."""
+        own = self.given
+        roles: dict[Role, object] = {"vlm": own.vlm, "llm": own.llm}
+        roles |= {"embedding": own.text, "transcription": own.transcriber}
+        for role, given in roles.items():
+            if not given and (hosted := endpoint(settings, role)):
+                self._connection(hosted, settings).check()
 
     def at_hand(self, space: str, name: str) -> QueryEmbedder | None:
         """The embedder of a vector space, if this process already has it."""
         given = self.given.text if space == "text" else self.given.image
-        return given or self._loaded.get((space, name))
+        return given or self._made.get((space, name))
 
     def clear(self) -> None:
-        self._loaded.clear()
+        self._made.clear()
+
+    def _connection(self, hosted: Endpoint, settings: Settings) -> "Connection":
+        from vtgraph.models.connection import Connection
+
+        governor = self._governor((hosted.url, hosted.model), settings)
+        parts = (hosted, governor, prices(settings, hosted.role), settings.timeout)
+        return self._once(parts, lambda: Connection(*parts))
+
+    def _governor(self, server: Hashable, settings: Settings) -> Governor:
+        key = ("governor", server, settings.concurrency)
+        return self._once(key, lambda: Governor(settings.concurrency))
 
     def _from_hub(
         self, role: str, name: str, load: Callable[[str, Path, str], T], report: Reporter
     ) -> T:
-        return self._once(role, name, lambda: load(name, hub.fetch(name, report), self._device))
+        return self._once((role, name), lambda: load(name, hub.fetch(name, report), self._device))
 
-    def _once(self, role: str, name: str, load: Callable[[], T]) -> T:
-        if (role, name) not in self._loaded:
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._made:
             with self._lock:
-                if (role, name) not in self._loaded:
-                    self._loaded[role, name] = load()
-        model: T = self._loaded[role, name]
-        return model
+                if key not in self._made:
+                    self._made[key] = make()
+        made: T = self._made[key]
+        return made

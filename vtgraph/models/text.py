@@ -1,6 +1,7 @@
 """Text vectors from any sentence-transformers model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -31,21 +32,30 @@ class SentenceEmbedder:
             return unit_rows(self._model.encode_query(text, show_progress_bar=False))
 
     def embed_texts(self, texts: Sequence[str]) -> Matrix:
-        """A text longer than the model's window gets the mean of its pieces, so none is cut off."""
         with self._lock:
-            pieces = [(row, piece) for row, text in enumerate(texts) for piece in self._split(text)]
-            vectors = self._model.encode_document(
-                [piece for _, piece in pieces], batch_size=16, show_progress_bar=False
-            )
-        sums = np.zeros((len(texts), vectors.shape[1]), np.float32)
-        np.add.at(sums, [row for row, _ in pieces], unit_rows(vectors))
-        return unit_rows(sums)
+            encode = partial(self._model.encode_document, batch_size=16, show_progress_bar=False)
+            return pooled(texts, self._split, encode)
 
     def _split(self, text: str) -> list[str]:
         window = min(self._model.max_seq_length, _LONGEST_PIECE) - _RESERVED_TOKENS
         tokens = self._model.tokenizer(
             text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )["offset_mapping"]
-        count = -(-len(tokens) // window)
-        cuts = [tokens[len(tokens) * i // count][0] for i in range(1, count)]
-        return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+        return split_evenly(text, [start for start, _ in tokens], -(-len(tokens) // window))
+
+
+def split_evenly(text: str, starts: Sequence[int], count: int) -> list[str]:
+    """Into `count` pieces, each with as many of the tokens that begin at `starts`."""
+    cuts = [starts[len(starts) * i // count] for i in range(1, count)]
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+
+
+def pooled(
+    texts: Sequence[str], split: Callable[[str], list[str]], embed: Callable[[list[str]], Matrix]
+) -> Matrix:
+    """A text longer than a model's window gets the mean of its pieces, so that none is cut off."""
+    pieces = [(row, piece) for row, text in enumerate(texts) for piece in split(text)]
+    vectors = embed([piece for _, piece in pieces])
+    sums = np.zeros((len(texts), vectors.shape[1]), np.float32)
+    np.add.at(sums, [row for row, _ in pieces], unit_rows(vectors))
+    return unit_rows(sums)

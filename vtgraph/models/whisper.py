@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from vtgraph.errors import ModelError
 from vtgraph.models import hub
-from vtgraph.models.roles import Transcription
+from vtgraph.models.roles import SAMPLE_RATE, Transcription
 from vtgraph.models.runtime import choose_device, loading
 from vtgraph.progress import Reporter
 from vtgraph.settings import cache_folder
@@ -24,6 +24,21 @@ _CUE_SECONDS = 8
 _PAUSE_SECONDS = 1
 # Left alone, Whisper switches between simplified and traditional characters.
 _SIMPLIFIED = "这是一段普通话录音，请记录下来。"
+_VOICE = {"min_silence_duration_ms": 160, "min_speech_duration_ms": 250}
+
+
+def voiced_spans(
+    samples: NDArray[np.float32], longest: float = np.inf
+) -> list[tuple[float, float]]:
+    """In seconds. Without voice detection Whisper writes "Thank you." over music."""
+    from faster_whisper.vad import VadOptions, get_speech_timestamps
+
+    found = get_speech_timestamps(samples, VadOptions(**_VOICE, max_speech_duration_s=longest))
+    return [(part["start"] / SAMPLE_RATE, part["end"] / SAMPLE_RATE) for part in found]
+
+
+def language_code(tag: str) -> str:
+    return tag.replace("_", "-").partition("-")[0]
 
 
 class Whisper:
@@ -38,16 +53,14 @@ class Whisper:
         self, samples: NDArray[np.float32], language: str | None, vocabulary: str | None
     ) -> Transcription:
         from faster_whisper import BatchedInferencePipeline
-        from faster_whisper.vad import VadOptions, get_speech_timestamps
 
-        # Without voice detection Whisper writes "Thank you." over music.
-        voice = {"min_silence_duration_ms": 160, "min_speech_duration_ms": 250}
-        if not (heard := get_speech_timestamps(samples, VadOptions(**voice))):
+        if not (heard := voiced_spans(samples)):
             return Transcription([], None)
         if not language and len(self._model.supported_languages) > 1:
-            spoken = np.concatenate([samples[part["start"] : part["end"]] for part in heard])
+            parts = (slice(round(a * SAMPLE_RATE), round(b * SAMPLE_RATE)) for a, b in heard)
+            spoken = np.concatenate([samples[part] for part in parts])
             language = self._model.detect_language(spoken, language_detection_segments=3)[0]
-        code = (language or "en").replace("_", "-").partition("-")[0]
+        code = language_code(language or "en")
         if code not in self._model.supported_languages:
             raise ModelError(f"{self.name} has no language {code!r}. Use a code such as en or zh.")
         segments, _ = BatchedInferencePipeline(self._model).transcribe(
@@ -55,7 +68,7 @@ class Whisper:
             language=code,
             hotwords=vocabulary,
             initial_prompt=_SIMPLIFIED if language in ("zh", "zh-cn", "zh-hans") else None,
-            vad_parameters=voice,
+            vad_parameters=dict(_VOICE),
             word_timestamps=True,
         )
         words = (word for segment in segments for word in segment.words)

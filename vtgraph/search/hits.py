@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from vtgraph.errors import UsageError
+from vtgraph.models.roles import ModelName
 from vtgraph.search.channels import Channel, keyword_terms, match
 from vtgraph.search.fusion import fuse, matched
 from vtgraph.store import schema
@@ -17,8 +18,8 @@ MAX_QUERY_CHARACTERS = 20_000
 _CANDIDATES = 50
 """For each channel. Asked for only ten, the vector index misses 7% of the true ten."""
 
-QueryEmbedding = Callable[[schema.Space, str, Sequence[str]], Matrix]
-"""From a space, the name of its model and texts to their vectors."""
+QueryEmbedding = Callable[[schema.Space, ModelName, Sequence[str]], Matrix]
+"""From a space, its model and texts to their vectors."""
 
 
 class Hit(Frozen):
@@ -56,8 +57,10 @@ def search(
 
     vectors = {}
     for space, model in schema.space_models(graph).items():
-        probe, vectors[space] = embed(space, model.name, [schema.PROBE_TEXT, query])
-        schema.check_model(space, schema.SpaceModel(model.name, probe), model)
+        probe, vectors[space] = embed(
+            space, ModelName(model.name, model.url), [schema.PROBE_TEXT, query]
+        )
+        schema.check_model(space, model._replace(probe=probe), model)
 
     def find(transaction: Transaction) -> list[Hit]:
         depth = max(_CANDIDATES, 3 * k)

@@ -3,23 +3,31 @@
 import os
 import secrets
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Event, Thread
 from typing import Any, Self
 
 import psutil
 
-from vtgraph.errors import LeaseLostError, VtgraphError
+from vtgraph.errors import LeaseLostError, ModelError, VtgraphError
 from vtgraph.store.graph import Graph, Row, Transaction
 
 SECONDS = 30
 REMOVED = "The video was removed while it was being added."
+SPACE_GUARD = "vectors.guard"
 Step = tuple[str, dict[str, Any]]
 """A query's name and its parameters. Each also gets `$video_id`."""
 
 
 class Lease:
-    def __init__(self, graph: Graph, video_id: str) -> None:
+    """It can be entered more than once, and is released by the last to leave."""
+
+    def __init__(
+        self, graph: Graph, video_id: str, riders: Callable[[], list[Step]] = list
+    ) -> None:
+        """`riders` gives steps that go along with whatever is written next."""
+        self._riders, self._holders = riders, 0
         self._graph = graph
         self.video_id = video_id
         self._owner = f"{_machine()} {os.getpid()} {secrets.token_hex(8)}"
@@ -33,10 +41,15 @@ class Lease:
         return holder == self._owner
 
     def __enter__(self) -> Self:
-        Thread(target=self._keep_renewing, daemon=True).start()
+        self._holders += 1
+        if self._holders == 1:
+            Thread(target=self._keep_renewing, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._holders -= 1
+        if self._holders:
+            return
         self._released.set()
         with suppress(VtgraphError):  # it runs out by itself
             self._graph.run("lease.release", video_id=self.video_id, owner=self._owner)
@@ -48,12 +61,18 @@ class Lease:
         self.write_all([(name, parameters)])
 
     def write_all(self, steps: list[Step]) -> None:
+        steps = [*steps, *self._riders()]
+
         def work(transaction: Transaction) -> None:
             held = {"video_id": self.video_id, "owner": self._owner, "seconds": SECONDS}
             if not transaction.run("lease.renew", **held):
                 raise LeaseLostError("Another process took over the build of this video.")
             for name, parameters in steps:
-                transaction.run(name, video_id=self.video_id, **parameters)
+                rows = transaction.run(name, video_id=self.video_id, **parameters)
+                if name == SPACE_GUARD and not rows:
+                    raise ModelError(
+                        "Another process has changed the library's embedding model. Add again."
+                    )
 
         self._graph.transact(work)
 

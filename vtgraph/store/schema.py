@@ -1,14 +1,15 @@
 """Checks that a database is ours, brings it to the current format, and guards its vectors."""
 
+import hashlib
 import re
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from filelock import FileLock
 
 from vtgraph.errors import ModelError, StoreError
-from vtgraph.store.graph import Graph
+from vtgraph.store.graph import Graph, Row
 from vtgraph.store.queries import migrations, queries
 from vtgraph.tree.nodes import Matrix
 
@@ -21,11 +22,39 @@ Space = Literal["text", "image"]
 _INDEXES: dict[Space, list[str]] = {"text": ["cards", "speech"], "image": ["images"]}
 
 
+PROPERTIES: dict[Space, dict[str, str]] = {
+    "text": {"live": "embedding", "next": "next_embedding"},
+    "image": {"live": "image_embedding", "next": "next_image_embedding"},
+}
+
+
 class SpaceModel(NamedTuple):
     """The model that made all the vectors of a space."""
 
     name: str
+    url: str | None
     probe: Matrix
+
+    @property
+    def stamp(self) -> str:
+        return hashlib.sha256(self.probe.astype("<f4").tobytes()).hexdigest()[:12]
+
+    def is_same(self, other: "SpaceModel") -> bool:
+        same_size = self.probe.shape == other.probe.shape
+        return same_size and bool(self.probe @ other.probe >= _SAME_MODEL_COSINE)
+
+    def properties(self) -> Row:
+        return {
+            "model": self.name,
+            "url": self.url,
+            "probe": self.probe.tolist(),
+            "stamp": self.stamp,
+        }
+
+    @classmethod
+    def from_properties(cls, space: Row, prefix: str = "") -> Self:
+        probe = np.array(space[f"{prefix}probe"], np.float32)
+        return cls(space[f"{prefix}model"], space.get(f"{prefix}url"), probe)
 
 
 def check_version(version: str) -> None:
@@ -69,34 +98,62 @@ def migrate(graph: Graph, lock: Path) -> None:
                 graph.run("schema.record_format", format=number)
 
 
-def space_models(graph: Graph) -> dict[Space, SpaceModel]:
-    """The spaces that are ready to be searched."""
+def space_models(graph: Graph, *, ready_only: bool = True) -> dict[Space, SpaceModel]:
+    spaces = (row["space"] for row in graph.run("schema.spaces"))
     return {
-        row["space"]: SpaceModel(row["model"], np.array(row["probe"], np.float32))
-        for row in graph.run("schema.spaces")
+        space["name"]: SpaceModel.from_properties(space)
+        for space in spaces
+        if space["state"] == "ready" or not ready_only
     }
 
 
-def claim_space(graph: Graph, space: Space, model: SpaceModel, lock: Path) -> None:
-    """Record the model of a space and make its indexes, unless another model already has."""
-    with FileLock(lock):
-        (row,) = graph.run(
-            "schema.claim_space", space=space, model=model.name, probe=model.probe.tolist()
-        )
-        check_model(space, model, SpaceModel(row["model"], np.array(row["probe"], np.float32)))
-        if not row["ready"]:
-            for index in _INDEXES[space]:
-                graph.run(f"schema.index_{index}", dimensions=len(model.probe))
-            graph.run_text(queries()["schema.await_indexes"])
-            graph.run("schema.space_ready", space=space)
+def settle_space(graph: Graph, space: Space, first: SpaceModel) -> SpaceModel:
+    """Give a new space to `first`, or finish a change of hands. Returns the space's model."""
+    (row,) = graph.run("schema.claim_space", space=space, properties=first.properties())
+    state, model = row["space"]["state"], SpaceModel.from_properties(row["space"])
+    if state == "dropping":
+        for index in _INDEXES[space]:
+            graph.run(f"schema.drop_{index}")
+        graph.run_text(queries()["vectors.drop_live"], PROPERTIES[space])
+        graph.run("schema.set_space", space=space, properties={"state": "building"})
+    if state != "ready":
+        graph.run_text(queries()["vectors.promote_next"], PROPERTIES[space])
+        for index in _INDEXES[space]:
+            graph.run(f"schema.index_{index}", dimensions=len(model.probe))
+        graph.run_text(queries()["schema.await_indexes"])
+        graph.run("schema.set_space", space=space, properties={"state": "ready"})
+    return model
+
+
+def propose(graph: Graph, space: Space, model: SpaceModel) -> str:
+    """Start on new vectors, keeping those that the same model has made so far. Returns a stamp."""
+    (row,) = graph.run("schema.set_space", space=space, properties={})
+    if "next_stamp" in row["space"] and model.is_same(
+        SpaceModel.from_properties(row["space"], "next_")
+    ):
+        return str(row["space"]["next_stamp"])
+    graph.run("schema.set_space", space=space, properties={"next_stamp": None})
+    graph.run_text(queries()["vectors.drop_next"], PROPERTIES[space])
+    proposal = {f"next_{name}": value for name, value in model.properties().items()}
+    graph.run("schema.set_space", space=space, properties=proposal)
+    return model.stamp
+
+
+def hand_over(graph: Graph, space: Space, model: SpaceModel) -> None:
+    """From here, the old model's writes fail and searches leave the space out, until it settles."""
+    done = {f"next_{name}": None for name in model.properties()}
+    graph.run(
+        "schema.set_space",
+        space=space,
+        properties=model.properties() | done | {"state": "dropping"},
+    )
 
 
 def check_model(space: Space, model: SpaceModel, recorded: SpaceModel) -> None:
-    if model.probe.shape != recorded.probe.shape or (
-        model.probe @ recorded.probe < _SAME_MODEL_COSINE
-    ):
+    if not model.is_same(recorded):
         other = "other weights by that name" if model.name == recorded.name else model.name
         raise ModelError(
             f"This library's {space} vectors were made by {recorded.name}, and cannot be mixed "
-            f"with those of {other}. Set {space}_model to the original, or start a new library."
+            f"with those of {other}. Use the original, or name the new one to `add`, "
+            "which makes all the vectors again."
         )

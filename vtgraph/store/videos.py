@@ -12,6 +12,7 @@ from typing import Any
 from vtgraph.errors import AmbiguousNameError, NotFoundError, UsageError
 from vtgraph.store.graph import Graph, Row
 from vtgraph.tree.nodes import Video
+from vtgraph.tree.usage import Usage
 
 _JSON_PROPERTIES = ("plan", "subtitle_inputs", "recogniser_inputs")
 
@@ -21,6 +22,7 @@ def video_rows(graph: Graph, ids: Sequence[str] | None) -> list[Row]:
     rows = [row["video"] for row in graph.run("videos.list", ids=ids)]
     for row in rows:
         row.update({name: json.loads(row.get(name, "null")) for name in _JSON_PROPERTIES})
+        row["usage"] = {name: row.get(f"usage_{name}", 0) for name in Usage.model_fields}
         row["recorded"] = row["recorded"].to_native() if "recorded" in row else None
     return rows
 

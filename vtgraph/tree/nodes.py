@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from vtgraph.errors import NotFoundError
 from vtgraph.tree.cards import Card, Frozen, L1Card, L2Card, L3Card
 from vtgraph.tree.plan import Plan
+from vtgraph.tree.usage import Usage
 
 Kind = Literal["video", "audio", "subtitles"]
 State = Literal["new", "speech", "frames", "complete"]
@@ -37,6 +38,10 @@ class Video(Frozen):
     events: int = 0
     frames: int = 0
     passages: int = 0
+    overview: str = ""
+    card_models: tuple[str, ...] = ()
+    usage: Usage = Usage()
+    """What hosted models have done for this video, over all runs."""
 
 
 class Span(Frozen):
@@ -53,6 +58,9 @@ class Passage(Span):
 class TreeNode(Span):
     card_model: str | None = None
     """What wrote the Card. None while it is pending; a frame's may hold its text by then."""
+    card_prompt: int | None = None
+    card_inputs: tuple[str, ...] = ()
+    stale: bool = False
 
 
 class L3Node(TreeNode):

@@ -1,0 +1,173 @@
+"""An OpenAI-compatible server on loopback that counts calls and injects faults.
+
+Its Cards say little, but each depends only on the node asked about, so that runs can be compared.
+"""
+
+import json
+import random
+import re
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Event, Lock, Thread
+from typing import Any, Self
+
+import numpy as np
+
+FAULTS = ("429", "500", "hang", "cut", "count")
+_SUMMARIES = {"event": "event_description", "scene": "scene_summary", "overview": "overview"}
+Reply = tuple[int, Any, dict[str, str]]
+
+
+@dataclass
+class Call:
+    path: str
+    headers: dict[str, str]
+    body: Any
+    kind: str = ""
+    """event, frames, event+frames, scene, overview, embedding or transcription."""
+    subject: str = ""
+    frames: list[str] = field(default_factory=list)
+    images: int = 0
+    fault: str | None = None
+    started: float = field(default_factory=time.monotonic)
+    ended: float = float("inf")
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, delay: float = 0, fault_rate: float = 0, seed: int = 0) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.delay, self.fault_rate = delay, fault_rate
+        self.key: str | None = None
+        self.script: Callable[[Call], Reply | None] = lambda call: None
+        """May answer a call in the server's place."""
+        self.calls: list[Call] = []
+        self._chance, self._lock, self._closing = random.Random(seed), Lock(), Event()
+
+    def __enter__(self) -> Self:
+        Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def kinds(self) -> list[str]:
+        return [call.kind for call in self.calls]
+
+    def answer(self, call: Call) -> Reply:
+        if self.key and call.headers.get("authorization") != f"Bearer {self.key}":
+            return error(401, f"Incorrect API key provided: {call.headers.get('authorization')}")
+        if call.path.endswith("/models"):
+            return 200, {"object": "list", "data": []}, {}
+        _classify(call)
+        with self._lock:
+            self.calls.append(call)
+            if self._chance.random() < self.fault_rate:
+                call.fault = self._chance.choice(FAULTS if "messages" in call.body else FAULTS[:3])
+        if scripted := self.script(call):
+            return scripted
+        if call.fault in ("429", "500"):
+            return error(int(call.fault), "Try again.", headers={"retry-after-ms": "50"})
+        self._closing.wait(600 if call.fault == "hang" else self.delay)
+        if call.kind == "embedding":
+            return 200, _embeddings(call.body), {}
+        if call.kind == "transcription":
+            part = {"start": 0.5, "end": 2.0, "text": " Hosted words."}
+            return 200, {"text": part["text"], "segments": [part]}, {}
+        cards = cards_for(call)
+        if call.fault == "count" and call.frames:
+            cards["frames"].pop()
+        text = json.dumps(cards, ensure_ascii=False)
+        return completion(call, text[: len(text) * 2 // 3] if call.fault == "cut" else text)
+
+
+def error(
+    status: int, message: str, code: str = "", headers: dict[str, str] | None = None
+) -> Reply:
+    return status, {"error": {"message": message, "code": code}}, headers or {}
+
+
+def completion(call: Call, text: str | None, finish_reason: str = "stop", **message: str) -> Reply:
+    words = len(re.sub(r"base64,[^\"]*", "", json.dumps(call.body["messages"], ensure_ascii=False)))
+    usage = {
+        "prompt_tokens": words // 4 + 425 * call.images,
+        "completion_tokens": len(text or "") // 4,
+    }
+    choice = {"finish_reason": finish_reason, "message": {"content": text, **message}}
+    return 200, {"choices": [choice], "usage": usage}, {}
+
+
+def cards_for(call: Call) -> dict[str, Any]:
+    model, cards = call.body["model"], dict[str, Any]()
+    if name := _SUMMARIES.get(call.kind.removesuffix("+frames")):
+        cards[name] = f"{model} on {name} {call.subject}."
+    if call.frames:
+        cards["frames"] = [
+            {"frame": number, "frame_summary": f"{model} on frame {at}.", "visible_entities": ["x"]}
+            for number, at in enumerate(call.frames, start=1)
+        ]
+    return cards
+
+
+def _classify(call: Call) -> None:
+    if not call.path.endswith("/chat/completions"):
+        call.kind = "embedding" if call.path.endswith("/embeddings") else "transcription"
+        return
+    system, content = (message["content"] for message in call.body["messages"])
+    if isinstance(content, str):
+        content = [{"text": line} for line in content.split("\n")]
+    material = [json.loads(part["text"]) for part in content if "text" in part]
+    call.images = len(content) - len(material)
+    asked = [kind for kind, name in _SUMMARIES.items() if f'- "{name}"' in system]
+    if '- "frames"' in system:
+        asked.append("frames")
+        call.frames = [item["time"] for item in material if "frame" in item]
+    call.kind = "+".join(asked)
+    call.subject = material[0].get("event") or material[0].get("part", "")
+
+
+def _embeddings(body: Any) -> Any:
+    size = 96 if body["model"].endswith("wide") else 64
+
+    def vector(text: str) -> list[float]:
+        words = re.findall(r"\w+", text.lower()) or [""]
+        seeds = (zlib.crc32((body["model"] + word).encode()) for word in words)
+        return list(np.sum([np.random.default_rng(s).normal(size=size) for s in seeds], axis=0))
+
+    data = [{"index": i, "embedding": vector(text)} for i, text in enumerate(body["input"])]
+    return {"data": data[::-1], "usage": {"prompt_tokens": sum(map(len, body["input"])) // 4}}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ScriptedServer
+
+    def do_POST(self) -> None:
+        size = int(self.headers.get("content-length", 0))
+        if len(data := self.rfile.read(size)) < size:
+            return  # the client was killed
+        is_json = "json" in self.headers.get("content-type", "")
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        call = Call(self.path, headers, json.loads(data) if data and is_json else {"raw": data})
+        status, body, extra = self.server.answer(call)
+        reply = json.dumps(body).encode()
+        call.ended = time.monotonic()
+        with suppress(OSError):
+            self.send_response(status)
+            for name, value in {"content-type": "application/json", **extra}.items():
+                self.send_header(name, value)
+            self.send_header("content-length", str(len(reply)))
+            self.end_headers()
+            self.wfile.write(reply)
+
+    do_GET = do_POST
+
+    def log_message(self, *_: Any) -> None:
+        pass

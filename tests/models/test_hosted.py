@@ -1,0 +1,186 @@
+import logging
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from email.utils import formatdate
+
+import pytest
+
+from scripts.scripted_server import ScriptedServer, error
+from tests.standins import snapshot
+from vtgraph import Library, sample
+from vtgraph.errors import CallError, ModelError, UsageError
+from vtgraph.models.endpoints import OPENAI_URL, endpoint, endpoint_at
+from vtgraph.models.roles import ChatRequest, Models
+from vtgraph.models.shelf import Shelf
+from vtgraph.settings import Settings
+from vtgraph.tree.usage import Budget
+
+REQUEST = ChatRequest('- "overview"', ["{}"], {"type": "object"}, 100)
+SECRET = "sk-very-secret-0123456789"
+
+
+def chat(api, role="llm", **settings):
+    return Shelf(Models(), "cpu").chat(
+        role, Settings(**{"vlm": "big", "base_url": api.url} | settings)
+    )
+
+
+def test_a_key_in_the_environment_is_no_request_to_use_it(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    assert Shelf(Models(), "cpu").chat("answer", Settings()) is None
+
+
+def test_each_key_goes_only_to_its_own_url(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    settings = Settings(
+        base_url="http://127.0.0.1:1/v1/",
+        api_key="common",
+        vlm="a",
+        llm="b",
+        llm_base_url="http://127.0.0.1:2/v1",
+        answer_model="c",
+        answer_base_url=OPENAI_URL,
+        embedding_model="d",
+        embedding_api_key=" own\n",
+    )
+    keys = [endpoint(settings, role).key for role in ("vlm", "llm", "answer", "embedding")]
+    assert keys == ["common", "", SECRET, "own"]
+    for url in ("https://api.openai.com.example/v1", "http://api.openai.com/v1"):
+        assert endpoint_at(settings, "embedding", "d", url).key == ""
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:3/v1")
+    found = endpoint(Settings(vlm="a"), "vlm")
+    assert (found.url, found.key) == ("http://127.0.0.1:3/v1", "")
+
+
+def test_openai_without_a_key_says_what_to_set():
+    with pytest.raises(UsageError, match=r"OPENAI_API_KEY.*--base-url"):
+        endpoint(Settings(vlm="a"), "vlm")
+
+
+def test_nothing_from_openai_variables_reaches_another_server(api, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", SECRET)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Token: {SECRET}")
+    chat(api).chat(REQUEST)
+    assert SECRET not in str(api.calls[0].headers)
+
+
+def test_roles_use_their_own_servers(api):
+    with ScriptedServer() as other:
+        other.key = "second"
+        settings = {
+            "answer_model": "wise",
+            "answer_base_url": other.url,
+            "answer_api_key": "second",
+        }
+        assert "wise" in chat(api, "answer", **settings).chat(REQUEST).text
+        assert "big" in chat(api, "llm", **settings).chat(REQUEST).text
+    assert (len(api.calls), len(other.calls)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (error(401, f"Incorrect API key provided: {SECRET[:9]}***"), "refused the API key"),
+        (error(404, "The model `big` does not exist."), "has no model big"),
+        (error(400, "big is not a valid model ID"), "has no model big"),
+        (error(429, f"No credit for {SECRET}.", "insufficient_quota"), "quota"),
+        (error(402, "Payment required."), "quota"),
+        (error(429, "Daily limit.", headers={"retry-after": "7200"}), "120 minutes"),
+    ],
+)
+def test_what_cannot_pass_stops_the_run_at_once(library, api, hosted, talk, caplog, reply, message):
+    caplog.set_level(logging.DEBUG)
+    api.script = lambda call: reply
+    with pytest.raises(ModelError, match=message) as raised:
+        library.add(talk, **hosted, api_key=SECRET, detail="full", event_seconds=4, concurrency=2)
+    assert len(api.calls) <= 3
+    assert SECRET[:9] not in f"{raised.value} {raised.value.__context__} {snapshot(library)}"
+    assert not [r for r in caplog.records if SECRET in r.getMessage()]
+
+
+def test_a_wrong_key_or_address_is_found_before_any_work(library, api, hosted, talk):
+    api.key = "right"
+    with pytest.raises(ModelError, match="VTGRAPH_API_KEY"):
+        library.add(talk, **hosted, api_key="wrong")
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(ModelError, match="cannot be reached"):
+            library.add(talk, vlm="big", base_url=f"http://127.0.0.1:{unused.getsockname()[1]}/v1")
+    assert library.videos() == []
+
+
+@pytest.mark.parametrize("wait", [lambda: "1", lambda: formatdate(time.time() + 2, usegmt=True)])
+def test_retry_after_is_honoured(api, wait):
+    api.script = lambda call: (
+        None if api.calls[1:] else error(429, "Slow.", headers={"retry-after": wait()})
+    )
+    chat(api).chat(REQUEST)
+    assert api.calls[1].started - api.calls[0].ended >= 0.95
+
+
+def test_a_hang_times_out_and_is_tried_again_but_not_for_ever(api):
+    api.script = lambda call: setattr(call, "fault", "hang")
+    with pytest.raises(CallError, match="in time"):
+        chat(api, timeout=0.2).chat(REQUEST)
+    assert len(api.calls) == 6
+
+
+def test_concurrency_backs_off_under_429s(api):
+    def allow_three(call):
+        busy = sum(other.ended == float("inf") and not other.fault for other in api.calls)
+        call.fault = "429" if busy > 3 else None
+
+    api.script, api.delay = allow_three, 0.05
+    model = chat(api)
+    with ThreadPoolExecutor(16) as pool:
+        assert len(list(pool.map(model.chat, [REQUEST] * 80))) == 80
+    assert len(api.calls) < 80 * 1.7
+
+
+def test_the_dialect_of_a_server_is_found_once(api):
+    def fussy(call):
+        if "max_tokens" in call.body:
+            return error(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
+        return error(422, "response_format is unknown") if "response_format" in call.body else None
+
+    api.script = fussy
+    model = chat(api)
+    assert [model.chat(REQUEST).text[:12] for _ in range(2)] == ['{"overview":'] * 2
+    assert len(api.calls) == 5
+
+
+@pytest.mark.parametrize("gives_times", [True, False])
+def test_hosted_transcription_sends_only_voices_and_is_not_redone(folder, models, api, gives_times):
+    if not gives_times:
+        api.script = lambda call: (
+            error(400, "Use json.") if b"verbose" in call.body["raw"] else None
+        )
+    with Library.open(folder, models=replace(models, transcriber=None)) as library:
+        hosted = {"transcription_model": "ears", "transcription_base_url": api.url}
+        (result,) = library.add(sample.VIDEO, **hosted, transcription_price=60, until="speech")
+        hit = library.search("hosted words")[0]
+        assert (hit.text.startswith("Hosted words."), hit.end <= 46) == (True, True)
+        assert 15 < result.video.usage.audio_seconds < 43
+        assert result.video.usage.cost == pytest.approx(result.video.usage.audio_seconds)
+        assert (
+            library.add(sample.VIDEO, until="speech", language="en")[0].video.passages
+            == result.video.passages
+        )
+        assert library.search("hosted words")[0] == hit
+
+
+@pytest.mark.parametrize(
+    ("text", "budget"),
+    [
+        ("$2.50", (2.5, "cost")),
+        ("1,000 calls", (1000, "calls")),
+        ("1.5M Tokens", (1.5e6, "tokens")),
+    ],
+)
+def test_budgets_as_people_write_them(text, budget):
+    assert Budget.parse(text) == budget
+    with pytest.raises(ValueError, match=r"2\.50"):
+        Budget.parse("2,50")

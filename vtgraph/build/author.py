@@ -1,0 +1,191 @@
+"""Asking language models for Cards. Nothing here reads or writes the graph."""
+
+import hashlib
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from vtgraph.build import extractive, prompts
+from vtgraph.build.batches import Shown
+from vtgraph.build.cards import Draft
+from vtgraph.build.prompts import Form, Overview, material
+from vtgraph.build.replies import BadReply, card_from, frame_cards_from, reply_json
+from vtgraph.models.roles import ChatModel, ChatRequest
+from vtgraph.settings import Settings
+from vtgraph.store.frames import FrameStore
+from vtgraph.store.graph import Row
+from vtgraph.text import clock, join, shorten
+from vtgraph.tree.cards import Card, L1Card, L2Card, L3Card, VisualAttributes
+from vtgraph.tree.speech import Cue
+
+T = TypeVar("T")
+Part = str | bytes
+ATTEMPTS = 3
+"""For one Card. A batch is not asked for twice: its frames are asked for one by one."""
+_CHILDREN_CHARACTERS = 16_000
+
+
+@dataclass(frozen=True)
+class Author:
+    """Writes the Cards of one video."""
+
+    vlm: ChatModel | None
+    llm: ChatModel
+    settings: Settings
+    store: FrameStore
+    cues: Sequence[Cue]
+    language: str
+
+    def event_from_images(self, event: Row, frames: Sequence[Row], chosen: Sequence[int]) -> Draft:
+        assert self.vlm
+        parts = [self._event_material(event)]
+        parts += self._frame_parts(frames, [Shown(i, i) for i in chosen], with_speech=False)
+        card = self._ask(self.vlm, Form(card=L2Card), parts, lambda data: card_from(data, L2Card))
+        return self._event_draft(event, card, [frames[i]["frame"] for i in chosen], self.vlm)
+
+    def event_with_frames(
+        self, event: Row, frames: Sequence[Row], batch: Sequence[Shown]
+    ) -> list[Draft]:
+        """One call for it all. If only the event's Card is good, that is all that is returned."""
+        assert self.vlm
+        parts = [self._event_material(event), *self._frame_parts(frames, batch)]
+        data = self._ask(self.vlm, Form(card=L2Card, frames=len(batch)), parts, lambda d: d, 1)
+        images = [frames[i]["frame"] for i in sorted({shown.image for shown in batch})]
+        drafts = [self._event_draft(event, card_from(data, L2Card), images, self.vlm)]
+        try:
+            return drafts + self._frame_drafts(
+                event, frames, batch, frame_cards_from(data, len(batch))
+            )
+        except BadReply:
+            return drafts
+
+    def frames(self, event: Row, frames: Sequence[Row], batch: Sequence[Shown]) -> list[Draft]:
+        assert self.vlm
+        context = material(these_frames_are_from_this_event=event["summary"])
+        cards = self._ask(
+            self.vlm,
+            Form(frames=len(batch)),
+            [context, *self._frame_parts(frames, batch)],
+            lambda data: frame_cards_from(data, len(batch)),
+            ATTEMPTS if len(batch) == 1 else 1,
+        )
+        return self._frame_drafts(event, frames, batch, cards)
+
+    def event_from_cards(self, event: Row, frames: Sequence[Row]) -> Draft:
+        parts = [self._event_material(event), *self._children(frames)]
+        card = self._ask(self.llm, Form(card=L2Card), parts, lambda data: card_from(data, L2Card))
+        return self._event_draft(event, card, [frame["id"] for frame in frames], self.llm)
+
+    def from_children(self, node: Row, children: Sequence[Row], kind: type[Card]) -> Draft:
+        """A scene's Card from its events', or the overview from the scenes'."""
+        assert kind in (L1Card, Overview)
+        parts = self._children(children)
+        card = self._ask(self.llm, Form(card=kind), parts, lambda data: card_from(data, kind))
+        return self.draft(node, card, [child["id"] for child in children], self.llm)
+
+    def draft(self, node: Row, card: Card, inputs: list[str], model: ChatModel) -> Draft:
+        return Draft(
+            node["id"], card, model.name, inputs, prompts.VERSION, self.settings.card_language
+        )
+
+    def _ask(
+        self,
+        model: ChatModel,
+        form: Form,
+        parts: Sequence[Part],
+        read: Callable[[Any], T],
+        attempts: int = ATTEMPTS,
+    ) -> T:
+        limit = self.settings.max_tokens or 1000 + 300 * form.frames
+        request = ChatRequest(form.instructions(self.language), parts, form.json_schema(), limit)
+        while True:
+            reply = model.chat(request)
+            try:
+                return read(reply_json(reply))
+            except BadReply:
+                attempts -= 1
+                if not attempts or reply.refused:
+                    raise
+            if reply.truncated and not self.settings.max_tokens:  # thinking counts against it
+                request = replace(request, max_tokens=request.max_tokens * 3)
+
+    def _event_material(self, event: Row) -> Part:
+        said = prompts.speech(event["speech"]) if self.settings.speech_in_prompts else None
+        return material(event=prompts.span(event["start"], event["end"]), speech=said)
+
+    def _frame_parts(
+        self, frames: Sequence[Row], batch: Sequence[Shown], *, with_speech: bool = True
+    ) -> list[Part]:
+        images = sorted({shown.image for shown in batch})
+        parts: list[Part] = []
+        for number, image in enumerate(images, start=1):
+            parts += [material(image=number), self._jpeg(frames[image]["frame"])]
+        for number, shown in enumerate(batch, start=1):
+            frame, image = frames[shown.frame], images.index(shown.image) + 1
+            own = shown.frame == shown.image
+            lines = frame["ocr_text"]
+            # What a look-alike has that its image lacks is what sets it apart.
+            new = (
+                lines
+                if own
+                else [line for line in lines if line not in frames[shown.image]["ocr_text"]]
+            )
+            fields = {
+                "frame": number,
+                "time": clock(frame["timestamp"]),
+                "is_image" if own else "not_shown_but_looks_like_image": image,
+                "text_read_on_screen" if own else "text_that_differs": prompts.screen(new),
+                "speech": self._speech_near(frame) if with_speech else None,
+            }
+            parts.append(material(**fields))
+        return parts
+
+    def _children(self, nodes: Sequence[Row]) -> list[Part]:
+        room = max(_CHILDREN_CHARACTERS // max(len(nodes), 1), 60)
+        return [
+            material(
+                part=prompts.span(node["start"], node["end"]), card=shorten(node["text"], room)
+            )
+            for node in nodes
+            # An extractive Card quotes the speech.
+            if self.settings.speech_in_prompts or node["card_model"] != extractive.NAME
+        ]
+
+    def _speech_near(self, frame: Row) -> str:
+        reach, time = self.settings.frame_speech_seconds, frame["timestamp"]
+        near = (cue.text for cue in self.cues if cue.start - reach <= time <= cue.end + reach)
+        return prompts.speech(join(near)) if self.settings.speech_in_prompts else ""
+
+    def _jpeg(self, key: str) -> bytes:
+        image, jpeg = self.store.read(key), io.BytesIO()
+        image.thumbnail((self.settings.image_side,) * 2)
+        image.save(jpeg, "JPEG", quality=85)
+        return jpeg.getvalue()
+
+    def _event_draft(self, event: Row, card: Card, inputs: list[str], model: ChatModel) -> Draft:
+        said = event["speech"] if self.settings.speech_in_prompts else ""
+        return self.draft(event, card, inputs + _speech_input(said), model)
+
+    def _frame_drafts(
+        self, event: Row, frames: Sequence[Row], batch: Sequence[Shown], cards: Sequence[L3Card]
+    ) -> list[Draft]:
+        assert self.vlm
+        drafts = []
+        for shown, card in zip(batch, cards, strict=True):
+            frame = frames[shown.frame]
+            # OCR read the full-size frame and the colours were counted, so both stand.
+            attributes = card.visual_attributes.model_dump()
+            attributes["dominant_colors"] = frame["dominant_colors"]
+            measured = {
+                "visible_text": tuple(dict.fromkeys([*card.visible_text, *frame["ocr_text"]])),
+                "visual_attributes": VisualAttributes(**attributes),
+            }
+            inputs = [frames[shown.image]["frame"], *_speech_input(self._speech_near(frame))]
+            inputs.append(f"context:{event['id']}")
+            drafts.append(self.draft(frame, card.model_copy(update=measured), inputs, self.vlm))
+        return drafts
+
+
+def _speech_input(said: str) -> list[str]:
+    return [f"speech:{hashlib.sha256(said.encode()).hexdigest()[:12]}"] if said else []

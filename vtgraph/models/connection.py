@@ -1,0 +1,138 @@
+"""One OpenAI-compatible server: the client, and what each of its errors means."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
+
+import openai
+
+from vtgraph.errors import CallError, ModelError
+from vtgraph.models.endpoints import Endpoint, Prices
+from vtgraph.models.governor import Governor, Transient
+from vtgraph.text import shorten
+from vtgraph.tree.usage import Usage
+
+T = TypeVar("T")
+_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "connection", "user-agent")
+_BODY_HEADERS = ("content-length", "content-type", "transfer-encoding")
+_NO_MODEL = ("model_not_found", "does not exist", "invalid model", "not a valid model", "not found")
+_NO_QUOTA = ("insufficient_quota", "billing", "credit balance", "insufficient balance")
+_NO_KEY = ("api key not valid", "invalid api key", "invalid_api_key", "api_key_invalid")
+
+
+class Rejected(CallError):
+    """The server will not take the request as it is, though it may take another."""
+
+
+class Connection:
+    def __init__(
+        self, endpoint: Endpoint, governor: Governor, prices: Prices | None, timeout: float
+    ) -> None:
+        self.endpoint, self._governor, self._prices = endpoint, governor, prices
+        self.client = openai.OpenAI(
+            api_key=endpoint.key or "none",  # or the package would reach for OPENAI_API_KEY
+            base_url=endpoint.url,
+            timeout=openai.Timeout(timeout, connect=min(timeout, 15)),
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(
+                follow_redirects=False, event_hooks={"request": [self._strip_headers]}
+            ),
+        )
+
+    def call(self, attempt: Callable[[], tuple[T, Usage]], at_most: Usage) -> T:
+        def translated() -> tuple[T, Usage]:
+            try:
+                return attempt()
+            except openai.APIError as error:
+                problem = self._meaning(error)
+            except (ValueError, TypeError, AttributeError, LookupError):
+                problem = Transient(f"{self._name} sent a reply that is not in OpenAI's form.")
+            raise problem  # outside the handlers, so that it does not carry the request's headers
+
+        return self._governor.call(translated, self.endpoint.model, at_most, self._prices)
+
+    def check(self) -> None:
+        """Find a wrong address or key now, for free, not after an hour of local work."""
+        problem: Exception | None = None
+        try:
+            listed = self.client.with_options(timeout=15).models.list()
+            if self.endpoint.is_openai and self.endpoint.model not in {m.id for m in listed}:
+                problem = self._unknown_model("it is not in the list of models")
+        except openai.APITimeoutError:
+            pass
+        except openai.APIConnectionError as error:
+            problem = ModelError(str(self._meaning(error)))
+        except openai.AuthenticationError as error:
+            problem = None if "scope" in error.message else self._meaning(error)
+        except (openai.APIError, ValueError, TypeError, AttributeError):
+            pass  # not every server lists its models
+        if problem:
+            raise problem
+
+    @property
+    def _name(self) -> str:
+        return f"{self.endpoint.model} at {self.endpoint.url}"
+
+    def _strip_headers(self, request: Any) -> None:
+        """The package adds headers from OPENAI_* variables, which are not for other servers."""
+        if not self.endpoint.is_openai:
+            for name in set(request.headers) - {*_PLAIN_HEADERS, *_BODY_HEADERS}:
+                del request.headers[name]
+            if self.endpoint.key:
+                request.headers["Authorization"] = f"Bearer {self.endpoint.key}"
+
+    def _meaning(self, error: openai.APIError) -> Exception:
+        if isinstance(error, openai.APITimeoutError):
+            return Transient(f"{self._name} did not answer in time.", maybe_billed=True)
+        if not isinstance(error, openai.APIStatusError):
+            reason = f"{self._name} cannot be reached. Check that it runs, and --base-url."
+            return Transient(reason, unreachable=True)
+
+        status, body = error.status_code, error.body
+        text = str(body.get("message") or body) if isinstance(body, dict) else str(body or "")
+        if self.endpoint.key:
+            text = text.replace(self.endpoint.key, "[key]")
+        said, clues = shorten(" ".join(text.split()), 300), f"{error.code} {text}".lower()
+        if status == 401 or any(clue in clues for clue in _NO_KEY):
+            # Not what the server said, since it may quote a part of the key.
+            variable = "OPENAI_API_KEY" if self.endpoint.is_openai else "VTGRAPH_API_KEY"
+            return ModelError(
+                f"{self._name} refused the API key. Set {variable}, or "
+                f"VTGRAPH_{self.endpoint.role.upper()}_API_KEY for this model alone."
+            )
+        retry_after = _retry_after(error.response.headers)
+        # A limit for each minute can mention billing too, but it passes.
+        spent = error.code == "insufficient_quota" or (
+            status in (400, 403) and any(clue in clues for clue in _NO_QUOTA)
+        )
+        if status == 402 or spent:
+            return ModelError(
+                f"The quota for {self._name} is spent ({said}). Add to it and resume."
+            )
+        no_model = status == 400 and "model" in clues and any(c in clues for c in _NO_MODEL)
+        if status in (404, 405) or no_model or 300 <= status < 400:
+            return self._unknown_model(said or f"status {status}")
+        reason = f"{self._name} answered {status}: {said}"
+        if status == 403 and "moderation" not in clues:
+            return ModelError(reason)
+        if status in (408, 409, 429) or status >= 500:
+            return Transient(reason, retry_after=retry_after, throttled=status in (429, 529))
+        return Rejected(reason)
+
+    def _unknown_model(self, said: str) -> ModelError:
+        return ModelError(
+            f"{self.endpoint.url} has no model {self.endpoint.model} ({said}). Check the name, and "
+            "that the URL ends as the server wants, usually in /v1."
+        )
+
+
+def _retry_after(headers: Any) -> float | None:
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None

@@ -1,0 +1,51 @@
+"""Text vectors from an embeddings endpoint."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vtgraph.models.connection import Connection
+from vtgraph.models.text import pooled, split_evenly
+from vtgraph.text import token_count
+from vtgraph.tree.nodes import Matrix
+from vtgraph.tree.usage import Usage
+
+_PIECE_TOKENS = 400
+"""A server does not tell its window, and common ones are 512."""
+_BATCH = 32
+
+
+class HostedEmbedder:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self.name, self.url = connection.endpoint.model, connection.endpoint.url
+
+    def embed_query(self, text: str) -> Matrix:
+        return self.embed_texts([text])[0, :]
+
+    def embed_texts(self, texts: Sequence[str]) -> Matrix:
+        return pooled(texts, _split, self._embed)
+
+    def _embed(self, pieces: list[str]) -> Matrix:
+        batches = (pieces[start : start + _BATCH] for start in range(0, len(pieces), _BATCH))
+        return np.concatenate([self._send(batch) for batch in batches])
+
+    def _send(self, pieces: list[str]) -> Matrix:
+        at_most = Usage(calls=1, input_tokens=sum(map(token_count, pieces)))
+
+        def attempt() -> tuple[Matrix, Usage]:
+            reply = self._connection.client.embeddings.create(
+                model=self.name, input=pieces, encoding_format="float"
+            )
+            rows = sorted(reply.data, key=lambda row: row.index or 0)
+            vectors = np.array([row.embedding for row in rows], np.float32)
+            if len(rows) != len(pieces) or not (np.linalg.norm(vectors, axis=1) > 0).all():
+                raise ValueError
+            tokens = (reply.usage and reply.usage.prompt_tokens) or at_most.input_tokens
+            return vectors, Usage(calls=1, input_tokens=tokens)
+
+        return self._connection.call(attempt, at_most)
+
+
+def _split(text: str) -> list[str]:
+    return split_evenly(text, range(len(text)), -(-token_count(text) // _PIECE_TOKENS))

@@ -1,0 +1,128 @@
+"""Counts what one run spends, for each video, and stops it before its budget."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from threading import Condition, Event
+
+from vtgraph.errors import UsageError
+from vtgraph.models.endpoints import Prices
+from vtgraph.progress import Cancelled
+from vtgraph.tree.usage import Budget, Usage
+
+
+class BudgetSpent(Cancelled):
+    """The next call could pass the budget."""
+
+
+@dataclass
+class Receipt:
+    usage: Usage | None = None
+    """What the call turned out to use. None for one that the server turned down."""
+
+
+class Meter:
+    def __init__(self, budget: Budget | None = None, cancel: Event | None = None) -> None:
+        self._budget = budget
+        self._cancel = cancel or Event()
+        self._changed = Condition()
+        self._unstored: dict[str | None, Usage] = defaultdict(Usage)
+        self._reserved: dict[object, float] = {}
+        self._undercount: dict[tuple[str, bool], float] = {}
+        self.spent = Usage()
+        self.halted_by: BaseException | None = None
+
+    def halt(self, reason: BaseException) -> None:
+        """No call starts after this. The first reason stands."""
+        self.halted_by = self.halted_by or reason
+
+    def check(self) -> None:
+        if self._cancel.is_set():
+            self.halt(Cancelled())
+        if self.halted_by:
+            raise self.halted_by
+
+    def sleep(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            self.check()
+            time.sleep(min(left, 0.1))
+
+    def videos_unstored(self) -> list[str]:
+        with self._changed:
+            return list(filter(None, self._unstored))
+
+    def take_unstored(self, video_id: str) -> Usage | None:
+        with self._changed:
+            return self._unstored.pop(video_id, None)
+
+    @contextmanager
+    def charging(self, video_id: str | None) -> Iterator[None]:
+        """Calls made inside count against this meter and this video."""
+        token = _ACCOUNT.set((self, video_id))
+        try:
+            yield
+        finally:
+            _ACCOUNT.reset(token)
+
+    @contextmanager
+    def call(self, model: str, at_most: Usage, prices: Prices | None) -> Iterator[Receipt]:
+        """Set aside the most that a call can use, then record what it did use."""
+        kind, ticket, receipt = (model, at_most.images > 0), object(), Receipt()
+        with self._changed:
+            self.check()
+            if self._budget:
+                self._reserved[ticket] = self._room_for(self._budget, kind, at_most, prices)
+        try:
+            yield receipt
+        finally:
+            with self._changed:
+                if receipt.usage:
+                    self.spent += (used := priced(receipt.usage, prices))
+                    self._unstored[_ACCOUNT.get((self, None))[1]] += used
+                    ratio = used.input_tokens / max(at_most.input_tokens, 1)
+                    self._undercount[kind] = max(self._undercount.get(kind, 1), ratio)
+                self._reserved.pop(ticket, None)
+                self._changed.notify_all()
+
+    def _room_for(
+        self, budget: Budget, kind: tuple[str, bool], at_most: Usage, prices: Prices | None
+    ) -> float:
+        if budget.unit == "cost" and prices is None:
+            raise UsageError(
+                f"A budget in money needs the prices of {kind[0]}, such as --price-in and "
+                "--price-out. Or give the budget as '200 calls' or '1M tokens'."
+            )
+        while True:
+            # Servers count an image as anything from 85 to 25,000 tokens, so the first call of
+            # each kind runs alone, and later ones allow for what it showed.
+            known = kind in self._undercount or budget.unit == "calls"
+            tokens = round(at_most.input_tokens * self._undercount.get(kind, 1) * 1.2)
+            share = budget.share(
+                priced(at_most.model_copy(update={"input_tokens": tokens}), prices)
+            )
+            fits = budget.share(self.spent) + sum(self._reserved.values()) + share <= budget.limit
+            if fits and (known or not self._reserved):
+                return share
+            if not self._reserved:
+                self.halt(BudgetSpent())
+            else:
+                self._changed.wait(0.1)
+            self.check()
+
+
+_ACCOUNT: ContextVar[tuple[Meter, str | None]] = ContextVar("account")
+
+
+def current_meter() -> Meter:
+    """Outside an `add`, as for a query's vector, one with no limit."""
+    return _ACCOUNT.get((Meter(), None))[0]
+
+
+def priced(usage: Usage, prices: Prices | None) -> Usage:
+    prices = prices or Prices()
+    tokens = (usage.input_tokens * prices.input + usage.output_tokens * prices.output) / 1e6
+    return usage.model_copy(update={"cost": tokens + usage.audio_seconds / 60 * prices.minute})

@@ -1,0 +1,78 @@
+"""The user's own model objects, sync or async, made to behave like ours."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable
+from functools import cache
+from threading import Thread
+from typing import Any
+
+import numpy as np
+
+from vtgraph.errors import CallError, ModelError
+from vtgraph.models.endpoints import Prices
+from vtgraph.models.governor import Governor
+from vtgraph.models.roles import ChatReply, ChatRequest, Transcription
+from vtgraph.text import token_count
+from vtgraph.tree.nodes import unit_rows
+from vtgraph.tree.speech import Cue
+from vtgraph.tree.usage import Usage
+
+
+class OwnModel:
+    """Stands for any object: waits for what its methods return, and checks it."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self.name: str = getattr(model, "name", None) or type(model).__name__
+
+    def __getattr__(self, method: str) -> Any:
+        if not hasattr(self._model, method):
+            raise AttributeError(f"Your model {self.name} needs a method `{method}`.")
+
+        def call(first: Any, *rest: Any) -> Any:
+            result = getattr(self._model, method)(first, *rest)
+            if inspect.isawaitable(result):
+                result = asyncio.run_coroutine_threadsafe(_awaited(result), _loop()).result()
+            if method in ("embed_texts", "embed_images", "caption") and len(result) != len(first):
+                raise ModelError(f"{self.name}.{method} gave {len(result)} for {len(first)}.")
+            if method == "transcribe":
+                return Transcription([Cue(*cue) for cue in result[0]], result[1])
+            return unit_rows(np.asarray(result)) if method.startswith("embed") else result
+
+        return call
+
+
+class OwnChat:
+    """A chat object under the same concurrency limit and budget as a hosted model."""
+
+    def __init__(self, model: OwnModel, governor: Governor, prices: Prices | None) -> None:
+        self._model, self._governor, self._prices = model, governor, prices
+        self.name = model.name
+
+    def chat(self, request: ChatRequest) -> ChatReply:
+        at_most, chat = request.at_most(), self._model.chat
+
+        def attempt() -> tuple[ChatReply, Usage]:
+            try:
+                reply = chat(request)
+            except ModelError:
+                raise
+            except Exception as error:  # it is the user's code, and this is one call of many
+                raise CallError(f"{self.name} raised {type(error).__name__}: {error}") from error
+            reply = reply if isinstance(reply, ChatReply) else ChatReply(reply or "")
+            return reply, at_most.model_copy(update={"output_tokens": token_count(reply.text)})
+
+        return self._governor.call(attempt, self.name, at_most, self._prices)
+
+
+async def _awaited(result: Awaitable[Any]) -> Any:
+    return await result
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One loop on its own thread: the caller's may be running, and async clients keep theirs."""
+    loop = asyncio.new_event_loop()
+    Thread(target=loop.run_forever, daemon=True).start()
+    return loop
