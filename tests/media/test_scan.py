@@ -1,4 +1,6 @@
 import socket
+import subprocess
+import sys
 from fractions import Fraction
 from itertools import pairwise
 
@@ -22,6 +24,7 @@ CHEAP = {
     "open-gop.mp4": x264("keyint=33:open-gop=1:bframes=3:b-adapt=0:scenecut=0"),
     "one-keyframe.mkv": x264("keyint=infinite:scenecut=0"),
     "late-start.ts": {**x264("keyint=45"), "start": 100},
+    "one-frame-a-second.mp4": {**x264("bframes=3:b-adapt=0"), "fps": 1},
     "ten-bit.mp4": {**x264("keyint=45"), "pix_fmt": "yuv420p10le"},
     "interlaced.mp4": x264("keyint=45:interlaced=1"),
     "hevc.mp4": {"codec": "libx265", "options": {"x265-params": "keyint=45:log-level=none"}},
@@ -147,3 +150,9 @@ def test_sound_comes_in_windows_that_tile_it(tmp_path):
     assert len(windows) == 3
     assert all(a.end == pytest.approx(b.start) for a, b in pairwise(windows))
     assert (windows[0].start, windows[-1].end) == (0, pytest.approx(700, abs=0.01))
+
+
+def test_pytorch_still_works_after_decord_is_loaded():
+    code = "import vtgraph.media.decord_scan, torch; torch.ones(400, 400) @ torch.ones(400, 400)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -1,5 +1,6 @@
 """Frames as decord returns them: the first of each cell."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,10 +12,18 @@ from vtgraph.media.frames import Frame, Sampling
 
 BATCH = 16
 
+# On import, decord loads every CUDA library that PyTorch brought. One of them, NVBLAS, then takes
+# over matrix products and crashes the next model. Decoding on the processor needs none of them.
+_nvidia = sys.modules.get("nvidia")
+sys.modules["nvidia"] = None  # type: ignore[assignment]
 try:
     import decord
 except ImportError:
     raise UsageError("--decoder decord needs decord2: run `pip install decord2`.") from None
+finally:
+    del sys.modules["nvidia"]
+    if _nvidia:
+        sys.modules["nvidia"] = _nvidia
 
 
 def scan(path: Path, sampling: Sampling) -> Iterator[Frame]:

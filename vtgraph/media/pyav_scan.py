@@ -133,10 +133,12 @@ def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling)
     candidates: list[tuple[float, int]] = []
     previous: float | None = None
     latest: int | None = None
+    keyframe, sparse = 0, False
     longest_gap = LONGEST_GAP_CELLS * sampling.interval
 
     def choose(next_keyframe: float | None) -> _Run:
         nonlocal previous
+        candidates.sort()
         for position, (time, pts) in enumerate(candidates, start=1):
             if not sampling.wants(time, previous):
                 continue
@@ -177,10 +179,14 @@ def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling)
             run = _Run()
         run.packets.append(packet)
         run.size += packet.size
+        if packet.is_keyframe:
+            keyframe = packet.pts
         if advances:
+            # At a few frames a second, a whole cell can pass with nothing but B frames in it.
+            sparse = latest is not None and time - seconds(latest) > sampling.interval / 4
             latest = packet.pts
-            if not packet.is_discard:
-                candidates.append((time, packet.pts))
+        if (advances or (sparse and packet.pts > keyframe)) and not packet.is_discard:
+            candidates.append((time, packet.pts))
     if run.packets:
         yield choose(None)
 
