@@ -58,7 +58,9 @@ SET node.stale = true;
 // Those that have, or have not, been through OCR and the image model.
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{3}(frame)
 WHERE (frame.image_embedding IS NOT NULL) = $seen
-RETURN frame {.*, embedding: null, image_embedding: null} AS node
+RETURN frame {
+  .*, embedding: null, image_embedding: CASE WHEN $vectors THEN frame.image_embedding END
+} AS node
 ORDER BY frame.start;
 
 // name: write_seen

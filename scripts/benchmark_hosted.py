@@ -58,7 +58,8 @@ def cost(folder: str, video: str) -> None:
         print(f"dry run: {time.monotonic() - started:.1f} s; {estimate.usage}", flush=True)
         timed("first build", library, video, DELAY, vlm="first")
         print(f"stored: {library.video(video).usage}")
-        timed("upgrade", library, video, DELAY, vlm="second")
+        for delay in (0, DELAY):
+            timed(f"upgrade, {delay} s replies", library, video, delay, vlm=f"after {delay}")
 
 
 def overlap(folder: str, video: str) -> None:
@@ -71,7 +72,9 @@ def overlap(folder: str, video: str) -> None:
 def full(folder: str, video: str) -> None:
     with Library.open(folder, models=Models(image=Blind(), reader=Blind())) as library:
         library.add(video, detail="full", whisper="off", until="frames", replan=True)
-        calls = timed("full", library, video, DELAY, vlm="third", whisper="off").calls
+        for delay in (0, DELAY):
+            options = {"vlm": f"full {delay}", "whisper": "off"}
+            calls = timed(f"full, {delay} s replies", library, video, delay, **options).calls
     last_event = max(call.started for call in calls if call.kind == "event")
     early = sum(call.kind == "frames" and call.started < last_event for call in calls)
     print(f"{early} frame calls began before the last event call did")

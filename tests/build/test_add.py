@@ -181,6 +181,16 @@ def test_a_stale_frame_is_written_again_with_only_its_ancestors(library, models,
     assert Path(frame.frame).exists()
 
 
+def test_a_picture_that_comes_back_is_not_captioned_again(library, models, tmp_path):
+    def draw(time):
+        return footage.card("blue" if time % 8 < 4 else "red")
+
+    library.add(video := footage.write_video(tmp_path / "a.mp4", draw, 24, fps=1))
+    frames = frames_of(library.tree(video))
+    assert [frame.card.visible_entities[0] for frame in frames] == ["blue wall", "red wall"] * 3
+    assert (models.captioner.work, frames[4].card_inputs) == (2, frames[0].card_inputs)
+
+
 def test_a_named_captioner_replaces_cards_and_the_default_does_not(library, models, talk):
     library.add(talk)
     with Library.open(

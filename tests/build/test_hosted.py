@@ -244,6 +244,7 @@ def test_a_budget_stops_the_run_before_the_limit_and_it_resumes(
     options = {**hosted, **GRID, "budget": budget, "price_in": 1, "price_out": 2}
     (result,) = library.add(talk, **options)
     assert (result.state, result.error) == ("paused", None)
+    assert library.cypher("MATCH (n) WHERE n.awaits_vector IS NOT NULL RETURN n") == []
     assert 0.5 < spent(result.video.usage) <= 1
     while result.state == "paused":
         (result,) = library.add(talk, **options)
@@ -253,6 +254,7 @@ def test_a_budget_stops_the_run_before_the_limit_and_it_resumes(
 def test_a_budget_in_money_needs_prices(library, api, hosted, talk):
     with pytest.raises(UsageError, match="--price-in"):
         library.add(talk, **hosted, budget="$5")
+    assert "one call" in library.add(talk, **hosted, budget="10 tokens")[0].notes[0]
     assert api.calls == []
 
 

@@ -121,7 +121,7 @@ def test_every_frame_is_in_one_batch_with_an_image_that_looks_like_it(
     batches = frame_batches(vectors, settings, every_image=every_image)
     shown = [each for batch in batches for each in batch]
     assert sorted(each.frame for each in shown) == list(range(count))
-    assert all(len({each.image for each in batch}) <= 5 and len(batch) <= 15 for batch in batches)
+    assert all(len({each.image for each in batch}) <= 5 and len(batch) <= 20 for batch in batches)
     assert all(vectors[each.frame] @ vectors[each.image] >= settings.look_alike for each in shown)
     assert not every_image or all(each.frame == each.image for each in shown)
     assert len(set(representatives(vectors, settings))) == min(count, 6)

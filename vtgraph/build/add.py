@@ -181,6 +181,8 @@ def _result(
     finished = state in ("added", "updated", "unchanged") and shop.request.until == "captions"
     if finished and video and video.state == "frames":
         notes.append("Some of its Cards are stale. Name a model with --vlm to write them again.")
+    if state == "paused" and not shop.meter.spent.calls:
+        notes.append("The budget is less than the most that one call could use.")
     return AddResult(
         path=source.path,
         id=job.video_id,

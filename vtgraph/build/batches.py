@@ -7,7 +7,7 @@ import numpy as np
 from vtgraph.settings import Settings
 from vtgraph.tree.nodes import Matrix
 
-_FRAMES_PER_IMAGE = 3
+_FRAMES_PER_IMAGE = 4
 """A call describes at most this many times as many frames as it may have images."""
 
 

@@ -1,5 +1,6 @@
 """The last pass: fill the Cards that are due. Local models go from the frames upward."""
 
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,10 @@ from vtgraph.store.graph import Row
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import L3Card
 
+_SAME_CAPTION = 0.95
+"""The cosine of two image vectors."""
+_ORIGINALS_REMEMBERED = 30
+
 
 class Captions:
     """With a vision model this is the frames pass too, so that calls and decoding overlap."""
@@ -25,8 +30,7 @@ class Captions:
         self._crew = crew
 
     def is_pending(self, shop: Workshop, job: Job) -> bool:
-        unfinished = job.video["awaiting"] > 0 or (shop.vlm and frames.is_pending(shop, job))
-        return bool(unfinished or due_nodes(shop, job.video_id))
+        return bool((shop.vlm and frames.is_pending(shop, job)) or due_nodes(shop, job.video_id))
 
     def run(self, shop: Workshop, job: Job, lease: Lease) -> None:
         if shop.vlm:
@@ -45,7 +49,7 @@ class Captions:
     def _with_vision(self, shop: Workshop, job: Job, lease: Lease) -> None:
         frames.plan_if_needed(shop, job, lease)
         if due_nodes(shop, job.video_id):  # any frame may be shown, as context or for its event
-            seen = [row["node"] for row in lease.read("build.frames", seen=True)]
+            seen = [row["node"] for row in lease.read("build.frames", seen=True, vectors=False)]
             frames.extract_all(shop, job, seen)
         commission = self._crew.take(job, lease)
         for next_unseen in frames.see(shop, job, lease):
@@ -57,15 +61,47 @@ def _due(shop: Workshop, job: Job, level: int | None) -> list[Row]:
 
 
 def _caption_frames(shop: Workshop, job: Job, lease: Lease) -> None:
-    due = {node["id"] for node in _due(shop, job, 3)}
-    nodes = [
-        row["node"] for row in lease.read("build.frames", seen=True) if row["node"]["id"] in due
-    ]
-    frames.extract_all(shop, job, nodes)
+    if not (due := {node["id"] for node in _due(shop, job, 3)}):
+        return
     model = Wanted.of(shop).captioner or hub.CAPTION_MODEL
-    for batch in shop.batches("captions", job, nodes, frames.BATCH):
-        write_cards(lease, _frame_drafts(shop, model, batch))
+    rows = lease.read("build.frames", seen=True, vectors=True)
+    nodes = {row["node"]["id"]: row["node"] for row in rows}
+    for node in nodes.values():
+        node["image_embedding"] = np.array(node["image_embedding"], np.float32)
+    twins = {} if job.video["plan"]["sensitivity"] is None else _twins(list(nodes.values()))
+    # A frame that was marked stale is looked at itself.
+    twins = {
+        id_: nodes[twin]
+        for id_, twin in twins.items()
+        if id_ in due
+        and not nodes[id_].get("stale")
+        and (twin in due or nodes[twin]["card_model"] == model)
+    }
+    shown = [node for id_, node in nodes.items() if id_ in due and id_ not in twins]
+    frames.extract_all(shop, job, shown)
+    for batch in shop.batches("captions", job, shown, frames.BATCH):
+        write_cards(lease, drafts := _frame_drafts(shop, model, batch))
+        for draft in drafts:
+            nodes[draft.node_id]["summary"] = draft.card.summary
         embed_pending(shop, lease)
+    if twins:
+        write_cards(lease, [_draft(nodes[id_], t["summary"], model, t) for id_, t in twins.items()])
+
+
+def _twins(nodes: Sequence[Row]) -> dict[str, str]:
+    """For each frame that a caption could not tell from an earlier one, that one's id.
+
+    They were kept for their text, which OCR reads, or because the picture came back.
+    """
+    twins: dict[str, str] = {}
+    originals: deque[Row] = deque(maxlen=_ORIGINALS_REMEMBERED)
+    for node in nodes:
+        likeness = [np.dot(node["image_embedding"], o["image_embedding"]) for o in originals]
+        if likeness and max(likeness) >= _SAME_CAPTION:
+            twins[node["id"]] = originals[int(np.argmax(likeness))]["id"]
+        else:
+            originals.append(node)
+    return twins
 
 
 def _frame_drafts(shop: Workshop, model: str, nodes: Sequence[Row]) -> list[Draft]:
@@ -76,5 +112,9 @@ def _frame_drafts(shop: Workshop, model: str, nodes: Sequence[Row]) -> list[Draf
     if shown:
         replies = shop.shelf.captioner(model, shop.report).caption(list(shown.values()))
         captions = dict(zip(shown, replies, strict=True))
-    cards = (extractive.frame_card(L3Card.from_properties(n), captions.get(n["id"])) for n in nodes)
-    return [Draft(n["id"], card, model, [n["frame"]]) for n, card in zip(nodes, cards, strict=True)]
+    return [_draft(node, captions.get(node["id"]), model, node) for node in nodes]
+
+
+def _draft(node: Row, caption: str | None, model: str, captioned: Row) -> Draft:
+    card = extractive.frame_card(L3Card.from_properties(node), caption)
+    return Draft(node["id"], card, model, [captioned["frame"]])

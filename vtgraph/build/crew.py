@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from threading import Thread
@@ -10,6 +10,7 @@ from threading import Thread
 from vtgraph.build.chains import Chains
 from vtgraph.build.job import FILE_ERRORS, Job, Workshop
 from vtgraph.build.vectors import embed_pending
+from vtgraph.errors import VtgraphError
 from vtgraph.progress import Cancelled
 from vtgraph.store.lease import Lease
 from vtgraph.tree.plan import PlannedNode
@@ -27,7 +28,8 @@ class Commission:
     total: int
     held: ExitStack
     started: int = 0
-    ended: list[Exception | None] = field(default_factory=list)
+    ended: list[BaseException | None] = field(default_factory=list)
+    tended: int = 0
 
 
 class Crew:
@@ -38,6 +40,8 @@ class Crew:
         self._open: list[Commission] = []
 
     def take(self, job: Job, lease: Lease) -> Commission:
+        # Enough videos to keep every thread busy, and no more: each holds a lease.
+        self.finish(leaving=2 * self._shop.settings.concurrency)
         nodes = [PlannedNode(**row) for row in lease.read("build.outline")]
         events = [node for node in nodes if node.level == 2]
         chains = Chains(self._shop, job, lease, events)
@@ -61,16 +65,14 @@ class Crew:
         """Give new Cards their vectors, and let go of the videos that are done."""
         self._shop.meter.check()
         for commission in list(self._open):
-            job = commission.job
-            is_over = len(commission.ended) == commission.started and (
-                job.error or not commission.waiting
-            )
+            job, ended = commission.job, list(commission.ended)
+            is_over = len(ended) == commission.started and (job.error or not commission.waiting)
             try:
-                for error in filter(None, commission.ended):
+                for error in filter(None, ended):
                     raise error
-                if not job.error:
-                    with self._shop.meter.charging(job.video_id):
-                        embed_pending(self._shop, commission.lease, whole_batches=not is_over)
+                if not job.error and (is_over or len(ended) > commission.tended):
+                    commission.tended = len(ended)
+                    self._embed(commission, whole_batches=not is_over)
             except FILE_ERRORS as error:
                 self._shop.fail(job, error)
             if is_over:
@@ -78,8 +80,8 @@ class Crew:
                 self._open.remove(commission)
                 commission.held.close()
 
-    def finish(self) -> None:
-        while self._open:
+    def finish(self, leaving: int = 0) -> None:
+        while len(self._open) > leaving:
             first = self._open[0]
             self._shop.report("cards", first.job.name, len(first.ended), first.total)
             time.sleep(0.05)
@@ -91,6 +93,9 @@ class Crew:
         try:
             while wait and any(len(c.ended) < c.started for c in self._open):
                 time.sleep(0.05)
+            with suppress(Cancelled, VtgraphError):  # a hosted embedder is halted too
+                for commission in self._open if wait else ():
+                    self._embed(commission, whole_batches=False)
         finally:
             for _ in range(self._threads):
                 self._queue.put(None)
@@ -106,8 +111,12 @@ class Crew:
                 if not commission.job.error:
                     with self._shop.meter.charging(commission.job.video_id):
                         commission.chains.run(event)
-            except FILE_ERRORS as error:
-                outcome = error
             except BaseException as error:
-                self._shop.meter.halt(error)
+                outcome = error
+                if not isinstance(error, FILE_ERRORS):
+                    self._shop.meter.halt(error)
             commission.ended.append(outcome)
+
+    def _embed(self, commission: Commission, *, whole_batches: bool) -> None:
+        with self._shop.meter.charging(commission.job.video_id):
+            embed_pending(self._shop, commission.lease, whole_batches=whole_batches)

@@ -26,7 +26,7 @@ BATCH = 8
 
 
 def is_pending(shop: Workshop, job: Job) -> bool:
-    return _needs_plan(shop, job) or job.video["unseen"] > 0
+    return _needs_plan(shop, job) or job.video["unseen"] + job.video["awaiting"] > 0
 
 
 def run(shop: Workshop, job: Job, lease: Lease) -> None:
@@ -42,7 +42,7 @@ def plan_if_needed(shop: Workshop, job: Job, lease: Lease) -> None:
 
 def see(shop: Workshop, job: Job, lease: Lease) -> Iterator[float]:
     """Decode, read and embed the unseen frames. Between batches, yields where the next begins."""
-    unseen = [row["node"] for row in lease.read("build.frames", seen=False)]
+    unseen = [row["node"] for row in lease.read("build.frames", seen=False, vectors=False)]
     with closing(_extract(shop, job, unseen)) as extracted:
         for batch in shop.batches("frames", job, unseen, BATCH):
             yield batch[0]["start"]
@@ -126,6 +126,7 @@ def scan(shop: Workshop, job: Job, plan: Plan) -> list[Sample]:
     sampling = Sampling(1 / plan.sample_rate, max_side=ANALYSIS_SIDE)
     for sample in analyse(decoder(plan.decoder)(job.source.path, sampling), plan):
         shop.report("scan", job.name, min(sample.time, duration), duration)
+        shop.meter.check()
         samples.append(sample)
     if not samples:
         raise MediaError(f"No frame of {job.name} can be decoded.")

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vtgraph.media.container import audio_stream, decoded, reading, timeline
+from vtgraph.tree.speech import SAMPLE_RATE as RATE
 
-RATE = 16_000
 WINDOW_SECONDS = 300
 _QUIET_SEARCH_SECONDS = 20
 _TOLERATED_DRIFT = RATE // 10

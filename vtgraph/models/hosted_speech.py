@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vtgraph.models.connection import Connection, Rejected
-from vtgraph.models.roles import SAMPLE_RATE, Transcription
+from vtgraph.models.roles import Transcription
 from vtgraph.models.whisper import language_code, voiced_spans
-from vtgraph.tree.speech import Cue
+from vtgraph.tree.speech import SAMPLE_RATE, Cue
 from vtgraph.tree.usage import Usage
 
 _PAUSE_SECONDS = 10

@@ -15,7 +15,6 @@ from vtgraph.tree.nodes import Matrix
 from vtgraph.tree.speech import Cue
 from vtgraph.tree.usage import Usage
 
-SAMPLE_RATE = 16_000
 _PIXELS_PER_TOKEN = 780
 
 

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from vtgraph.errors import ModelError
 from vtgraph.models import hub
-from vtgraph.models.roles import SAMPLE_RATE, Transcription
+from vtgraph.models.roles import Transcription
 from vtgraph.models.runtime import choose_device, loading
 from vtgraph.progress import Reporter
 from vtgraph.settings import cache_folder
-from vtgraph.tree.speech import Cue, ends_sentence
+from vtgraph.tree.speech import SAMPLE_RATE, Cue, ends_sentence
 
 _CUE_SECONDS = 8
 _PAUSE_SECONDS = 1

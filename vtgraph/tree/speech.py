@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from vtgraph.text import UNSPACED, join, word_count
 
+SAMPLE_RATE = 16_000
+"""Of the mono sound that speech models take."""
 PASSAGE_WORDS = 50
 OVERLAP_WORDS = 15
 LONGEST_SENTENCE_WORDS = 60
