@@ -12,7 +12,7 @@ import pytest
 from scripts.scripted_server import cards_for, completion, error
 from tests import footage
 from tests.standins import snapshot, work
-from vtgraph import Library
+from vtgraph import Library, sample
 from vtgraph.errors import ModelError, UsageError
 
 GRID = {"detail": "full", "scene_seconds": 60, "event_seconds": 20}
@@ -353,3 +353,13 @@ def test_twenty_kills_and_faulty_replies_end_in_the_graph_of_a_clean_run(
             if earlier := last_paid.get(subject):
                 assert any(earlier.started - 1 < kill < earlier.ended + 2 for kill in kills)
             last_paid[subject] = call
+
+
+def test_a_dry_run_listens_with_the_local_recogniser_only(folder, models, api, hosted):
+    heard = []
+    with Library.open(folder, models=replace(models, transcriber=None)) as library:
+        for options in ({"transcription_model": "ears"}, {}):
+            stages = []
+            library.estimate(sample.VIDEO, **hosted, **options, progress=stages.append)
+            heard.append(any(progress.stage == "listen" for progress in stages))
+    assert (heard, api.calls) == ([False, True], [])

@@ -192,6 +192,12 @@ class _Video:
             outline = self._lease.read("build.outline")
             return Plan(**job.video["plan"]), [PlannedNode(**row) for row in outline]
         plan = self._settings.plan
+        inputs = speech.recogniser_inputs(self._shop, job)
+        if self._to_transcribe and not inputs.get("outside"):  # which might be paid for
+            # Events end at pauses, and where they end decides which of them fit in one call.
+            heard = speech.listen(self._shop, job, inputs, self._cues)
+            self._cues = self._cues + [cue for _, said in heard for cue in said.cues]
+            self._to_transcribe = 0
         samples = frames.scan(self._shop, job, plan)
         return plan, plan_tree(job.video_id, job.video["duration"], samples, self._cues, plan)
 

@@ -1,7 +1,7 @@
 """The first pass: cues from subtitles or from the sound, and the passages made of them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from statistics import mode
@@ -13,6 +13,7 @@ from vtgraph.media import audio
 from vtgraph.media.sources import choose_sidecar, digest
 from vtgraph.media.subtitles import embedded_cues, read_subtitles
 from vtgraph.models import hub
+from vtgraph.models.roles import Transcription
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import Lease, Step
 from vtgraph.store.videos import storable
@@ -121,10 +122,10 @@ def _take_subtitles(shop: Workshop, job: Job, lease: Lease, inputs: dict[str, An
     _update(job, lease, properties, steps)
 
 
-def _recogniser_inputs(shop: Workshop, job: Job) -> dict[str, Any]:
+def recogniser_inputs(shop: Workshop, job: Job) -> dict[str, Any]:
     """What the user names replaces what was used before; the default only fills a gap."""
     settings, outside = shop.settings, shop.shelf.named_transcriber(shop.settings)
-    before: dict[str, Any] = job.video["recogniser_inputs"] or {"model": _DEFAULT_WHISPER}
+    before: dict[str, Any] = job.video.get("recogniser_inputs") or {"model": _DEFAULT_WHISPER}
     inputs = before | settings.model_dump(include={"language", "vocabulary"}, exclude_none=True)
     if outside:
         return inputs | {"model": outside.name, "outside": True}
@@ -140,27 +141,36 @@ def _needs_recogniser(shop: Workshop, job: Job) -> bool:
         return False
     if covered is not None and covered >= shop.settings.min_coverage:
         return False
-    inputs = _recogniser_inputs(shop, job)
+    inputs = recogniser_inputs(shop, job)
     return inputs != job.video["recogniser_inputs"] or not job.video["recogniser_done"]
 
 
 def _recognise(shop: Workshop, job: Job, lease: Lease) -> None:
     """Transcribe what the subtitles leave out, storing each window so that a crash loses one."""
-    if (inputs := _recogniser_inputs(shop, job)) != job.video["recogniser_inputs"]:
+    if (inputs := recogniser_inputs(shop, job)) != job.video["recogniser_inputs"]:
         properties = {"recogniser_inputs": inputs, "recogniser_done": False, "speech_ready": False}
         _update(job, lease, properties, [("speech.drop_transcripts", {"only_recognised": True})])
     stored = _transcripts(lease)
     done = max((t["end"] for t in stored if t["source"] == RECOGNISED), default=0)
     subtitles = [cue for t in stored if t["source"] != RECOGNISED for cue in _cues(t)]
+    for window, (cues, language) in listen(shop, job, inputs, subtitles, after=done):
+        job.check_unchanged()
+        step = _transcript(job, RECOGNISED, window.start, window.end, cues, language)
+        _update(job, lease, {"speech_ready": False}, [step])
+    _update(job, lease, {"recogniser_done": True}, [])
+
+
+def listen(
+    shop: Workshop, job: Job, inputs: dict[str, Any], subtitles: Sequence[Cue], after: float = 0
+) -> Iterator[tuple[audio.Window, Transcription]]:
+    """What is said outside the subtitles, a window at a time, on the video's clock."""
     duration = job.video["duration"]
     open_spans = [(a, b) for a, b in gaps(subtitles, duration) if b - a >= _SHORTEST_GAP]
-
     whisper = _DEFAULT_WHISPER if inputs.get("outside") else inputs["model"]
-    transcriber = shop.shelf.named_transcriber(shop.settings) or shop.shelf.whisper(
-        whisper, shop.report
-    )
+    outside = shop.shelf.named_transcriber(shop.settings)
+    transcriber = outside or shop.shelf.whisper(whisper, shop.report)
     for window in audio.windows(job.source.path):
-        if window.end <= done:
+        if window.end <= after:
             continue
         shop.report("listen", job.name, window.start, duration)
         samples = window.only(open_spans) if subtitles else window.samples
@@ -169,10 +179,7 @@ def _recognise(shop: Workshop, job: Job, lease: Lease) -> None:
             Cue(round(window.start + start, 3), round(window.start + end, 3), text)
             for start, end, text in heard.cues
         ]
-        job.check_unchanged()
-        step = _transcript(job, RECOGNISED, window.start, window.end, cues, heard.language)
-        _update(job, lease, {"speech_ready": False}, [step])
-    _update(job, lease, {"recogniser_done": True}, [])
+        yield window, Transcription(cues, heard.language)
     shop.report("listen", job.name, duration, duration)
 
 
