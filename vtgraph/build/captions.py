@@ -68,11 +68,11 @@ def _caption_frames(shop: Workshop, job: Job, lease: Lease) -> None:
     nodes = {row["node"]["id"]: row["node"] for row in rows}
     for node in nodes.values():
         node["image_embedding"] = np.array(node["image_embedding"], np.float32)
-    twins = {} if job.video["plan"]["sensitivity"] is None else _twins(list(nodes.values()))
+    alike = {} if job.video["plan"]["sensitivity"] is None else _twins(list(nodes.values()))
     # A frame that was marked stale is looked at itself.
     twins = {
         id_: nodes[twin]
-        for id_, twin in twins.items()
+        for id_, twin in alike.items()
         if id_ in due
         and not nodes[id_].get("stale")
         and (twin in due or nodes[twin]["card_model"] == model)
