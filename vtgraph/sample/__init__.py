@@ -3,4 +3,4 @@
 from pathlib import Path
 
 VIDEO = Path(__file__).with_name("harbour.mp4")
-QUERIES = ("when do people come to town", "a red car on a road", "error E42")
+QUERIES = ("when do most visitors arrive", "a red car on a road", "error E42")
