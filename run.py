@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / "python"
+# The tests run several processes at once, whose idle threads must sleep or they starve the rest.
+NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def install(*, for_tests: bool) -> None:
@@ -38,7 +40,8 @@ def main(arguments: list[str]) -> int:
     try:
         install(for_tests=testing)
         if testing:
-            return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+            pytest = [str(PYTHON), "-m", "pytest", *arguments[1:]]
+            return subprocess.call(pytest, cwd=ROOT, env=NO_SPINNING | dict(os.environ))
         return subprocess.call([PROGRAMS / "vtgraph", *arguments])
     except subprocess.CalledProcessError:
         sys.exit("The installation failed; the lines above say why.")

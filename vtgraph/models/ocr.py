@@ -2,6 +2,7 @@
 
 from threading import Lock
 
+import psutil
 from PIL.Image import Image
 
 _CONFIDENCE = 0.7
@@ -22,6 +23,8 @@ class ScreenReader:
                 "Rec.rec_img_shape": [3, 48, 96],  # short words are padded less
                 "Rec.rec_batch_num": 3,
                 "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+                # Left to itself, ONNX Runtime pins each thread to a core, however busy that is.
+                "EngineConfig.onnxruntime.intra_op_num_threads": psutil.cpu_count(False) or 1,
             }
         )
 
