@@ -81,6 +81,7 @@ MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{0,3}(node)
 WITH node ORDER BY node.start, node.level
 RETURN node {
   .id, .level, .card_model, .card_prompt, .card_language, .card_inputs, .stale,
+  .mentions_model, .gleanings, .gleaned_out,
   has_frames: EXISTS { (node)-[:HAS_CHILD]->{0,3}(:L3) },
   has_speech: EXISTS { (node)-[:HAS_CHILD]->{0,2}(event:L2) WHERE event.speech <> '' }
 } AS node;
@@ -89,7 +90,7 @@ RETURN node {
 // A node, or the Video, and its children.
 MATCH (node:Video|L1|L2 {id: $id})
 RETURN node {
-  .*,
+  .*, embedding: null, image_embedding: null, sound_embedding: null,
   has_frames: EXISTS { (node)-[:HAS_CHILD]->{0,3}(:L3) },
   has_speech: EXISTS { (node)-[:HAS_CHILD]->{0,2}(event:L2) WHERE event.speech <> '' }
 } AS node,
@@ -108,4 +109,31 @@ CALL (parent, node) {
   SET parent.stale = true
 }
 SET node += row.properties, node.awaits_vector = $video_id
-REMOVE node.stale;
+REMOVE node.stale, node.mentions_model;
+
+// name: pool_images
+// An event's image vector is the mean of its frames', each counted for as long as it lasts.
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}(event)
+LET frames = COLLECT {
+  MATCH (event)-[:HAS_CHILD]->(frame)
+  RETURN {vector: frame.image_embedding, seconds: frame.end - frame.start + 0.001} ORDER BY frame.start
+}
+FILTER frames <> [] AND all(frame IN frames WHERE frame.vector IS NOT NULL)
+CALL db.create.setNodeVectorProperty(event, 'image_embedding', [
+  i IN range(0, size(frames[0].vector) - 1) |
+  reduce(sum = 0.0, frame IN frames | sum + frame.vector[i] * frame.seconds) / (event.end - event.start)
+]);
+
+// name: unheard
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}(event)
+WHERE event.sound_embedding IS NULL AND event.silent IS NULL
+RETURN event.id AS id, event.start AS start, event.end AS end
+ORDER BY start;
+
+// name: write_sounds
+UNWIND $rows AS row
+MATCH (event:L2 {id: row.id})
+REMOVE event.next_sound_embedding
+SET event.silent = CASE WHEN row.vector IS NULL THEN true END
+FILTER row.vector IS NOT NULL
+CALL db.create.setNodeVectorProperty(event, 'sound_embedding', row.vector);

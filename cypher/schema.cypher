@@ -9,7 +9,9 @@ RETURN versions[0] AS version;
 // A database is ours if it has the marker, and free if none of our labels is in use.
 OPTIONAL MATCH (library:VtgraphLibrary)
 RETURN library.format AS format,
-       EXISTS { (:Video|L1|L2|L3|Passage|Transcript|SourceFile|VectorSpace) } AS labels_in_use;
+       EXISTS {
+         (:Video|L1|L2|L3|Passage|Transcript|SourceFile|VectorSpace|Mention|Name|Entity|Note)
+       } AS labels_in_use;
 
 // name: record_format
 MERGE (library:VtgraphLibrary {id: 'library'})
@@ -43,6 +45,12 @@ DROP INDEX vtgraph_cards IF EXISTS;
 // name: drop_images
 DROP INDEX vtgraph_images IF EXISTS;
 
+// name: drop_names
+DROP INDEX vtgraph_names IF EXISTS;
+
+// name: drop_sounds
+DROP INDEX vtgraph_sounds IF EXISTS;
+
 // name: index_speech
 CREATE VECTOR INDEX vtgraph_speech IF NOT EXISTS FOR (n:Passage) ON n.embedding
 WITH [n.video_id, n.start, n.end]
@@ -56,4 +64,13 @@ OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_func
 // name: index_images
 CREATE VECTOR INDEX vtgraph_images IF NOT EXISTS FOR (n:L1|L2|L3) ON n.image_embedding
 WITH [n.video_id, n.level, n.start, n.end]
+OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
+
+// name: index_names
+CREATE VECTOR INDEX vtgraph_names IF NOT EXISTS FOR (n:Name) ON n.embedding
+OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
+
+// name: index_sounds
+CREATE VECTOR INDEX vtgraph_sounds IF NOT EXISTS FOR (n:L2) ON n.sound_embedding
+WITH [n.video_id, n.start, n.end]
 OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};

@@ -1,18 +1,19 @@
-// The channels of a search, and turning their fused ranking into hits.
+// The channels of a search, and reading what they found.
 //
 // Each vector query has a twin that filters inside the index: a filter outside SEARCH would
 // apply after the limit and lose hits. The index ranks by quantized vectors, so the cosine is
-// worked out again.
+// worked out again. A null $video_ids or $node_ids filters nothing.
 
 // name: speech
 MATCH (node:Passage)
   SEARCH node IN (VECTOR INDEX vtgraph_speech FOR $vector LIMIT $limit)
 RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
 
-// name: speech_in_videos
+// name: speech_within
 MATCH (node:Passage)
   SEARCH node IN (
-    VECTOR INDEX vtgraph_speech FOR $vector WHERE node.video_id IN $video_ids LIMIT $limit
+    VECTOR INDEX vtgraph_speech FOR $vector
+    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $limit
   )
 RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
 
@@ -21,10 +22,12 @@ MATCH (node)
   SEARCH node IN (VECTOR INDEX vtgraph_cards FOR $vector LIMIT $limit)
 RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
 
-// name: cards_in_videos
+// name: cards_within
 MATCH (node)
   SEARCH node IN (
-    VECTOR INDEX vtgraph_cards FOR $vector WHERE node.video_id IN $video_ids LIMIT $limit
+    VECTOR INDEX vtgraph_cards FOR $vector
+    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start
+      AND node.level IN $levels LIMIT $limit
   )
 RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
 
@@ -33,48 +36,150 @@ MATCH (node)
   SEARCH node IN (VECTOR INDEX vtgraph_images FOR $vector LIMIT $limit)
 RETURN node.id AS id, 2 * vector.similarity.cosine(node.image_embedding, $vector) - 1 AS score;
 
-// name: image_in_videos
+// name: image_within
 MATCH (node)
   SEARCH node IN (
-    VECTOR INDEX vtgraph_images FOR $vector WHERE node.video_id IN $video_ids LIMIT $limit
+    VECTOR INDEX vtgraph_images FOR $vector
+    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $limit
   )
 RETURN node.id AS id, 2 * vector.similarity.cosine(node.image_embedding, $vector) - 1 AS score;
+
+// name: sound
+MATCH (node:L2)
+  SEARCH node IN (VECTOR INDEX vtgraph_sounds FOR $vector LIMIT $limit)
+RETURN node.id AS id, 2 * vector.similarity.cosine(node.sound_embedding, $vector) - 1 AS score;
+
+// name: sound_within
+MATCH (node:L2)
+  SEARCH node IN (
+    VECTOR INDEX vtgraph_sounds FOR $vector
+    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $limit
+  )
+RETURN node.id AS id, 2 * vector.similarity.cosine(node.sound_embedding, $vector) - 1 AS score;
+
+// name: exactly
+// Any vector channel, over the nodes that are listed.
+UNWIND $node_ids AS id
+MATCH (node:Passage|L2|L3 {id: id})
+WHERE node[$property] IS NOT NULL AND (node:Passage) = $of_speech
+RETURN id, 2 * vector.similarity.cosine(node[$property], $vector) - 1 AS score
+ORDER BY score DESC LIMIT $limit;
 
 // name: keywords
 // The index streams its matches best first, so filtering before the limit loses none.
 CALL db.index.fulltext.queryNodes('vtgraph_keywords', $lucene) YIELD node, score
-WHERE $video_ids IS NULL OR node.video_id IN $video_ids
+WHERE $video_ids IS NULL OR (
+  node.video_id IN $video_ids AND node.start < $end AND node.end > $start
+  AND ($node_ids IS NULL OR node.id IN $node_ids)
+)
 RETURN node.id AS id, score
 LIMIT $limit;
 
-// name: hits
-// $ids is the ranking, best first. Going down it, a node is dropped once one of its descendants
-// has been accepted. A dropped descendant has an accepted one of its own, so it is enough to ask
-// whether any descendant ranks higher. A passage descends from the events it is said during.
-UNWIND range(0, size($ids) - 1) AS rank
-MATCH (node:Passage|L1|L2|L3 {id: $ids[rank]})
-WITH node, rank ORDER BY rank
-WITH collect(node) AS nodes,
-     collect(COLLECT {
-       MATCH (node)<-[:HAS_CHILD]-{1,2}(above:L1|L2) RETURN above
-       UNION
-       MATCH (node)-[:DURING]->()<-[:HAS_CHILD]-{0,1}(above) RETURN above
-     }) AS ancestors
-UNWIND range(0, size(nodes) - 1) AS rank
-WITH nodes[rank] AS node, rank
-WHERE none(higher IN ancestors[..rank] WHERE node IN higher)
-WITH node, rank ORDER BY rank LIMIT $k
-MATCH (video:Video {id: node.video_id})
-LET events = COLLECT { MATCH (node)-[:DURING]->(event) RETURN event ORDER BY event.start },
-    middle = (node.start + node.end) / 2
-CALL (node, events, middle) {
-  UNWIND [node] + events AS above
-  MATCH (above)-[:HAS_CHILD]->{0,2}(frame:L3)
-  WHERE frame.image_embedding IS NOT NULL
-  WITH frame ORDER BY frame.start <= middle < frame.end DESC, abs(frame.timestamp - middle)
-  RETURN head(collect(frame.frame)) AS frame
+// name: rarity
+UNWIND $terms AS term
+CALL db.index.fulltext.queryNodes('vtgraph_keywords', term[1], {limit: 1}) YIELD score
+RETURN term[0] AS term, score;
+
+// name: named
+MATCH (name:Name)-[:ALIAS_OF]->(entity)
+WHERE name.text IN $keys
+RETURN entity.id AS id, name.text AS key, name.video_id IS NULL AS is_shared;
+
+// name: named_alike
+MATCH (name:Name)
+  SEARCH name IN (VECTOR INDEX vtgraph_names FOR $vector LIMIT 8)
+LET cosine = 2 * vector.similarity.cosine(name.embedding, $vector) - 1
+FILTER cosine > $floor
+MATCH (name)-[:ALIAS_OF]->(entity)
+RETURN entity.id AS id, cosine;
+
+// name: events_of
+// The events of these entities, and of the closest neighbours of each.
+MATCH (origin:Entity) WHERE origin.id IN $ids
+CALL (origin) {
+  RETURN origin AS entity
+  UNION
+  FILTER origin.mentions <= $most
+  MATCH (origin)-[related:RELATED]-(entity)
+  WHERE entity.mentions <= $most
+  RETURN entity ORDER BY related.weight DESC, entity.id LIMIT $neighbours
 }
-RETURN node.id AS id, [node.id] + [event IN events | event.id] AS node_ids,
-       video.name AS video, video.id AS video_id, node.start AS start, node.end AS end,
-       coalesce(node.summary, node.text) AS summary, node.visible_text AS visible_text, frame
-ORDER BY rank;
+RETURN origin.id AS origin, entity = origin AS is_named, entity.mentions AS mentions, COLLECT {
+  MATCH (entity)<-[:REFERS_TO]-(mention)
+  WHERE $video_ids IS NULL
+     OR (mention.video_id IN $video_ids AND mention.start < $end AND mention.end > $start)
+  MATCH (event)-[:MENTIONS]->(mention)
+  WHERE $node_ids IS NULL OR event.id IN $node_ids
+  RETURN [event.id, mention.start, mention.end] LIMIT $most
+} AS events;
+
+// name: all_videos
+RETURN COLLECT { MATCH (video:Video) RETURN video.id } AS video_ids;
+
+// name: where_mentioned
+// The events that mention an entity, with their frames and their speech.
+MATCH (:Entity {id: $id})<-[:REFERS_TO]-()<-[:MENTIONS]-(event)
+WHERE $video_ids IS NULL OR event.video_id IN $video_ids
+CALL (event) {
+  MATCH (event)-[:HAS_CHILD]->{0,1}(node) RETURN node
+  UNION
+  MATCH (event)<-[:DURING]-(node) RETURN node
+}
+FILTER node.start < $end AND node.end > $start
+RETURN collect(DISTINCT node.id) AS node_ids, collect(DISTINCT node.video_id) AS video_ids;
+
+// name: read
+// The nodes in $ids, the passages that start in $windows, and the $videos that they are of.
+CALL () {
+  UNWIND $ids AS id
+  MATCH (node:Passage|L1|L2|L3 {id: id}) RETURN node
+  UNION
+  UNWIND $windows AS window
+  MATCH (node:Passage {video_id: window.video_id})
+  WHERE window.start <= node.start <= window.end AND node.start < $end AND node.end > $start
+    AND ($node_ids IS NULL OR node.id IN $node_ids)
+  RETURN node
+}
+WITH collect(CASE
+  WHEN node:Passage THEN node {
+    .id, .start, .end, .text, .cuts, .starts, .ends,
+    cosine: 2 * vector.similarity.cosine(node.embedding, $vector) - 1
+  }
+  ELSE node {.id, .start, .end, .text, .timestamp, .summary, .visible_text, cosine: null}
+END) AS nodes
+RETURN nodes, COLLECT {
+  MATCH (video:Video) WHERE video.id IN $videos RETURN video {.id, .name, .duration}
+} AS videos;
+
+// name: places
+// For each moment: the events that it overlaps, the frame nearest its peak, and the node of
+// $level there.
+UNWIND $moments AS moment
+LET events = COLLECT {
+  MATCH (:Video {id: moment.video_id})-[:HAS_CHILD]->(scene)
+  WHERE scene.start <= moment.end AND scene.end >= moment.start
+  MATCH (scene)-[:HAS_CHILD]->(event)
+  WHERE (event.start < moment.end AND event.end > moment.start)
+     OR event.start <= moment.peak < event.end
+  RETURN event ORDER BY event.start
+}
+LET frame = head(COLLECT {
+  UNWIND events AS event
+  MATCH (event)-[:HAS_CHILD]->(frame)
+  WHERE frame.image_embedding IS NOT NULL
+  RETURN frame ORDER BY frame.start <= moment.peak < frame.end DESC, abs(frame.timestamp - moment.peak)
+  LIMIT 1
+})
+LET event = coalesce(head([event IN events WHERE event.end > moment.peak]), last(events))
+LET node = CASE $level
+  WHEN 1 THEN head(COLLECT { MATCH (scene)-[:HAS_CHILD]->(event) RETURN scene })
+  WHEN 2 THEN event
+  WHEN 3 THEN frame
+END
+RETURN [event IN events | event.id] AS events, frame.frame AS frame,
+       node {.id, .start, .end, .summary, .visible_text} AS node;
+
+// name: channels_in_use
+RETURN EXISTS { (:Passage) } AS speech, EXISTS { (:L2) } AS cards, EXISTS { (:L3) } AS image,
+       true AS keywords, EXISTS { (:Entity) } AS graph,
+       EXISTS { (:VectorSpace {name: 'sound', state: 'ready'}) } AS sound;

@@ -27,33 +27,39 @@ CALL db.create.setNodeVectorProperty(node, 'embedding', row.vector);
 // name: to_replace
 MATCH (:Video {id: $video_id})-[:HAS_CHILD|SAYS]->{1,3}(node)
 WHERE node[$live] IS NOT NULL AND node[$next] IS NULL
-RETURN node.id AS id, node.text AS text, node.frame AS frame
+RETURN node.id AS id, node.text AS text, node.frame AS frame, node.start AS start, node.end AS end
+ORDER BY start, id;
+
+// name: names_to_replace
+MATCH (name:Name)
+WHERE name.embedding IS NOT NULL AND name.next_embedding IS NULL
+RETURN name.id AS id, name.text AS text
 ORDER BY id;
 
 // name: set_next
 MATCH (:VectorSpace {name: $space, next_stamp: $stamp})
 UNWIND $rows AS row
-MATCH (node:Passage|L1|L2|L3 {id: row.id})
-WHERE $space = 'image' OR node.text = row.text
+MATCH (node:Passage|L1|L2|L3|Name {id: row.id})
+WHERE $space <> 'text' OR node.text = row.text
 CALL db.create.setNodeVectorProperty(node, $next, row.vector);
 
 // name: drop_next
-MATCH (node:Passage|L1|L2|L3)
+MATCH (node:Passage|L1|L2|L3|Name)
 WHERE node[$next] IS NOT NULL
 CALL (node) { REMOVE node[$next] } IN TRANSACTIONS OF 2000 ROWS;
 
 // name: drop_live
 // A node that was written meanwhile has no new vector yet, and so awaits one.
-MATCH (node:Passage|L1|L2|L3)
+MATCH (node:Passage|L1|L2|L3|Name)
 WHERE node[$live] IS NOT NULL
 CALL (node) {
   REMOVE node[$live]
   FILTER node[$next] IS NULL AND $live = 'embedding'
-  SET node.awaits_vector = node.video_id
+  SET node.awaits_vector = node.video_id, node.todo = CASE WHEN node:Name THEN 'vector' END
 } IN TRANSACTIONS OF 2000 ROWS;
 
 // name: promote_next
-MATCH (node:Passage|L1|L2|L3)
+MATCH (node:Passage|L1|L2|L3|Name)
 WHERE node[$next] IS NOT NULL
 CALL (node) {
   CALL db.create.setNodeVectorProperty(node, $live, node[$next])

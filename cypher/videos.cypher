@@ -12,6 +12,7 @@ CALL (video) {
          count(CASE WHEN node:L3 AND node.image_embedding IS NULL THEN 1 END) AS unseen,
          count(CASE WHEN node.card_model IS NULL OR node.stale THEN 1 END) AS unwritten,
          count(node.awaits_vector) AS awaiting,
+         count(CASE WHEN node:L2 AND node.mentions_model IS NULL THEN node.card_model END) AS unmined,
          collect(DISTINCT node.card_model) AS card_models
 }
 CALL (video) {
@@ -19,11 +20,12 @@ CALL (video) {
   RETURN count(passage) AS passages, count(passage.awaits_vector) AS unembedded
 }
 RETURN video {
-  .*, scenes, events, frames, passages, unseen, unwritten, awaiting, card_models: coll.sort(card_models),
+  .*, scenes, events, frames, passages, unseen, unwritten, awaiting, unmined,
+  card_models: coll.sort(card_models),
   state: CASE
     WHEN NOT video.speech_ready OR unembedded > 0 THEN 'new'
     WHEN video.plan IS NULL OR unseen > 0 THEN 'speech'
-    WHEN unwritten + awaiting > 0 OR video.card_model IS NULL OR video.stale THEN 'frames'
+    WHEN unwritten + awaiting + unmined > 0 OR video.card_model IS NULL OR video.stale THEN 'frames'
     ELSE 'complete'
   END
 } AS video
@@ -58,6 +60,11 @@ MATCH (video:Video)-[:STORED_AT]->(file:SourceFile)
 RETURN file.path AS path, file.size AS size, file.modified_ns AS modified_ns,
        video.id AS video_id;
 
+// name: files_of
+MATCH (:Video {id: $video_id})-[:STORED_AT]->(file)
+RETURN file.path AS path, file.size AS size, file.modified_ns AS modified_ns
+ORDER BY path;
+
 // name: create
 MERGE (video:Video {id: $video_id})
 ON CREATE SET video += $properties, video.tags = [], video.speech_ready = false,
@@ -91,10 +98,14 @@ SET video.tags = [tag IN video.tags WHERE NOT tag IN $add + $remove] + $add,
     video.recorded = coalesce($recorded, video.recorded)
 SET video.tags = COLLECT { UNWIND video.tags AS tag RETURN DISTINCT tag ORDER BY tag };
 
-// name: remove
+// name: seize
+// Takes the video from whoever is building it.
 MATCH (video:Video {id: $video_id})
-SET video.lease_owner = null
-WITH video
+SET video.lease_owner = 'remove';
+
+// name: remove
+// After its mentions, which mentions.drop takes.
+MATCH (video:Video {id: $video_id})
 OPTIONAL MATCH (video)-[:HAS_CHILD|SAYS|HAS_TRANSCRIPT|STORED_AT]->{1,3}(part)
 DETACH DELETE part, video;
 

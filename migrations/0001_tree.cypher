@@ -8,6 +8,14 @@ CREATE CONSTRAINT vtgraph_passage IF NOT EXISTS FOR (n:Passage) REQUIRE n.id IS 
 CREATE CONSTRAINT vtgraph_l1 IF NOT EXISTS FOR (n:L1) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT vtgraph_l2 IF NOT EXISTS FOR (n:L2) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT vtgraph_l3 IF NOT EXISTS FOR (n:L3) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT vtgraph_mention IF NOT EXISTS FOR (n:Mention) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT vtgraph_name IF NOT EXISTS FOR (n:Name) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT vtgraph_entity IF NOT EXISTS FOR (n:Entity) REQUIRE n.id IS UNIQUE;
+CREATE INDEX vtgraph_name_text IF NOT EXISTS FOR (n:Name) ON (n.text);
+CREATE INDEX vtgraph_name_initials IF NOT EXISTS FOR (n:Name) ON (n.initials);
+CREATE INDEX vtgraph_name_video IF NOT EXISTS FOR (n:Name) ON (n.video_id);
+CREATE INDEX vtgraph_name_todo IF NOT EXISTS FOR (n:Name) ON (n.todo);
+CREATE INDEX vtgraph_passage_time IF NOT EXISTS FOR (n:Passage) ON (n.video_id, n.start);
 CREATE INDEX vtgraph_video_name IF NOT EXISTS FOR (n:Video) ON (n.name);
 CREATE INDEX vtgraph_passage_awaits IF NOT EXISTS FOR (n:Passage) ON (n.awaits_vector);
 CREATE INDEX vtgraph_l1_awaits IF NOT EXISTS FOR (n:L1) ON (n.awaits_vector);

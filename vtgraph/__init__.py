@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from vtgraph.progress import Progress
     from vtgraph.search.hits import Hit
     from vtgraph.tree.cards import L1Card, L2Card, L3Card
+    from vtgraph.tree.entities import Entity
     from vtgraph.tree.nodes import Tree, Video
 
 __all__ = [
     "AddResult",
+    "Entity",
     "Hit",
     "L1Card",
     "L2Card",
@@ -32,6 +34,7 @@ _HOMES = (
     "errors",
     "progress",
     "tree.cards",
+    "tree.entities",
     "tree.nodes",
     "models.roles",
     "search.hits",

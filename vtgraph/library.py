@@ -1,37 +1,44 @@
 """`Library`, the one facade."""
 
+import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
+from vtgraph.entities import decisions, derive, reading
 from vtgraph.errors import NotFoundError, StoreError, UsageError
 from vtgraph.keeper.client import KeeperClient
+from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.models.meter import Meter
-from vtgraph.models.roles import ModelName, Models
+from vtgraph.models.roles import Models
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import ProgressCallback, Reporter
 from vtgraph.search.hits import Hit, search
+from vtgraph.search.request import AnyImage, Request, as_channels, as_image
 from vtgraph.settings import Settings, library_folder
 from vtgraph.store import schema, videos
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.nodes import read_node, read_tree
-from vtgraph.tree.nodes import Matrix, Node, Passage, Tree, Video
+from vtgraph.text import seconds
+from vtgraph.tree.entities import Entity, EntityDetail, Relation
+from vtgraph.tree.ids import is_node_id
+from vtgraph.tree.nodes import Node, Passage, Span, Tree, Video
 from vtgraph.tree.usage import Budget
 
 if TYPE_CHECKING:
     from vtgraph.build.dry_run import Estimate
     from vtgraph.build.forecast import Forecast
     from vtgraph.build.job import AddResult, Until, Workshop
+    from vtgraph.exchange.evaluation import Evaluation
 
 AnyPath = str | os.PathLike[str]
 Tags = str | Iterable[str]
+Time = float | str
 Day = date | str | None
 
 
@@ -57,6 +64,7 @@ class Library:
             resources.callback(self._graph.close)
             schema.migrate(self._graph, self._keeper.files.schema_lock)
             self._resources = resources.pop_all()
+        self._vectors = QueryVectors(self._shelf, self._keeper, settings)
 
     @classmethod
     def open(
@@ -114,9 +122,9 @@ class Library:
     ) -> "Forecast":
         """What `add` with these arguments would download, and about how long it would take."""
         from vtgraph.build.forecast import forecast
-        from vtgraph.build.job import Request
+        from vtgraph.build.job import Request as Work
 
-        request = Request(until, Path(subtitles) if subtitles else None, replan)
+        request = Work(until, Path(subtitles) if subtitles else None, replan)
         return forecast(_paths(paths), self.settings.replace(**settings), request, self._graph)
 
     def estimate(
@@ -137,20 +145,103 @@ class Library:
 
     def search(
         self,
-        query: str,
+        query: str = "",
         k: int = 5,
         video: AnyPath | Iterable[AnyPath] | None = None,
         *,
+        image: AnyImage | None = None,
+        start: Time | None = None,
+        end: Time | None = None,
+        level: int | None = None,
+        channels: str | Iterable[str] | None = None,
+        entity: str | None = None,
         tags: Tags = (),
         recorded_from: Day = None,
         recorded_to: Day = None,
     ) -> list[Hit]:
-        """The `k` spans that best match what is said, seen or written on screen."""
-        ids = videos.filter_videos(self._graph, tags, recorded_from, recorded_to)
-        if video is not None:
-            named = [videos.find_video(self._graph, one) for one in _one_or_many(video)]
-            ids = [id_ for id_ in named if ids is None or id_ in ids]
-        return search(self._graph, self._frames, self._embed_queries, query, k, ids)
+        """The `k` moments that best match what is said, seen or written, or an example image."""
+        ids = self._video_ids(video, tags, recorded_from, recorded_to)
+        request = Request(
+            text=query,
+            image=None if image is None else as_image(image),
+            k=k,
+            channels=as_channels(channels),
+            video_ids=ids,
+            start=seconds(start or 0),
+            end=math.inf if end is None else seconds(end),
+            level=level,
+            entity_id=None if entity is None else reading.find_entity(self._graph, entity, ids),
+        )
+        return search(self._graph, self._frames, self._vectors, request)
+
+    def evaluate(
+        self, queries: AnyPath, *, by_channel: bool = True, progress: ProgressCallback | None = None
+    ) -> "Evaluation":
+        """Score search on a file of labelled queries, with what each channel adds."""
+        from vtgraph.exchange.evaluation import evaluate
+
+        path, report = Path(queries).expanduser(), Reporter(progress)
+        return evaluate(self._graph, self._frames, self._vectors, path, by_channel, report)
+
+    def clip(
+        self,
+        what: "Hit | AnyPath",
+        start: Time | None = None,
+        end: Time | None = None,
+        *,
+        to: AnyPath | None = None,
+        margin: float = 0,
+        overwrite: bool = False,
+    ) -> Path:
+        """Write a hit, a node, or a span of a video as a file that plays anywhere."""
+        from vtgraph.exchange.clips import write_clip
+
+        span = self.node(what) if isinstance(what, str) and is_node_id(what) else what
+        if isinstance(span, Hit | Span):
+            video, first, last = self.video(span.video_id), span.start, span.end
+        elif start is None and end is None:
+            raise UsageError("Say which part of the video: give a start and an end.")
+        else:
+            first, last = 0, (video := self.video(span)).duration
+        first, last = (
+            seconds(first if start is None else start),
+            seconds(last if end is None else end),
+        )
+        target = None if to is None else Path(to).expanduser()
+        return write_clip(self._graph, video, first, last, margin, target, overwrite=overwrite)
+
+    def entities(
+        self,
+        matching: str | None = None,
+        *,
+        type: str | None = None,
+        video: AnyPath | None = None,
+        limit: int = 50,
+    ) -> list[Entity]:
+        """The most mentioned entities, or those with `matching` in one of their names."""
+        return reading.list_entities(self._graph, matching, type, self._video_id(video), limit)
+
+    def entity(self, name: str, *, video: AnyPath | None = None) -> EntityDetail:
+        """By any of its names or its id. `video` tells apart entities that have one name."""
+        entity_id = reading.find_entity(self._graph, name, self._video_ids(video))
+        return reading.read_entity(self._graph, entity_id)
+
+    def entity_path(self, name: str, other: str) -> list[Relation]:
+        """A shortest chain of up to six relations from one entity to the other, if there is one."""
+        ends = (reading.find_entity(self._graph, each) for each in (name, other))
+        return reading.path_between(self._graph, *ends)
+
+    def merge_entities(self, *names: str) -> EntityDetail:
+        """Make these one entity, now and in later builds."""
+        ids = [reading.find_entity(self._graph, name) for name in names]
+        return self.entity(decisions.merge(self._graph, ids))
+
+    def split_entity(
+        self, name: str, *, alias: str | None = None, video: AnyPath | None = None
+    ) -> EntityDetail:
+        """Make an alias, or what one video means by the entity, an entity of its own for good."""
+        entity_id = reading.find_entity(self._graph, name, self._video_ids(video))
+        return self.entity(decisions.split(self._graph, entity_id, alias, self._video_id(video)))
 
     def videos(
         self, *, tags: Tags = (), recorded_from: Day = None, recorded_to: Day = None
@@ -185,7 +276,7 @@ class Library:
     def remove(self, video: AnyPath) -> Video:
         """Take a video's nodes and frames out of the library. Its file is not touched."""
         found = self.video(video)
-        self._graph.run("videos.remove", video_id=found.id)
+        derive.remove_video(self._graph, found.id)
         self._frames.keep_only(found.id, set())
         return found
 
@@ -203,22 +294,32 @@ class Library:
         report: Reporter,
         changes: dict[str, Any],
     ) -> "Workshop":
-        from vtgraph.build.job import Request, Workshop
+        from vtgraph.build.job import Request as Work
+        from vtgraph.build.job import Workshop
 
         settings = self.settings.replace(**changes)
-        request = Request(until, Path(subtitles).expanduser() if subtitles else None, replan)
+        request = Work(until, Path(subtitles).expanduser() if subtitles else None, replan)
         meter = Meter(Budget.parse(settings.budget) if settings.budget else None, report.cancel)
         lock = self._keeper.files.schema_lock
         return Workshop(
             self._graph, self._frames, self._shelf, settings, request, report, lock, meter
         )
 
-    def _embed_queries(self, space: schema.Space, model: ModelName, texts: Sequence[str]) -> Matrix:
-        if model.url:  # in one call
-            return self._shelf.text(model, self.settings, Reporter()).embed_texts(texts)
-        if embedder := self._shelf.at_hand(space, model.name):
-            return np.stack([embedder.embed_query(text) for text in texts])
-        return self._keeper.embed(space, model.name, texts)
+    def _video_id(self, video: AnyPath | None) -> str | None:
+        return None if video is None else videos.find_video(self._graph, video)
+
+    def _video_ids(
+        self,
+        video: AnyPath | Iterable[AnyPath] | None,
+        tags: Tags = (),
+        recorded_from: Day = None,
+        recorded_to: Day = None,
+    ) -> list[str] | None:
+        ids = videos.filter_videos(self._graph, tags, recorded_from, recorded_to)
+        if video is None:
+            return ids
+        named = [videos.find_video(self._graph, one) for one in _one_or_many(video)]
+        return [id_ for id_ in named if ids is None or id_ in ids]
 
 
 def _one_or_many(given: AnyPath | Iterable[AnyPath]) -> list[AnyPath]:

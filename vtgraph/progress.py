@@ -16,7 +16,10 @@ Stage = Literal[
     "frames",
     "captions",
     "cards",
+    "sounds",
+    "entities",
     "embed",
+    "evaluate",
 ]
 
 

@@ -76,6 +76,7 @@ class Settings(BaseSettings):
     text_model: str | None = None
     image_model: str | None = None
     caption_model: str | None = None
+    sound_model: str | None = None
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
 
     base_url: Url | None = None
@@ -108,6 +109,7 @@ class Settings(BaseSettings):
 
     card_language: str | None = Field(None, pattern=r"^[\w -]{2,40}$")
     speech_in_prompts: bool = True
+    gleaning: int = Field(0, ge=0, le=10)
     event_frames: int = Field(6, ge=1, le=50)
     batch_frames: int = Field(5, ge=1, le=50)
     frame_speech_seconds: float = Field(5, ge=0)

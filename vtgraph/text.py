@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+
+from vtgraph.errors import UsageError
 
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 """Character ranges of Chinese and Japanese, for use inside a regular expression's brackets."""
@@ -56,6 +59,18 @@ def content_terms(text: str) -> list[str]:
     return [term for term in terms(text.replace("’", "'")) if term not in _COMMON]
 
 
+def stems(text: str) -> list[str]:
+    """The content terms without their English endings."""
+    return list(map(_stem, content_terms(text)))
+
+
+@lru_cache(50_000)
+def _stem(term: str) -> str:
+    from Stemmer import Stemmer
+
+    return str(Stemmer("english", 0).stemWord(term))  # one must not be shared between threads
+
+
 def word_count(text: str) -> float:
     """About how many English words say as much."""
     return sum(0.6 * len(w) if _UNSPACED_START.match(w) else 1 for w in _WORD.findall(text))
@@ -82,7 +97,16 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
-def clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
+def seconds(time: float | str) -> float:
+    """From a number, or from a time as a player shows it."""
+    if not isinstance(time, str):
+        return float(time)
+    if not re.fullmatch(r"\d+(?::[0-5]?\d){0,2}(?:\.\d+)?", time := time.strip()):
+        raise UsageError(f"{time!r} is not a time like 90, 1:30 or 1:02:03.5.")
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":"))))
+
+
+def clock(time: float) -> str:
+    minutes, second = divmod(int(time), 60)
     hour, minute = divmod(minutes, 60)
     return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"

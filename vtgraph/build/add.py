@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import Protocol, get_args
 
-from vtgraph.build import frames, speech
+from vtgraph.build import frames, knowledge, sounds, speech
 from vtgraph.build.captions import Captions
 from vtgraph.build.crew import Crew
 from vtgraph.build.intake import known_files, take_in
@@ -50,6 +50,8 @@ def add(
     passes = passes[: get_args(Until).index(shop.request.until) + 1]
     if shop.vlm and shop.request.until == "captions":
         passes.remove(frames)
+    # These need every event's Card.
+    last_passes: list[Pass] = [sounds, knowledge] if shop.request.until == "captions" else []
     shop.shelf.check_servers(shop.settings)
 
     outcomes: dict[Source, Job | str] = {}
@@ -65,12 +67,13 @@ def add(
             except FILE_ERRORS as error:
                 outcomes[source] = explained(error)
         _change_embedders(shop, jobs.values())
-        for each_pass in passes:
-            _run_pass(shop, crew, each_pass, [job for job in jobs.values() if not job.error])
-        crew.finish()
+        for group in (passes, last_passes):
+            for each_pass in group:
+                _run_pass(shop, crew, each_pass, [job for job in jobs.values() if not job.error])
+            crew.finish()
 
     videos = {video.id: video for video in list_videos(shop.graph, list(jobs))}
-    return [_result(shop, s, outcomes.get(s), len(passes), videos) for s in sources]
+    return [_result(shop, s, outcomes.get(s), len(passes + last_passes), videos) for s in sources]
 
 
 @contextmanager

@@ -4,19 +4,23 @@ import hashlib
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from vtgraph.build import extractive, prompts
 from vtgraph.build.batches import Shown
 from vtgraph.build.cards import Draft
-from vtgraph.build.prompts import Form, Overview, material
-from vtgraph.build.replies import BadReply, card_from, frame_cards_from, reply_json
+from vtgraph.build.prompts import Form, Overview
+from vtgraph.build.replies import card_from, findings_from, frame_cards_from
+from vtgraph.models.forms import material
+from vtgraph.models.replies import BadReply, reply_json
 from vtgraph.models.roles import ChatModel, ChatRequest
 from vtgraph.settings import Settings
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Row
 from vtgraph.text import clock, join, shorten
 from vtgraph.tree.cards import Card, L1Card, L2Card, L3Card, VisualAttributes
+from vtgraph.tree.entities import Findings
 from vtgraph.tree.speech import Cue
 
 T = TypeVar("T")
@@ -39,10 +43,24 @@ class Author:
 
     def event_from_images(self, event: Row, frames: Sequence[Row], chosen: Sequence[int]) -> Draft:
         assert self.vlm
-        parts = [self._event_material(event)]
-        parts += self._frame_parts(frames, [Shown(i, i) for i in chosen], with_speech=False)
-        card = self._ask(self.vlm, Form(card=L2Card), parts, lambda data: card_from(data, L2Card))
-        return self._event_draft(event, card, [frames[i]["frame"] for i in chosen], self.vlm)
+        inputs = [frames[i]["frame"] for i in chosen]
+        read = partial(self._event_draft, event, inputs, self.vlm)
+        return self._ask(
+            self.vlm, Form(card=L2Card), self._event_parts(event, frames, chosen), read
+        )
+
+    def glean(
+        self, event: Row, frames: Sequence[Row], chosen: Sequence[int], known: Row
+    ) -> Findings:
+        """Mentions and relations that are not among the `known`."""
+
+        def read(data: Any) -> Findings:
+            if (findings := findings_from(data)) is None:
+                raise BadReply("the reply has no mentions")
+            return findings
+
+        parts = [*self._event_parts(event, frames, chosen), material(found_already=known)]
+        return self._ask(self.vlm if self.vlm and chosen else self.llm, Form(), parts, read)
 
     def event_with_frames(
         self, event: Row, frames: Sequence[Row], batch: Sequence[Shown]
@@ -52,7 +70,7 @@ class Author:
         parts = [self._event_material(event), *self._frame_parts(frames, batch)]
         data = self._ask(self.vlm, Form(card=L2Card, frames=len(batch)), parts, lambda d: d, 1)
         images = [frames[i]["frame"] for i in sorted({shown.image for shown in batch})]
-        drafts = [self._event_draft(event, card_from(data, L2Card), images, self.vlm)]
+        drafts = [self._event_draft(event, images, self.vlm, data)]
         try:
             return drafts + self._frame_drafts(
                 event, frames, batch, frame_cards_from(data, len(batch))
@@ -73,9 +91,8 @@ class Author:
         return self._frame_drafts(event, frames, batch, cards)
 
     def event_from_cards(self, event: Row, frames: Sequence[Row]) -> Draft:
-        parts = [self._event_material(event), *self._children(frames)]
-        card = self._ask(self.llm, Form(card=L2Card), parts, lambda data: card_from(data, L2Card))
-        return self._event_draft(event, card, [frame["id"] for frame in frames], self.llm)
+        read = partial(self._event_draft, event, [frame["id"] for frame in frames], self.llm)
+        return self._ask(self.llm, Form(card=L2Card), self._event_parts(event, frames, ()), read)
 
     def from_children(self, node: Row, children: Sequence[Row], kind: type[Card]) -> Draft:
         """A scene's Card from its events', or the overview from the scenes'."""
@@ -97,7 +114,7 @@ class Author:
         read: Callable[[Any], T],
         attempts: int = ATTEMPTS,
     ) -> T:
-        limit = self.settings.max_tokens or 1000 + 300 * form.frames
+        limit = self.settings.max_tokens or 1000 + 300 * form.frames + 1000 * form.has_findings
         request = ChatRequest(form.instructions(self.language), parts, form.json_schema(), limit)
         while True:
             reply = model.chat(request)
@@ -109,6 +126,11 @@ class Author:
                     raise
             if reply.truncated and not self.settings.max_tokens:  # thinking counts against it
                 request = replace(request, max_tokens=request.max_tokens * 3)
+
+    def _event_parts(self, event: Row, frames: Sequence[Row], chosen: Sequence[int]) -> list[Part]:
+        """With the chosen frames' images or, if there are none, with all the frames' Cards."""
+        shown = self._frame_parts(frames, [Shown(i, i) for i in chosen], with_speech=False)
+        return [self._event_material(event), *(shown or self._children(frames))]
 
     def _event_material(self, event: Row) -> Part:
         said = prompts.speech(event["speech"]) if self.settings.speech_in_prompts else None
@@ -163,9 +185,10 @@ class Author:
         image.save(jpeg, "JPEG", quality=85)
         return jpeg.getvalue()
 
-    def _event_draft(self, event: Row, card: Card, inputs: list[str], model: ChatModel) -> Draft:
+    def _event_draft(self, event: Row, inputs: list[str], model: ChatModel, data: Any) -> Draft:
         said = event["speech"] if self.settings.speech_in_prompts else ""
-        return self.draft(event, card, inputs + _speech_input(said), model)
+        draft = self.draft(event, card_from(data, L2Card), inputs + _speech_input(said), model)
+        return draft._replace(findings=findings_from(data))
 
     def _frame_drafts(
         self, event: Row, frames: Sequence[Row], batch: Sequence[Shown], cards: Sequence[L3Card]

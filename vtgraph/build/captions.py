@@ -1,4 +1,4 @@
-"""The last pass: fill the Cards that are due. Local models go from the frames upward."""
+"""The third pass: fill the Cards that are due. Local models go from the frames upward."""
 
 from collections import deque
 from collections.abc import Sequence

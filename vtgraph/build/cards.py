@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vtgraph.entities import mentions
+from vtgraph.store.graph import Step
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import Card
+from vtgraph.tree.entities import Findings
 from vtgraph.tree.ids import kind_of
 
 
@@ -18,6 +21,8 @@ class Draft(NamedTuple):
     prompt: int | None = None
     """The prompts' version, for a Card that a language model wrote."""
     language: str | None = None
+    findings: Findings | None = None
+    """An event's mentions, if they came with its Card."""
 
 
 def card_properties(card: Card) -> dict[str, object]:
@@ -36,7 +41,10 @@ def write_cards(lease: Lease, drafts: Sequence[Draft]) -> None:
     # Frames first, so that an event that is written with them does not end up stale.
     frames = [row for row in rows if kind_of(str(row["id"])) == "L3"]
     levels = filter(None, (frames, [row for row in rows if row not in frames]))
-    lease.write_all([("build.write_cards", {"rows": level}) for level in levels])
+    steps: list[Step] = [("build.write_cards", {"rows": level}) for level in levels]
+    if found := [mentions.Found(d.node_id, d.model, d.findings) for d in drafts if d.findings]:
+        steps += mentions.replacing(found)
+    lease.write_all(steps)
 
 
 def _provenance(draft: Draft) -> dict[str, object]:

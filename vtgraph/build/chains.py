@@ -22,6 +22,7 @@ from vtgraph.build.cards import Draft, write_cards
 from vtgraph.build.job import Job, Pending, Workshop
 from vtgraph.build.prompts import Overview
 from vtgraph.build.wanted import Wanted
+from vtgraph.entities import mentions
 from vtgraph.errors import CallError, LeaseLostError, ModelError
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import REMOVED, Lease
@@ -46,6 +47,8 @@ class Chains:
 
     def run(self, event: PlannedNode) -> None:
         self._event(event.id)
+        if self._wanted.gleaning:
+            self._glean(event.id)
         with self._lock:
             self._events_left[event.parent_id] -= 1
             if self._events_left[event.parent_id]:
@@ -88,6 +91,21 @@ class Chains:
         _together([partial(self._frames, event, frames, batch) for batch in due if batch])
         if is_repair:
             self._event_if_due(event_id, chosen)
+
+    def _glean(self, event_id: str) -> None:
+        event, frames = self._read(event_id)
+        vectors = np.array([frame["image_embedding"] for frame in frames], np.float32)
+        chosen = representatives(vectors, self._shop.settings) if self._shop.vlm else []
+        with self._failing(event):
+            while self._wanted.needs_gleaning(event):
+                (known,) = self._lease.read("mentions.of_event", id=event_id)
+                findings = self._author.glean(event, frames, chosen, known)
+                steps = mentions.adding(
+                    [mentions.Found(event_id, event["mentions_model"], findings)]
+                )
+                counted = {"id": event_id, "before": sum(map(len, known.values()))}
+                self._lease.write_all([*steps, ("mentions.count_gleaning", counted)])
+                event, _ = self._read(event_id)
 
     def _event_if_due(self, event_id: str, chosen: Sequence[int]) -> bool:
         """Whether the event has its Card afterwards."""

@@ -10,7 +10,7 @@ from PIL import Image
 from vtgraph.build import frames, prompts, speech
 from vtgraph.build.batches import frame_batches, representatives
 from vtgraph.build.intake import describe, known_files
-from vtgraph.build.job import FILE_ERRORS, Job, Workshop, explained, file_stamp
+from vtgraph.build.job import FILE_ERRORS, Job, Workshop, explained
 from vtgraph.build.spaces import chosen_model
 from vtgraph.build.vectors import BATCH
 from vtgraph.build.wanted import Wanted
@@ -22,7 +22,7 @@ from vtgraph.models.endpoints import Role, prices
 from vtgraph.models.meter import priced
 from vtgraph.models.roles import image_tokens
 from vtgraph.store.graph import Row
-from vtgraph.store.videos import video_rows
+from vtgraph.store.videos import file_stamp, video_rows
 from vtgraph.text import token_count
 from vtgraph.tree.cards import Card, Frozen, L1Card, L2Card
 from vtgraph.tree.ids import VIDEO_ID_LENGTH
@@ -33,6 +33,9 @@ from vtgraph.tree.usage import Usage
 
 # Typical sizes in tokens, for what cannot be known before the models have run.
 _CARD, _FRAME_CARD, _FRAME_TEXT, _SPEECH_A_SECOND = 220, 120, 50, 4
+_FINDINGS = 450
+_EVENTS_A_QUESTION = 20
+"""About one call on close names or long descriptions follows from this many events."""
 
 
 class Estimate(Frozen):
@@ -135,6 +138,19 @@ class _Video:
         vectors = self._vectors(plan, crowded if plan.sensitivity else [])
         for event in events:
             yield from self._event_calls(plan, event, children[event.id], due, vectors)
+        for event in (n for n in nodes if n.level == 2):
+            node = stored.get(event.id, {})
+            if event.id in due or wanted.needs_gleaning(node):
+                done = 0 if event.id in due else node["gleanings"] or 0
+                rounds = self._settings.gleaning - done
+                images = min(len(children[event.id]), self._settings.event_frames)
+                text = _FINDINGS + self._speech_tokens(event.start, event.end)
+                if self._shop.vlm and images:
+                    yield from [("vlm", self._call(None, text, images))] * rounds
+                else:
+                    yield from [("llm", self._call(None, text))] * rounds
+        for _ in range(len(events) // _EVENTS_A_QUESTION):
+            yield "llm", Usage(calls=1, input_tokens=6000, output_tokens=1500)
 
         def has_material(node: PlannedNode) -> bool:
             said = self._settings.speech_in_prompts and self._speech_tokens(node.start, node.end)
@@ -178,12 +194,13 @@ class _Video:
             yield "vlm", self._call(L2Card if together else None, text, images, len(batch))
 
     def _call(self, card: type[Card] | None, text: int, images: int = 0, frames: int = 0) -> Usage:
-        rules = token_count(prompts.Form(card=card, frames=frames).instructions("English"))
+        form = prompts.Form(card=card, frames=frames)
+        rules = token_count(form.instructions("English"))
         return Usage(
             calls=1,
             images=images,
             input_tokens=rules + text + images * self._image_tokens,
-            output_tokens=_CARD * bool(card) + _FRAME_CARD * frames,
+            output_tokens=_CARD * bool(card) + _FRAME_CARD * frames + _FINDINGS * form.has_findings,
         )
 
     def _tree(self) -> tuple[Plan, list[PlannedNode]]:

@@ -5,10 +5,9 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
 
 from vtgraph.build.intake import describe, known_files
-from vtgraph.build.job import Request, file_stamp
+from vtgraph.build.job import Request
 from vtgraph.build.spaces import chosen_model
 from vtgraph.errors import MediaError
 from vtgraph.media.sources import Source, find_sources
@@ -17,12 +16,11 @@ from vtgraph.models.roles import Models
 from vtgraph.settings import Settings
 from vtgraph.store import jars
 from vtgraph.store.graph import Graph, Row
-from vtgraph.store.schema import Space
-from vtgraph.store.videos import video_rows
+from vtgraph.store.videos import file_stamp, video_rows
 from vtgraph.tree.cards import Frozen
 
-# Seconds on two cores without bfloat16. The first three are for each second of media.
-_RECOGNISE, _EMBED_SPEECH, _SCAN = 0.05, 0.001, 0.015
+# Seconds on two cores without bfloat16. The first four are for each second of media.
+_RECOGNISE, _EMBED_SPEECH, _SCAN, _EMBED_SOUND = 0.05, 0.001, 0.015, 0.02
 _SEE_FRAME, _CAPTION_FRAME, _LOAD_MODEL = 0.8, 2.7, 5
 _HOSTED_FRAME = 3
 _SHARE_KEPT = {"quick": 0.12, "standard": 0.35, "full": 1}
@@ -45,12 +43,14 @@ def forecast(
     known = known_files(graph) if graph else {}
     ids = {(file["size"], file["modified_ns"]): file["video_id"] for file in known.values()}
     stored = {row["id"]: row for row in video_rows(graph, None)} if graph else {}
-    text, image = (chosen_model(space, settings, Models(), graph) for space in get_args(Space))
+    text = chosen_model("text", settings, Models(), graph)
+    image = chosen_model("image", settings, Models(), graph)
     models = {
         "text": None if text.url else text.name,
         "whisper": hub.whisper_name(settings.whisper or hub.WHISPER),
         "image": image.name,
         "caption": hub.absolute_name(settings.caption_model or hub.CAPTION_MODEL),
+        "sound": settings.sound_model and hub.absolute_name(settings.sound_model),
     }
 
     work: list[tuple[float, dict[str, float]]] = []
@@ -99,6 +99,8 @@ def _costs(source: Source, video: Row, settings: Settings, request: Request) -> 
             costs["vlm"] = unwritten * _HOSTED_FRAME / settings.concurrency
         else:
             costs["caption"] = unwritten * _CAPTION_FRAME
+    if settings.sound_model and video["has_audio"] and request.until == "captions":
+        costs["sound"] = duration * _EMBED_SOUND
     return costs
 
 

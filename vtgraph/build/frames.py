@@ -13,16 +13,18 @@ from vtgraph.build.changes import ANALYSIS_SIDE, analyse
 from vtgraph.build.colors import dominant_colors
 from vtgraph.build.job import Job, Workshop
 from vtgraph.build.vectors import embed_pending
+from vtgraph.entities import mentions
 from vtgraph.errors import MediaError
 from vtgraph.media.frames import Sampling, decoder
 from vtgraph.store.frames import MAX_SIDE, frame_key
-from vtgraph.store.graph import Row
-from vtgraph.store.lease import Lease, Step
+from vtgraph.store.graph import Row, Step
+from vtgraph.store.lease import Lease
 from vtgraph.store.videos import storable
 from vtgraph.tree.cards import L3Card, VisualAttributes
 from vtgraph.tree.plan import Plan, PlannedNode, Sample, plan_tree
 
 BATCH = 8
+_POOL: Step = ("build.pool_images", {})
 
 
 def is_pending(shop: Workshop, job: Job) -> bool:
@@ -56,7 +58,8 @@ def see(shop: Workshop, job: Job, lease: Lease) -> Iterator[float]:
                 }
                 for node, image, vector in zip(batch, images, vectors, strict=True)
             ]
-            lease.write_all([shop.space_guard("image"), ("build.write_seen", {"rows": rows})])
+            steps = [shop.space_guard("image"), ("build.write_seen", {"rows": rows})]
+            lease.write_all([*steps, _POOL] if batch[-1] is unseen[-1] else steps)
     yield np.inf
 
 
@@ -147,11 +150,14 @@ def _tree_steps(
             {"id": node.id, "parent_id": node.parent_id, "properties": properties}
         )
     moved = {(n.parent_id, n.id) for n in nodes} ^ {(n.parent_id, n.id) for n in before}
+    gone = {n.id for n in before if n.level == 2} - {n.id for n in nodes}
     return [
+        *mentions.dropping(sorted(gone)),
         ("build.clear_tree", {"keep": [node.id for node in nodes]}),
         ("build.add_scenes", {"rows": rows[1]}),
         ("build.add_events", {"rows": rows[2]}),
         ("build.add_frames", {"rows": rows[3]}),
         ("build.link_in_order", {}),
+        _POOL,
         ("build.mark_stale", {"ids": sorted({parent_id for parent_id, _ in moved})}),
     ]

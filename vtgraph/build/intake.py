@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from vtgraph.build.job import Job, Workshop, file_stamp
+from vtgraph.build.job import Job, Workshop
 from vtgraph.errors import MediaError
 from vtgraph.media.container import check_duration, probe
 from vtgraph.media.sources import Source, check_name, digest
 from vtgraph.media.subtitles import read_subtitles
 from vtgraph.store.graph import Graph, Row, Transaction
-from vtgraph.store.videos import canonical
+from vtgraph.store.videos import canonical, file_stamp
 from vtgraph.tree.ids import VIDEO_ID_LENGTH
 
 

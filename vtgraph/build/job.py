@@ -10,15 +10,22 @@ from vtgraph.build import spaces
 from vtgraph.errors import CallError, LeaseLostError, MediaError, NotFoundError
 from vtgraph.media.sources import Source
 from vtgraph.models.meter import Meter
-from vtgraph.models.roles import ChatModel, ImageEmbedder, ModelName, QueryEmbedder, TextEmbedder
+from vtgraph.models.roles import (
+    ChatModel,
+    ImageEmbedder,
+    ModelName,
+    QueryEmbedder,
+    SoundEmbedder,
+    TextEmbedder,
+)
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter, Stage
 from vtgraph.settings import Settings
 from vtgraph.store import schema
 from vtgraph.store.frames import FrameStore
-from vtgraph.store.graph import Graph, Row
-from vtgraph.store.lease import REMOVED, SPACE_GUARD, Lease, Step
-from vtgraph.store.videos import video_rows
+from vtgraph.store.graph import Graph, Row, Step
+from vtgraph.store.lease import REMOVED, SPACE_GUARD, Lease
+from vtgraph.store.videos import file_stamp, video_rows
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Video
 
@@ -87,11 +94,6 @@ class Job:
             raise MediaError(f"{self.name} changed while it was read. Add it once it is complete.")
 
 
-def file_stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
-
-
 @dataclass
 class Workshop:
     graph: Graph
@@ -120,6 +122,10 @@ class Workshop:
     @cached_property
     def image_embedder(self) -> ImageEmbedder:
         return self._claimed("image", lambda model: self.shelf.image(model, self.report))
+
+    @cached_property
+    def sound_embedder(self) -> SoundEmbedder:
+        return self._claimed("sound", lambda model: self.shelf.sound(model, self.report))
 
     def space_guard(self, space: schema.Space) -> Step:
         return SPACE_GUARD, {"space": space, "stamp": self._stamps[space]}

@@ -1,49 +1,22 @@
-"""From a model's reply to Cards. Untidiness is forgiven; missing content is not."""
+"""From the JSON of a reply to Cards and mentions. Missing content is not forgiven."""
 
-import re
+import math
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
-import json_repair
 from pydantic import BaseModel
 
 from vtgraph.build.prompts import echoes_guide
-from vtgraph.errors import CallError
-from vtgraph.models.roles import ChatReply
+from vtgraph.entities.names import LONGEST
+from vtgraph.models.replies import BadReply, plain_text
 from vtgraph.text import shorten
 from vtgraph.tree.cards import Card, L3Card
+from vtgraph.tree.entities import UNTYPED, Findings, Mention, Statement
 
 C = TypeVar("C", bound=Card)
-_LONGEST_TEXT = 4000
 _LONGEST_LIST = 60
-_LONGEST_REPLY = 200_000
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
-
-
-class BadReply(CallError):
-    """The call was paid for, but what came back cannot be used."""
-
-
-def reply_json(reply: ChatReply) -> Any:
-    if reply.refused:
-        raise BadReply("the model declined to answer")
-    if reply.truncated or len(reply.text) > _LONGEST_REPLY:
-        raise BadReply("the reply ran past its token limit")
-    text = reply.text.strip()
-    if not text.startswith(("{", "[", "`")):  # some servers send only the closing tag
-        text = re.split(r"</think(?:ing)?>|<think(?:ing)?>(?!.*</think)", text, flags=re.DOTALL)[-1]
-        text = "" if "<think" in reply.text and "</think" not in reply.text else text
-    if not (opening := re.search(r"\{|\[\s*\{", text)):
-        raise BadReply("the reply has no JSON" if text.strip() else "the reply is empty")
-    text = text[opening.start() :]
-    # Repair would close a reply that was cut off, and pass half a Card for a whole one.
-    closing = "}" if text[0] == "{" else "]"
-    bare = _STRING.sub("", text)
-    if bare.count("{") > bare.count("}") or closing not in bare:
-        raise BadReply("the reply stops in the middle")
-    try:
-        return json_repair.loads(text[: text.rindex(closing) + 1])
-    except (ValueError, RecursionError):
-        raise BadReply("the reply is not JSON") from None
+_LONGEST_DESCRIPTION = 300
+_TYPE_NAMES = {"organization": "organisation", "location": "place", "": UNTYPED}
 
 
 def card_from(data: Any, kind: type[C]) -> C:
@@ -79,16 +52,48 @@ def _coerced(data: Any, kind: type[BaseModel]) -> dict[str, Any]:
         if isinstance(default, BaseModel):
             fields[name] = _coerced(value, type(default))
         elif isinstance(default, tuple):
-            texts = map(_text, value if isinstance(value, list) else [value])
+            texts = map(plain_text, value if isinstance(value, list) else [value])
             fields[name] = list(dict.fromkeys(filter(None, texts)))[:_LONGEST_LIST]
         else:
-            fields[name] = _text(value) or default
+            fields[name] = plain_text(value) or default
     return fields
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, dict | list):
-        parts = map(_text, value.values() if isinstance(value, dict) else value)
-        value = ", ".join(filter(None, parts))
-    text = "" if value is None else str(value).encode(errors="replace").decode()
-    return shorten(" ".join(text.split()), _LONGEST_TEXT)
+def findings_from(data: Any) -> Findings | None:
+    """None if the reply leaves mentions out, which is not the same as finding none."""
+    if not isinstance(data, dict) or not isinstance(data.get("mentions"), list):
+        return None
+    mentions = [
+        Mention(
+            name=name,
+            type=_TYPE_NAMES.get(kind := plain_text(item.get("type")).lower()[:30], kind),
+            description=shorten(plain_text(item.get("description")), _LONGEST_DESCRIPTION),
+            confidence=_number(item.get("confidence"), 0, 1, 0.5),
+            generic=str(item.get("generic")).lower() == "true",
+        )
+        for item in _objects(data["mentions"])
+        if 0 < len(name := plain_text(item.get("name"))) <= LONGEST
+    ]
+    statements = [
+        Statement(
+            plain_text(item.get("source")),
+            plain_text(item.get("type")),
+            plain_text(item.get("target")),
+            shorten(plain_text(item.get("description")), _LONGEST_DESCRIPTION),
+            round(_number(item.get("strength"), 1, 10, 5)),
+        )
+        for item in _objects(data.get("relations"))
+    ]
+    return Findings(mentions, statements)
+
+
+def _objects(items: Any) -> Iterator[dict[str, Any]]:
+    for item in items[:_LONGEST_LIST] if isinstance(items, list) else ():
+        yield item if isinstance(item, dict) else {"name": item}
+
+
+def _number(value: Any, low: float, high: float, default: float) -> float:
+    try:
+        return default if math.isnan(float(value)) else float(min(max(float(value), low), high))
+    except (TypeError, ValueError, OverflowError):
+        return default

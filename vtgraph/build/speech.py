@@ -14,13 +14,13 @@ from vtgraph.media.sources import choose_sidecar, digest
 from vtgraph.media.subtitles import embedded_cues, read_subtitles
 from vtgraph.models import hub
 from vtgraph.models.roles import Transcription
-from vtgraph.store.graph import Row
-from vtgraph.store.lease import Lease, Step
+from vtgraph.store.graph import Row, Step
+from vtgraph.store.lease import Lease
 from vtgraph.store.videos import storable
 from vtgraph.text import clock, language_of
 from vtgraph.tree.ids import node_id
 from vtgraph.tree.plan import PlannedNode
-from vtgraph.tree.speech import Cue, coverage, gaps, passages, share_out
+from vtgraph.tree.speech import Cue, coverage, gaps, passages, sentences, share_out, timed_parts
 
 RECOGNISED = "recognised"
 _DEFAULT_WHISPER = hub.whisper_name(hub.WHISPER)
@@ -185,8 +185,13 @@ def listen(
 
 def _derive(job: Job, lease: Lease) -> None:
     cues = stored_cues(lease)
+    all_sentences = sentences(cues)
     said = [
-        {"id": node_id(job.video_id, "P", passage.start, passage.end), **passage._asdict()}
+        {
+            "id": node_id(job.video_id, "P", passage.start, passage.end),
+            **passage._asdict(),
+            **timed_parts(passage, all_sentences),
+        }
         for passage in passages(cues, job.video["duration"])
     ]
     nodes = [PlannedNode(**row) for row in lease.read("build.outline")]

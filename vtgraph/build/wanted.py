@@ -17,6 +17,7 @@ class Wanted:
     captioner: str | None
     language: str | None
     speech_in_prompts: bool
+    gleaning: int
 
     @classmethod
     def of(cls, shop: Workshop) -> Self:
@@ -28,6 +29,7 @@ class Wanted:
             own.name if own else captioner,
             settings.card_language,
             settings.speech_in_prompts,
+            settings.gleaning,
         )
 
     def is_due(self, node: Row) -> bool:
@@ -42,6 +44,12 @@ class Wanted:
         if node.get("level") == 3 and self.captioner not in (None, node["card_model"]):
             return True
         return bool(node.get("stale"))
+
+    def needs_gleaning(self, node: Row) -> bool:
+        """Whether the model that found an event's mentions should be asked for more."""
+        has_rounds = (node.get("gleanings") or 0) < self.gleaning and not node.get("gleaned_out")
+        found_by = node.get("mentions_model")
+        return has_rounds and found_by is not None and found_by == self.author(node)
 
     def author(self, node: Row) -> str | None:
         """The language model that this run has for the node, if there is anything to show it."""
@@ -60,4 +68,5 @@ def due_nodes(shop: Workshop, video_id: str) -> list[Row]:
     """In time order, with the Video last."""
     wanted = Wanted.of(shop)
     rows = shop.graph.run("build.provenance", video_id=video_id)
-    return [row["node"] for row in rows if wanted.is_due(row["node"])]
+    nodes = (row["node"] for row in rows)
+    return [node for node in nodes if wanted.is_due(node) or wanted.needs_gleaning(node)]

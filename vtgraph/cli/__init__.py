@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from vtgraph.cli import index, operate, use
+from vtgraph.cli import entities, find, index, operate, use
 from vtgraph.cli.output import warn
 from vtgraph.errors import UsageError, VtgraphError
 from vtgraph.version import __version__
@@ -17,8 +17,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (index.add, use.search, use.show, index.tag, index.remove, use.demo, operate.doctor):
+for command in (index.add, find.search, find.clip, use.show, index.tag, index.remove, use.demo):
     app.command()(command)
+app.command("eval")(find.evaluate)
+app.command()(operate.doctor)
+app.add_typer(entities.entities, name="entities")
 app.command("list")(use.list_videos)
 app.add_typer(operate.db, name="db")
 

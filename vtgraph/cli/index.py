@@ -59,6 +59,7 @@ def add(
     text_model: Annotated[str | None, Option(help="A sentence-transformers model.")] = None,
     image_model: Annotated[str | None, Option(help="A SigLIP or CLIP model.")] = None,
     caption_model: Annotated[str | None, Option(help="A local vision-language model.")] = None,
+    sound_model: Annotated[str | None, Option(help="A CLAP model, to search sounds.")] = None,
     device: Annotated[str | None, Option(help="auto (default), cpu, cuda or mps.")] = None,
     vlm: Annotated[str | None, Option(help="A hosted vision model to write the Cards.")] = None,
     llm: Annotated[str | None, Option(help="A hosted text model. Default: the --vlm.")] = None,
@@ -72,6 +73,9 @@ def add(
     ] = None,
     speech_in_prompts: Annotated[
         bool | None, Option(help="Show the speech to hosted models. Default: yes.")
+    ] = None,
+    gleaning: Annotated[
+        int | None, Option(help="Most extra calls an event for entities missed. Default: 0.")
     ] = None,
     concurrency: Annotated[int | None, Option(help="Calls at once. Default: 16.")] = None,
     budget: Annotated[

@@ -22,7 +22,10 @@ _DOING: dict[Stage, str] = {
     "frames": "Reading the frames of",
     "captions": "Captioning",
     "cards": "Writing the Cards of",
+    "sounds": "Hearing the sounds of",
+    "entities": "Finding the entities of",
     "embed": "Making the library's vectors again with",
+    "evaluate": "Running the queries of",
 }
 _QUIET_SECONDS = 10
 

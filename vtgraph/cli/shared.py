@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 VideoName = Annotated[str, typer.Argument(metavar="VIDEO", help="A file name, a path or an id.")]
+InVideos = Annotated[
+    list[str] | None, typer.Option(help="Only this video: a name, path or id. Repeatable.")
+]
 WithTags = Annotated[
     list[str] | None, typer.Option("--tag", help="Only videos with this tag. Repeatable.")
 ]

@@ -1,46 +1,17 @@
-"""Commands that read a library."""
+"""Commands that show what a library holds."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vtgraph.cli.find import say_hits
 from vtgraph.cli.index import contents, index, report
 from vtgraph.cli.output import say, say_json, say_table, say_wrapped, span, warn
 from vtgraph.cli.shared import AsJson, RecordedFrom, RecordedTo, WithTags, open_existing
 from vtgraph.text import clock, shorten
 
 if TYPE_CHECKING:
-    from vtgraph.search.hits import Hit
     from vtgraph.tree.nodes import Node, Passage, Video
-
-
-def search(
-    context: typer.Context,
-    query: Annotated[list[str], typer.Argument(help="What is said, seen or written on screen.")],
-    k: Annotated[int, typer.Option("-k", help="How many hits.")] = 5,
-    video: Annotated[
-        list[str] | None, typer.Option(help="Only this video: a name, path or id. Repeatable.")
-    ] = None,
-    tags: WithTags = None,
-    recorded_from: RecordedFrom = None,
-    recorded_to: RecordedTo = None,
-    as_json: AsJson = False,
-) -> None:
-    """Find moments."""
-    with open_existing(context) as library:
-        hits = library.search(
-            " ".join(query),
-            k,
-            video or None,
-            tags=tags or (),
-            recorded_from=recorded_from,
-            recorded_to=recorded_to,
-        )
-    if as_json:
-        say_json(hits)
-    else:
-        _say_hits(hits)
 
 
 def list_videos(
@@ -103,7 +74,7 @@ def demo(context: typer.Context) -> None:
             raise typer.Exit(1)
         for query in sample.QUERIES:
             say(f'\n$ vtgraph search -k 1 "{query}"')
-            _say_hits(library.search(query, k=1))
+            say_hits(library.search(query, k=1))
     say("\nNow try your own: vtgraph add VIDEO, then vtgraph search QUERY.")
 
 
@@ -124,15 +95,6 @@ def _row(video: "Video") -> dict[str, str]:
         "TAGS": ", ".join(video.tags),
     }
     return {name: str(cell or "") for name, cell in cells.items()}
-
-
-def _say_hits(hits: Sequence["Hit"]) -> None:
-    if not hits:
-        warn("Nothing found.")
-    for rank, hit in enumerate(hits, start=1):
-        channels = ", ".join(hit.channels)
-        say(f"{rank}. {hit.video}  {span(hit.start, hit.end)}  ({channels})  {hit.node_ids[0]}")
-        say_wrapped(shorten(hit.text, 500), 3)
 
 
 def _say_outline(node: "Node") -> None:

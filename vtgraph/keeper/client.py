@@ -1,5 +1,7 @@
 """Reaching a library's keeper, and starting one if there is none."""
 
+import base64
+import io
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -10,6 +12,7 @@ from threading import Lock, Thread
 from typing import Any
 
 import numpy as np
+from PIL.Image import Image
 
 from vtgraph import errors
 from vtgraph.errors import StoreError
@@ -52,6 +55,11 @@ class KeeperClient:
     def embed(self, space: str, model: str, texts: Sequence[str]) -> Matrix:
         reply = self._ask(ask="embed", space=space, model=model, texts=list(texts))
         return np.array(reply["vectors"], np.float32)
+
+    def embed_image(self, model: str, image: Image) -> Matrix:
+        image.save(png := io.BytesIO(), "PNG", compress_level=1)
+        reply = self._ask(ask="embed", model=model, png=base64.b64encode(png.getvalue()).decode())
+        return np.array(reply["vectors"][0], np.float32)
 
     def close(self) -> None:
         with self._lock:

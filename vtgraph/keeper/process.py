@@ -1,5 +1,7 @@
 """The keeper itself. It exits, taking Neo4j with it, when no client has been there for a while."""
 
+import base64
+import io
 import os
 import secrets
 import signal
@@ -16,10 +18,11 @@ from threading import Event, Lock, Thread
 from typing import Any
 
 from filelock import Timeout
+from PIL import Image
 
 from vtgraph.errors import StoreError, VtgraphError
 from vtgraph.keeper.wire import Contact, KeeperFiles, connection_from, receive, send
-from vtgraph.models.roles import ModelName, Models, QueryEmbedder
+from vtgraph.models.roles import ModelName, Models
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
@@ -98,6 +101,11 @@ class Keeper:
                         return asdict(self._server.start())
                 case {"ask": "embed", "space": space, "model": model, "texts": texts}:
                     return {"vectors": [self._embed(space, model, text) for text in texts]}
+                case {"ask": "embed", "model": model, "png": png}:
+                    image = Image.open(io.BytesIO(base64.b64decode(png)))
+                    return {
+                        "vectors": self._embedder("image", model).embed_images([image]).tolist()
+                    }
                 case {"ask": "stop"}:
                     self.stopping.set()
             return {}
@@ -109,13 +117,11 @@ class Keeper:
             return {"error": StoreError.__name__, "message": message}
 
     def _embed_afresh(self, space: str, model: str, text: str) -> list[float]:
-        embedder: QueryEmbedder = (
-            self._shelf.text(ModelName(model), Settings.model_construct(), Reporter())
-            if space == "text"
-            else self._shelf.image(ModelName(model), Reporter())
-        )
-        vector: list[float] = embedder.embed_query(text).tolist()
+        vector: list[float] = self._embedder(space, model).embed_query(text).tolist()
         return vector
+
+    def _embedder(self, space: str, model: str) -> Any:
+        return self._shelf.embedder(space, ModelName(model), Settings.model_construct(), Reporter())
 
 
 def keep(library: Path, idle_seconds: float, device: str) -> None:

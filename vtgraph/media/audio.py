@@ -13,7 +13,7 @@ from vtgraph.tree.speech import SAMPLE_RATE as RATE
 
 WINDOW_SECONDS = 300
 _QUIET_SEARCH_SECONDS = 20
-_TOLERATED_DRIFT = RATE // 10
+_TOLERATED_DRIFT = 0.1
 
 Samples = NDArray[np.float32]
 
@@ -53,23 +53,39 @@ def windows(path: Path) -> Iterator[Window]:
         yield Window(start / RATE, np.concatenate(pieces))
 
 
-def _on_timeline(path: Path) -> Iterator[Samples]:
+def excerpts(path: Path, spans: Iterable[tuple[float, float]], rate: int) -> Iterator[Samples]:
+    """The mono sound of each span. They are in order, and do not overlap."""
+    pieces = _on_timeline(path, rate)
+    held, position = np.zeros(0, np.float32), 0
+    for span in spans:
+        first, last = (round(time * rate) for time in span)
+        parts = []
+        while True:
+            parts.append(held[max(first - position, 0) : max(last - position, 0)])
+            if position + len(held) >= last or (piece := next(pieces, None)) is None:
+                break
+            held, position = piece, position + len(held)
+            parts = parts if position > first else []
+        yield np.concatenate(parts)
+
+
+def _on_timeline(path: Path, rate: int = RATE) -> Iterator[Samples]:
     """The samples, with silence wherever the track starts late or has a hole."""
     with reading(path) as container:
         if not (stream := audio_stream(container)):
             return
-        length = (container.duration or np.inf) / av.time_base * RATE
+        length = (container.duration or np.inf) / av.time_base * rate
         seconds, position = timeline(container, stream), 0
         layout = None
         for frame in decoded(container, stream):
-            due = round(seconds(frame.pts or 0) * RATE)
-            while due - position > _TOLERATED_DRIFT and due <= length:
-                silence = np.zeros(min(due - position, RATE), np.float32)
+            due = round(seconds(frame.pts or 0) * rate)
+            while due - position > _TOLERATED_DRIFT * rate and due <= length:
+                silence = np.zeros(min(due - position, rate), np.float32)
                 position += len(silence)
                 yield silence
             # Broadcasts change layout midway, and a resampler serves only one.
             if layout != (layout := (frame.layout.name, frame.sample_rate, frame.format.name)):
-                resampler = av.AudioResampler("flt", "mono", RATE)
+                resampler = av.AudioResampler("flt", "mono", rate)
             frame.pts = None
             for mono in resampler.resample(frame):
                 position += mono.samples

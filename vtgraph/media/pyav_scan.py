@@ -76,7 +76,7 @@ def straight(path: Path, sampling: Sampling, previous: float | None = None) -> I
         if not (stream := picture_stream(container)):
             return
         stream.thread_type = "AUTO"
-        convert = _Converter(stream, sampling)
+        convert = Converter(stream, sampling)
         seconds, time = timeline(container, stream), 0.0
         for frame in decoded(container, stream):
             by_order = container.format.name in _HAS_NO_PRESENTATION_TIMES or frame.pts is None
@@ -95,7 +95,7 @@ def _cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
             return
         if container.format.name in _HAS_NO_PRESENTATION_TIMES:
             raise _NeedsStraightDecode
-        seconds, convert = timeline(container, stream), _Converter(stream, sampling)
+        seconds, convert = timeline(container, stream), Converter(stream, sampling)
         frame_bytes = 2 * stream.width * stream.height
         lanes: list[_Lane] = []
         in_flight: deque[tuple[Future[list[av.VideoFrame]], int]] = deque()
@@ -263,7 +263,7 @@ class _Lane:
         return True
 
 
-class _Converter:
+class Converter:
     """Decoded frames to upright RGB with square pixels."""
 
     def __init__(self, stream: av.VideoStream, sampling: Sampling) -> None:

@@ -15,6 +15,7 @@ from vtgraph.tree.nodes import Matrix
 from vtgraph.tree.speech import Cue
 from vtgraph.tree.usage import Usage
 
+SOUND_RATE = 48_000
 _PIXELS_PER_TOKEN = 780
 
 
@@ -75,6 +76,11 @@ class ImageEmbedder(QueryEmbedder, Protocol):
     def embed_images(self, images: Sequence[Image]) -> Matrix: ...
 
 
+class SoundEmbedder(QueryEmbedder, Protocol):
+    def embed_sound(self, samples: NDArray[np.float32]) -> Matrix:
+        """One vector for an event's mono sound, at `SOUND_RATE`."""
+
+
 class Captioner(Protocol):
     name: str
 
@@ -111,3 +117,4 @@ class Models:
     vlm: ChatModel | None = None
     llm: ChatModel | None = None
     answer: ChatModel | None = None
+    sound: SoundEmbedder | None = None

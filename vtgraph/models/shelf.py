@@ -22,11 +22,12 @@ from vtgraph.models.roles import (
     ImageEmbedder,
     ModelName,
     Models,
-    QueryEmbedder,
+    SoundEmbedder,
     TextEmbedder,
     TextReader,
     Transcriber,
 )
+from vtgraph.models.sound import Clap
 from vtgraph.models.text import SentenceEmbedder
 from vtgraph.models.whisper import Whisper
 from vtgraph.progress import Reporter
@@ -62,6 +63,15 @@ class Shelf:
 
     def image(self, model: ModelName, report: Reporter) -> ImageEmbedder:
         return self.given.image or self._from_hub("image", model.name, DualEncoder, report)
+
+    def sound(self, model: ModelName, report: Reporter) -> SoundEmbedder:
+        return self.given.sound or self._from_hub("sound", model.name, Clap, report)
+
+    def embedder(self, space: str, model: ModelName, settings: Settings, report: Reporter) -> Any:
+        """That of a vector space, by the space's name."""
+        if space == "text":
+            return self.text(model, settings, report)
+        return self.image(model, report) if space == "image" else self.sound(model, report)
 
     def captioner(self, name: str, report: Reporter) -> Captioner:
         return self.given.captioner or self._from_hub("caption", name, LocalCaptioner, report)
@@ -101,10 +111,9 @@ class Shelf:
             if not given and (hosted := endpoint(settings, role)):
                 self._connection(hosted, settings).check()
 
-    def at_hand(self, space: str, name: str) -> QueryEmbedder | None:
+    def at_hand(self, space: str, name: str) -> Any:
         """The embedder of a vector space, if this process already has it."""
-        given = self.given.text if space == "text" else self.given.image
-        return given or self._made.get((space, name))
+        return getattr(self.given, space) or self._made.get((space, name))
 
     def clear(self) -> None:
         self._made.clear()

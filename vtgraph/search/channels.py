@@ -1,46 +1,71 @@
-"""The four ways of matching a query, each giving scores by node id."""
+"""The ways of matching a query, each giving scores by node id."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any
 
+from vtgraph.search.request import Channel, Request
+from vtgraph.search.words import keyword_terms, lucene_query, weighed_terms
 from vtgraph.store.graph import Transaction
-from vtgraph.store.schema import Space
-from vtgraph.text import content_terms, terms
+from vtgraph.store.schema import PROPERTIES, Space
 from vtgraph.tree.nodes import Matrix
 
-Channel = Literal["speech", "cards", "image", "keywords"]
 Scores = dict[str, float]
 
-_SPACES: dict[Channel, Space] = {"speech": "text", "cards": "text", "image": "image"}
-_MOST_TERMS = 256  # Lucene refuses more than 1,024 clauses
+SPACES: dict[Channel, Space] = {
+    "speech": "text",
+    "cards": "text",
+    "image": "image",
+    "sound": "sound",
+}
+_NEVER = 1e9
 
 
-def keyword_terms(query: str) -> list[str]:
-    return list(dict.fromkeys(content_terms(query) or terms(query)))[:_MOST_TERMS]
-
-
-def lucene_query(query: str) -> str:
-    """Terms hold no quote or backslash, so in quotes none can act as Lucene's syntax."""
-    return " ".join(f'"{term}"' for term in keyword_terms(query))
+def scope(transaction: Transaction, request: Request) -> dict[str, Any]:
+    """The parameters by which every query of a search filters."""
+    parameters: dict[str, Any] = {
+        "video_ids": request.video_ids,
+        "start": float(request.start),
+        "end": float(min(request.end, _NEVER)),
+        "levels": [request.level] if request.level else [1, 2, 3],
+        "node_ids": None,
+    }
+    if request.entity_id:
+        (row,) = transaction.run("search.where_mentioned", id=request.entity_id, **parameters)
+        parameters |= row
+    elif request.video_ids is None and (request.is_timed or request.level):
+        parameters |= transaction.run("search.all_videos")[0]
+    return parameters
 
 
 def match(
     transaction: Transaction,
-    query: str,
+    request: Request,
     vectors: Mapping[Space, Matrix],
-    video_ids: Sequence[str] | None,
+    within: Mapping[str, Any],
     limit: int,
 ) -> dict[Channel, Scores]:
     def scores(name: str, **parameters: object) -> Scores:
-        rows = transaction.run(f"search.{name}", video_ids=video_ids, limit=limit, **parameters)
+        rows = transaction.run(f"search.{name}", limit=limit, **within, **parameters)
         return {row["id"]: row["score"] for row in rows}
 
-    suffix = "" if video_ids is None else "_in_videos"
-    found = {
-        channel: scores(channel + suffix, vector=vectors[space].tolist())
-        for channel, space in _SPACES.items()
-        if space in vectors
-    }
-    if lucene := lucene_query(query):
-        found["keywords"] = scores("keywords", lucene=lucene)
+    found: dict[Channel, Scores] = {}
+    for channel, space in SPACES.items():
+        if channel not in request.channels or space not in vectors:
+            continue
+        vector = vectors[space].tolist()
+        if within["node_ids"] is not None:
+            stored = {"property": PROPERTIES[space]["live"], "of_speech": channel == "speech"}
+            found[channel] = scores("exactly", vector=vector, **stored)
+        else:
+            suffix = "" if within["video_ids"] is None else "_within"
+            found[channel] = scores(channel + suffix, vector=vector)
+    if "keywords" in request.channels and (terms := keyword_terms(request.text)):
+        found["keywords"] = scores("keywords", lucene=lucene_query(terms))
     return found
+
+
+def rarity(transaction: Transaction, query: str) -> dict[str, float]:
+    """By term, the most that it scores in the keyword index, which is more the rarer it is."""
+    terms = weighed_terms(query)
+    rows = transaction.run("search.rarity", terms=[[t, lucene_query([t])] for t in terms])
+    return {row["term"]: row["score"] for row in rows}

@@ -1,25 +1,25 @@
-"""A search, from the query to its hits."""
+"""A search, from the request to its hits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
+from itertools import groupby
 
 from vtgraph.errors import UsageError
+from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.models.roles import ModelName
-from vtgraph.search.channels import Channel, keyword_terms, match
-from vtgraph.search.fusion import fuse, matched
+from vtgraph.search.candidates import Candidate, Gathered, gather
+from vtgraph.search.channels import SPACES
+from vtgraph.search.context import in_context
+from vtgraph.search.fusion import matched
+from vtgraph.search.moments import Moment, Timeline, choose
+from vtgraph.search.request import Channel, Request
+from vtgraph.search.strength import is_weak
+from vtgraph.search.words import asks_for_an_account, keyword_terms
 from vtgraph.store import schema
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row, Transaction
-from vtgraph.text import terms
+from vtgraph.text import join, terms
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix
-
-MAX_HITS = 1000
-MAX_QUERY_CHARACTERS = 20_000
-_CANDIDATES = 50
-"""For each channel. Asked for only ten, the vector index misses 7% of the true ten."""
-
-QueryEmbedding = Callable[[schema.Space, ModelName, Sequence[str]], Matrix]
-"""From a space, its model and texts to their vectors."""
 
 
 class Hit(Frozen):
@@ -28,69 +28,122 @@ class Hit(Frozen):
     video_id: str
     start: float
     end: float
+    peak: float
+    """The time within it that matches best."""
     text: str
     score: float
     """Orders the hits of one search, and means nothing across searches."""
+    weak: bool
+    """It is among the closest that the library has, but does not match well."""
     node_ids: tuple[str, ...]
-    """The node that matched; after a passage come the events that it is said during."""
+    """The node that matched best, those merged into it, and then the events that it overlaps."""
     frame: str | None
     """Where the JPEG of a frame of the span is."""
     channels: tuple[Channel, ...]
     """The channels that matched, the strongest first."""
 
 
-def search(
-    graph: Graph,
-    frames: FrameStore,
-    embed: QueryEmbedding,
-    query: str,
-    k: int,
-    video_ids: Sequence[str] | None,
+def search(graph: Graph, frames: FrameStore, embed: QueryVectors, request: Request) -> list[Hit]:
+    return find_hits(graph, frames, request, query_vectors(graph, embed, request))
+
+
+def find_hits(
+    graph: Graph, frames: FrameStore, request: Request, vectors: Mapping[schema.Space, Matrix]
 ) -> list[Hit]:
-    if not 1 <= k <= MAX_HITS:
-        raise UsageError(f"k must be from 1 to {MAX_HITS}.")
-    if len(query) > MAX_QUERY_CHARACTERS:
-        raise UsageError(f"A query can have at most {MAX_QUERY_CHARACTERS:,} characters.")
-    query = query.encode(errors="replace").decode().strip()
-    if not query or video_ids == []:
+    if not (request.text or request.image) or request.video_ids == []:
         return []
 
-    vectors = {}
-    for space, model in schema.space_models(graph).items():
-        probe, vectors[space] = embed(
-            space, ModelName(model.name, model.url), [schema.PROBE_TEXT, query]
-        )
-        schema.check_model(space, model._replace(probe=probe), model)
-
     def find(transaction: Transaction) -> list[Hit]:
-        depth = max(_CANDIDATES, 3 * k)
-        evidence = fuse(match(transaction, query, vectors, video_ids, depth), depth)
-        scores = {id_: sum(by_channel.values()) for id_, by_channel in evidence.items()}
-        # No more than the nodes above them can be dropped from between the first k.
-        ranking = sorted(scores, key=lambda id_: (-scores[id_], id_))[: 5 * k]
-        return [
-            Hit.model_validate(
-                row
-                | {
-                    "text": _text(row, query),
-                    "score": round(scores[row["id"]], 4),
-                    "frame": row["frame"] and frames.location(row["frame"]),
-                    "channels": matched(evidence[row["id"]]),
-                }
-            )
-            for row in transaction.run("search.hits", ids=ranking, k=k)
+        gathered = gather(transaction, request, vectors)
+        moments = find_moments(gathered, request)
+        spans = [
+            {"video_id": m.best.video_id, "start": m.start, "end": m.end, "peak": m.peak}
+            for m in moments
         ]
+        places = transaction.run("search.places", moments=spans, level=request.level)
+        hits: dict[str, Hit] = {}
+        for moment, place in zip(moments, places, strict=True):
+            frame = place["frame"] and frames.location(place["frame"])
+            hit = _hit(moment, gathered, request, place["events"], frame)
+            if request.level and (node := place["node"]):
+                whole = {"start": node["start"], "end": node["end"], "node_ids": (node["id"],)}
+                hit = hit.model_copy(update=whole | {"text": _shown(node, request) or hit.text})
+            if not request.level or node:
+                hits.setdefault(hit.node_ids[0], hit)
+        return list(hits.values())[: request.k]
 
     return graph.transact(find)
 
 
-def _text(row: Row, query: str) -> str:
-    """The summary or the speech, and the on-screen lines that hold most of the query's words."""
-    wanted = set(keyword_terms(query))
-    lines: list[str] = row["visible_text"] or []
+def query_vectors(
+    graph: Graph, embed: QueryVectors, request: Request
+) -> dict[schema.Space, Matrix]:
+    wanted = {space for name, space in SPACES.items() if name in request.channels}
+    wanted |= {"text"} if "graph" in request.channels else set()
+    models = schema.space_models(graph)
+    if request.image and "image" not in models:
+        raise UsageError("The library has no frames to compare an image with.")
+    if request.channels == {"sound"} and "sound" not in models:
+        raise UsageError("The library has no sound vectors. `add --sound-model` makes them.")
+    vectors = {}
+    for space, model in models.items():
+        example = request.image if space == "image" else None
+        if space not in wanted or not (request.text or example):
+            continue
+        name = ModelName(model.name, model.url)
+        texts = [schema.PROBE_TEXT] if example else [schema.PROBE_TEXT, request.text]
+        probe, *vector = embed.of_texts(space, name, texts)
+        schema.check_model(space, model._replace(probe=probe), model)
+        vectors[space] = embed.of_image(name, example) if example else vector[0]
+    return vectors
+
+
+def find_moments(gathered: Gathered, request: Request) -> list[Moment]:
+    account = asks_for_an_account(request.text)
+    timelines = {
+        video_id: Timeline(
+            in_context(list(candidates), gathered.words),
+            gathered.words,
+            gathered.videos[video_id]["duration"],
+            account=account,
+        )
+        for video_id, candidates in groupby(gathered.candidates, lambda each: each.video_id)
+    }
+    # Several moments may lie in one node of the level.
+    moments = choose(timelines, max(50, 5 * request.k) if request.level else request.k)
+    for moment in moments:
+        moment.start, moment.end = max(moment.start, request.start), min(moment.end, request.end)
+        moment.peak = min(max(moment.peak, moment.start), moment.end)
+    return [moment for moment in moments if moment.start <= moment.end]
+
+
+def _hit(
+    moment: Moment, gathered: Gathered, request: Request, events: list[str], frame: str | None
+) -> Hit:
+    best: Candidate = moment.best
+    said = join(s.text for s in moment.said if s.end >= moment.start and s.start <= moment.end)
+    return Hit(
+        video=gathered.videos[best.video_id]["name"],
+        video_id=best.video_id,
+        start=round(moment.start, 3),
+        end=round(moment.end, 3),
+        peak=round(moment.peak, 3),
+        text=(said or best.row["text"]) if best.kind == "P" else _shown(best.row, request),
+        score=round(best.score, 4),
+        weak=is_weak(moment, gathered, request),
+        node_ids=tuple(dict.fromkeys([best.id, *(each.id for each in moment.merged), *events])),
+        frame=frame,
+        channels=tuple(matched(best.evidence)),
+    )
+
+
+def _shown(node: Row, request: Request) -> str:
+    """A Card's summary, and the on-screen lines that hold most of the query's words."""
+    wanted = set(keyword_terms(request.text))
+    lines: list[str] = node["visible_text"] or []
     shared = {line: len(wanted.intersection(terms(line))) for line in lines}
     best = sorted(filter(shared.get, lines), key=lambda line: -shared[line])
-    shown = (best if row["summary"] else best or lines)[:3]
+    shown = (best if node["summary"] else best or lines)[:3]
     return " ".join(
-        [row["summary"] or "", f"On screen: {' | '.join(shown)}" if shown else ""]
+        [node["summary"] or "", f"On screen: {' | '.join(shown)}" if shown else ""]
     ).strip()

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any, TypeVar
@@ -22,6 +22,8 @@ from vtgraph.settings import Settings
 from vtgraph.store.queries import queries
 
 Row = dict[str, Any]
+Step = tuple[str, dict[str, Any]]
+"""A query's name and its parameters."""
 T = TypeVar("T")
 _ATTEMPTS = 8
 _CONNECTION_ATTEMPTS = 3
@@ -80,6 +82,9 @@ class Graph:
 
     def run(self, name: str, /, **parameters: Any) -> list[Row]:
         return self.transact(lambda transaction: transaction.run(name, **parameters))
+
+    def run_all(self, steps: Sequence[Step]) -> None:
+        self.transact(lambda transaction: [transaction.run(name, **given) for name, given in steps])
 
     def transact(self, work: Callable[[Transaction], T]) -> T:
         """All of `work` or none of it. It may be run again, so it must be idempotent."""

@@ -11,13 +11,11 @@ from typing import Any, Self
 import psutil
 
 from vtgraph.errors import LeaseLostError, ModelError, VtgraphError
-from vtgraph.store.graph import Graph, Row, Transaction
+from vtgraph.store.graph import Graph, Row, Step, Transaction
 
 SECONDS = 30
 REMOVED = "The video was removed while it was being added."
 SPACE_GUARD = "vectors.guard"
-Step = tuple[str, dict[str, Any]]
-"""A query's name and its parameters. Each also gets `$video_id`."""
 
 
 class Lease:
@@ -61,6 +59,7 @@ class Lease:
         self.write_all([(name, parameters)])
 
     def write_all(self, steps: list[Step]) -> None:
+        """In one transaction. Each step also gets `$video_id`."""
         steps = [*steps, *self._riders()]
 
         def work(transaction: Transaction) -> None:
@@ -68,11 +67,7 @@ class Lease:
             if not transaction.run("lease.renew", **held):
                 raise LeaseLostError("Another process took over the build of this video.")
             for name, parameters in steps:
-                rows = transaction.run(name, video_id=self.video_id, **parameters)
-                if name == SPACE_GUARD and not rows:
-                    raise ModelError(
-                        "Another process has changed the library's embedding model. Add again."
-                    )
+                run_step(transaction, (name, parameters | {"video_id": self.video_id}))
 
         self._graph.transact(work)
 
@@ -86,6 +81,12 @@ class Lease:
         while not self._released.wait(SECONDS / 5):
             with suppress(VtgraphError):  # the builder's next write reports it
                 self.write_all([])
+
+
+def run_step(transaction: Transaction, step: Step) -> None:
+    name, parameters = step
+    if not transaction.run(name, **parameters) and name == SPACE_GUARD:
+        raise ModelError("Another process has changed the library's embedding model. Add again.")
 
 
 def _machine() -> str:

@@ -18,13 +18,18 @@ PROBE_TEXT = "A red car passes a lecture hall at 12:30. 一辆红色的汽车。
 """Its vector is kept, to tell a model from another with the same name."""
 _SAME_MODEL_COSINE = 0.98
 
-Space = Literal["text", "image"]
-_INDEXES: dict[Space, list[str]] = {"text": ["cards", "speech"], "image": ["images"]}
+Space = Literal["text", "image", "sound"]
+_INDEXES: dict[Space, list[str]] = {
+    "text": ["cards", "speech", "names"],
+    "image": ["images"],
+    "sound": ["sounds"],
+}
 
 
 PROPERTIES: dict[Space, dict[str, str]] = {
     "text": {"live": "embedding", "next": "next_embedding"},
     "image": {"live": "image_embedding", "next": "next_image_embedding"},
+    "sound": {"live": "sound_embedding", "next": "next_sound_embedding"},
 }
 
 
@@ -118,6 +123,8 @@ def settle_space(graph: Graph, space: Space, first: SpaceModel) -> SpaceModel:
         graph.run("schema.set_space", space=space, properties={"state": "building"})
     if state != "ready":
         graph.run_text(queries()["vectors.promote_next"], PROPERTIES[space])
+        for video in graph.run("videos.list", ids=None) if space == "image" else ():
+            graph.run("build.pool_images", video_id=video["video"]["id"])
         for index in _INDEXES[space]:
             graph.run(f"schema.index_{index}", dimensions=len(model.probe))
         graph.run_text(queries()["schema.await_indexes"])

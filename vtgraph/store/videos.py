@@ -5,6 +5,7 @@ import json
 import os
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,20 @@ def find_video(graph: Graph, reference: str | os.PathLike[str]) -> str:
         hint = f"Did you mean {close[0]}?" if close else "`vtgraph list` shows what it holds."
         raise NotFoundError(f"The library has no video {text}. {hint}")
     return str(found[0]["id"])
+
+
+def file_stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def intact_file(graph: Graph, video_id: str) -> Path | None:
+    """A file that still holds the video, as far as its size and modification time tell."""
+    for file in graph.run("videos.files_of", video_id=video_id):
+        with suppress(OSError):
+            if file_stamp(path := Path(file["path"])) == (file["size"], file["modified_ns"]):
+                return path
+    return None
 
 
 def filter_videos(

@@ -19,5 +19,11 @@ def kind_of(node_id: str) -> str:
     return node_id.split("_")[1]
 
 
+def place_of(node_id: str) -> tuple[str, float, float]:
+    """Its video and its span. A frame's is only its timestamp."""
+    video_id, _, *times = node_id.split("_")
+    return video_id, int(times[0]) / 1000, int(times[-1]) / 1000
+
+
 def is_node_id(text: str) -> bool:
     return _NODE_ID.fullmatch(text) is not None

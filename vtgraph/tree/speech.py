@@ -1,10 +1,10 @@
 """Timed speech: cues as they came, and the sentences and passages derived from them."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vtgraph.text import UNSPACED, join, word_count
 
@@ -93,6 +93,34 @@ def passages(cues: Iterable[Cue], duration: float) -> list[Cue]:
         end = min(end, duration) if start < duration else end
         by_span.setdefault((round(start, 3), round(end, 3)), []).append(text)
     return [Cue(*span, join(texts)) for span, texts in by_span.items()]
+
+
+def timed_parts(passage: Cue, said: Sequence[Cue]) -> dict[str, list[float]]:
+    """Where each of a passage's sentences ends in its text, and when it starts and ends.
+
+    `said` holds all the video's sentences.
+    """
+    first = bisect_left(said, passage.start - 0.001, key=lambda sentence: sentence.start)
+    parts: dict[str, list[float]] = {"cuts": [], "starts": [], "ends": []}
+    cut = 0
+    for sentence in (said[i] for i in range(first, len(said))):
+        if sentence.start > passage.end or cut == len(passage.text):
+            break
+        if (place := passage.text.find(sentence.text, cut, cut + len(sentence.text) + 1)) >= 0:
+            cut = place + len(sentence.text)
+            times = (round(min(time, passage.end), 3) for time in sentence[:2])
+            for name, value in zip(parts, (cut, *times), strict=True):
+                parts[name].append(value)
+    if cut < len(passage.text):  # cues that overlap can put sentences out of order
+        return {"cuts": [len(passage.text)], "starts": [passage.start], "ends": [passage.end]}
+    return parts
+
+
+def passage_sentences(passage: Mapping[str, Any]) -> list[Cue]:
+    """From a stored passage, which has the properties that `timed_parts` gave it."""
+    cuts = pairwise([0, *passage["cuts"]])
+    texts = (passage["text"][first:last].strip() for first, last in cuts)
+    return list(map(Cue, passage["starts"], passage["ends"], texts))
 
 
 def share_out(cues: Iterable[Cue], borders: Sequence[float]) -> list[str]:

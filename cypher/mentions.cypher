@@ -1,0 +1,84 @@
+// Writing mentions. Each is NAMED by a Name, which all videos share unless it has a `video_id`.
+//
+// A Name's `todo` is the step that it waits for: 'vector', then 'links', then 'entity'.
+
+// name: lock
+// Begins every change to mentions, names or entities, so that they are made one at a time.
+MATCH (library:VtgraphLibrary {id: 'library'})
+SET library._lock = true
+REMOVE library._lock;
+
+// name: drop
+// A summary may repeat what these mentions said, so it goes with them.
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}(event)
+WHERE $event_ids IS NULL OR event.id IN $event_ids
+REMOVE event.mentions_model, event.gleanings, event.gleaned_out
+WITH event
+MATCH (event)-[:MENTIONS]->(mention)-[:NAMED]->(name)
+SET name.todo = coalesce(name.todo, 'entity')
+WITH mention
+OPTIONAL MATCH (mention)-[:REFERS_TO]->(entity)
+REMOVE entity.summary, entity.summary_mentions
+DETACH DELETE mention;
+
+// name: drop_own_names
+// Those of a video that is being removed. What a user had joined to them is settled again.
+MATCH (name:Name {video_id: $video_id})
+SET name.todo = 'entity'
+WITH name
+MATCH (name)-[decision:DECIDED]-(other)
+SET other.todo = coalesce(other.todo, 'entity')
+DELETE decision;
+
+// name: add
+// A video that has a Name of its own for a key, as after a split, goes on using it.
+UNWIND $rows AS row
+MATCH (event:L2 {id: row.event_id})
+WHERE NOT EXISTS { (:Mention {id: row.id}) }
+LET own_id = row.key + '@' + $video_id
+LET is_own = row.generic OR EXISTS { (:Name {id: own_id})-[:DECIDED {same: false}]-() }
+MERGE (name:Name {id: CASE WHEN is_own THEN own_id ELSE row.key END})
+ON CREATE SET name.text = row.key,
+              name.video_id = CASE WHEN is_own THEN $video_id END,
+              name.initials = CASE WHEN NOT is_own THEN row.initials END,
+              name.todo = CASE WHEN is_own THEN 'entity' ELSE 'vector' END
+ON MATCH SET name.todo = coalesce(name.todo, 'entity')
+CREATE (event)-[:MENTIONS]->(mention:Mention {id: row.id, video_id: $video_id})-[:NAMED]->(name)
+SET mention += row.properties,
+    mention.start = coalesce(row.start, event.start),
+    mention.end = coalesce(row.end, event.end);
+
+// name: relate
+UNWIND $rows AS row
+MATCH (source:Mention {id: row.source})-[:NAMED]->(a), (target:Mention {id: row.target})-[:NAMED]->(b)
+MERGE (source)-[relates:RELATES {type: row.type}]->(target)
+ON CREATE SET relates.description = row.description, relates.strength = row.strength
+SET a.todo = coalesce(a.todo, 'entity'), b.todo = coalesce(b.todo, 'entity');
+
+// name: record
+UNWIND $events AS row
+MATCH (event:L2 {id: row.id})
+SET event.mentions_model = row.model;
+
+// name: of_event
+MATCH (event:L2 {id: $id})
+RETURN COLLECT { MATCH (event)-[:MENTIONS]->(mention) RETURN mention.name ORDER BY mention.id } AS names,
+       COLLECT {
+         MATCH (event)-[:MENTIONS]->(source)-[relates:RELATES]->(target)
+         RETURN [source.name, relates.type, target.name] AS statement ORDER BY statement
+       } AS statements;
+
+// name: count_gleaning
+MATCH (event:L2 {id: $id})
+SET event.gleanings = coalesce(event.gleanings, 0) + 1,
+    event.gleaned_out = $before = COUNT { (event)-[:MENTIONS]->()-[:RELATES]->{0,1}() };
+
+// name: material
+// What the local extractor reads, besides the speech.
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}(event)
+WITH event ORDER BY event.start
+RETURN event {.id, .start, .end, .card_model, .mentions_model} AS event,
+       COLLECT {
+         MATCH (event)-[:HAS_CHILD]->(frame)
+         RETURN frame {.start, .end, .summary, .visible_entities, .visible_text} ORDER BY frame.start
+       } AS frames;

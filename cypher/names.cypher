@@ -1,0 +1,233 @@
+// Linking names that may mean one thing, and deriving entities from the links and the mentions.
+//
+// LIKE is what the names' forms and vectors suggest, with a language model's verdict in `same`.
+// DECIDED is a user's word. Both point from the lower id to the higher.
+
+// name: waiting
+MATCH (name:Name {todo: $step})
+RETURN name.id AS id, name.text AS text
+LIMIT $limit;
+
+// name: any_waiting
+MATCH (name:Name) WHERE name.todo IS NOT NULL
+RETURN name.id AS id
+LIMIT 1;
+
+// name: set_vectors
+UNWIND $rows AS row
+MATCH (name:Name {id: row.id})
+SET name.todo = 'links'
+REMOVE name.next_embedding
+WITH name, row
+CALL db.create.setNodeVectorProperty(name, 'embedding', row.vector);
+
+// name: candidates
+// The nearest by vector, and those that one's initials spell. Never all pairs.
+UNWIND $ids AS id
+MATCH (name:Name {id: id})
+WHERE name.embedding IS NOT NULL
+CALL (name) {
+  MATCH (other:Name)
+    SEARCH other IN (VECTOR INDEX vtgraph_names FOR name.embedding LIMIT $nearest)
+  RETURN other, false AS by_initials
+  UNION
+  MATCH (other:Name {initials: name.id}) RETURN other, true AS by_initials
+  UNION
+  MATCH (other:Name {id: name.initials}) RETURN other, true AS by_initials
+}
+LET cosine = round(2 * vector.similarity.cosine(name.embedding, other.embedding) - 1, 3)
+FILTER other <> name AND cosine >= CASE WHEN by_initials THEN -1 ELSE $floor END
+RETURN name.id AS a, other.id AS b, cosine;
+
+// name: link
+CALL () {
+  UNWIND $links AS link
+  MATCH (a:Name {id: link.a}), (b:Name {id: link.b})
+  MERGE (a)-[like:LIKE]->(b)
+  SET like.how = link.how, like.score = link.score
+}
+UNWIND $ids AS id
+MATCH (name:Name {id: id, todo: 'links'})
+SET name.todo = 'entity';
+
+// name: neighbours
+// For each name, whatever bears on its entity: the links that count, and its present fellows.
+UNWIND $ids AS id
+MATCH (name:Name {id: id})
+RETURN name.id AS id, name.text AS key,
+       EXISTS { (name)<-[:NAMED]-() } AS is_used,
+       head(COLLECT { MATCH (name)-[:ALIAS_OF]->(entity) RETURN entity.id }) AS entity_id,
+       COLLECT { MATCH (name)-[:ALIAS_OF]->()<-[:ALIAS_OF]-(other) RETURN other.id } AS fellows,
+       COLLECT {
+         MATCH (name)-[link:LIKE|DECIDED]-(other)
+         WHERE link.how <> 'close' OR link.same IS NOT NULL
+         RETURN {
+           a: startNode(link).id, b: endNode(link).id, score: coalesce(link.score, 1.0), same: link.same,
+           how: CASE WHEN link:DECIDED THEN 'user' WHEN link.same IS NULL THEN link.how ELSE 'model' END
+         }
+       } AS links;
+
+// name: drop_unused
+UNWIND $ids AS id
+MATCH (name:Name {id: id})
+DETACH DELETE name;
+
+// name: assign
+// Only names and mentions whose entity, or whose reason for it, has changed are written.
+UNWIND $members AS member
+MATCH (name:Name {id: member.name_id})
+SET name.todo = CASE WHEN name.todo <> 'entity' THEN name.todo END
+CALL (name, member) {
+  MATCH (name)-[alias:ALIAS_OF]->(entity)
+  WHERE member.entity_id IS NULL OR entity.id <> member.entity_id
+     OR alias.how <> member.how OR alias.score <> member.score
+  DELETE alias
+  WITH name
+  MATCH (name)<-[:NAMED]-()-[refers:REFERS_TO]->()
+  DELETE refers
+}
+FILTER member.entity_id IS NOT NULL
+MERGE (entity:Entity {id: member.entity_id})
+MERGE (name)-[:ALIAS_OF {how: member.how, score: member.score}]->(entity)
+WITH name, entity, member
+MATCH (name)<-[:NAMED]-(mention)
+WHERE NOT EXISTS { (mention)-[:REFERS_TO]->() }
+CREATE (mention)-[:REFERS_TO {how: member.how, score: member.score}]->(entity);
+
+// name: reshape
+// An entity that has gained or lost a name loses what was derived from the others.
+UNWIND $ids AS id
+MATCH (entity:Entity {id: id})
+REMOVE entity.summary, entity.summary_mentions
+CALL (entity) { MATCH (entity)-[related:RELATED]-() DELETE related }
+FILTER NOT EXISTS { (entity)<-[:ALIAS_OF]-() }
+DETACH DELETE entity;
+
+// name: describe
+UNWIND $ids AS id
+MATCH (entity:Entity {id: id})
+CALL (entity) {
+  MATCH (entity)<-[:REFERS_TO]-(mention)<-[:MENTIONS]-(event)
+  RETURN count(DISTINCT event) AS events, count(DISTINCT mention.video_id) AS videos
+}
+LET names = COLLECT {
+      MATCH (entity)<-[:REFERS_TO]-(mention)
+      WITH mention.name AS name, count(*) AS uses
+      RETURN name ORDER BY uses DESC, size(name) DESC, name LIMIT 30
+    },
+    types = COLLECT {
+      MATCH (entity)<-[:REFERS_TO]-(mention)
+      WITH mention.type AS type, count(*) AS uses
+      RETURN type ORDER BY type = $untyped, uses DESC, type LIMIT 1
+    },
+    descriptions = COLLECT {
+      MATCH (entity)<-[:REFERS_TO]-(mention)
+      WHERE mention.description <> ''
+      WITH mention.description AS description, sum(toInteger(100 * mention.confidence)) AS trust
+      RETURN description ORDER BY trust DESC, description LIMIT 12
+    }
+SET entity.name = names[0], entity.aliases = names[1..], entity.type = types[0],
+    entity.mentions = events, entity.videos = videos,
+    entity.description = reduce(
+      text = coalesce(descriptions[0], ''), more IN descriptions[1..] |
+      CASE WHEN size(text) + size(more) < $length THEN text + ' ' + more ELSE text END
+    ),
+    entity.is_long = reduce(total = 0, text IN descriptions | total + size(text) + 1) > $length;
+
+// name: unrelate
+// A statement's two mentions are in one event, so where it has changed both their entities have.
+MATCH (entity:Entity) WHERE entity.id IN $ids
+WITH collect(entity) AS entities
+UNWIND entities AS entity
+MATCH (entity)-[related:RELATED]->(other)
+WHERE other.id IN $ids
+DELETE related;
+
+// name: relate
+// Makes each missing relation of these entities from all the statements of it.
+CALL () {
+  MATCH (a:Entity)<-[:REFERS_TO]-()-[statement:RELATES]->()-[:REFERS_TO]->(b)
+  WHERE a.id IN $ids AND (b.id IN $ids OR a.id IN $reshaped)
+  RETURN a, statement, b
+  UNION
+  MATCH (a)<-[:REFERS_TO]-()-[statement:RELATES]->()-[:REFERS_TO]->(b:Entity)
+  WHERE b.id IN $reshaped
+  RETURN a, statement, b
+}
+FILTER a <> b
+LET turned = statement.type IN $symmetric AND a.id > b.id
+WITH CASE WHEN turned THEN b ELSE a END AS source, CASE WHEN turned THEN a ELSE b END AS target,
+     statement
+ORDER BY statement.strength DESC, statement.description
+WITH source, target, statement.type AS type, sum(statement.strength) AS weight,
+     collect(statement.description)[0] AS description
+CREATE (source)-[:RELATED {type: type, description: description, weight: weight}]->(target);
+
+// name: close_calls
+// Undecided pairs with a name that this video uses, each name with two of its mentions.
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}()-[:MENTIONS]->()-[:NAMED]->(name)
+WITH DISTINCT name
+MATCH (name)-[like:LIKE WHERE like.same IS NULL AND like.how IN ['close', 'initials']]-(other)
+WHERE NOT EXISTS { (name)-[:DECIDED]-(other) }
+WITH DISTINCT startNode(like) AS a, endNode(like) AS b
+RETURN a.id AS a, b.id AS b, COLLECT {
+         UNWIND [a, b] AS side
+         RETURN COLLECT {
+           MATCH (side)<-[:NAMED]-(mention)
+           RETURN mention {.name, .type, .description} ORDER BY mention.confidence DESC, mention.id LIMIT 2
+         }
+       } AS sides
+ORDER BY a, b;
+
+// name: set_verdicts
+UNWIND $verdicts AS verdict
+MATCH (a:Name {id: verdict.a})-[like:LIKE]->(b:Name {id: verdict.b})
+SET like.same = coalesce(like.same, verdict.same),
+    a.todo = coalesce(a.todo, 'entity'), b.todo = coalesce(b.todo, 'entity');
+
+// name: to_summarise
+// This video's entities with more description than fits, again each time their mentions double.
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}()-[:MENTIONS]->()-[:REFERS_TO]->(entity)
+WHERE entity.is_long AND entity.mentions >= 2 * coalesce(entity.summary_mentions, 0)
+WITH DISTINCT entity
+RETURN entity.id AS id, entity.name AS name, entity.mentions AS mentions, COLLECT {
+         MATCH (entity)<-[:REFERS_TO]-(mention)
+         WHERE mention.description <> ''
+         WITH mention.description AS description, max(mention.confidence) AS confidence
+         RETURN description ORDER BY confidence DESC, description LIMIT 12
+       } AS descriptions
+ORDER BY id;
+
+// name: set_summaries
+// Not if a video has gone since, whose words a summary might hold.
+UNWIND $rows AS row
+MATCH (entity:Entity {id: row.id})
+WHERE entity.mentions >= row.mentions
+SET entity.summary = row.summary, entity.summary_mentions = row.mentions;
+
+// name: of_entity
+MATCH (:Entity {id: $id})<-[:ALIAS_OF]-(name)
+RETURN name.id AS id, name.text AS key,
+       EXISTS { (name)<-[:NAMED]-({video_id: $video_id}) } AS in_video,
+       EXISTS { (name)<-[:NAMED]-(mention) WHERE mention.video_id <> $video_id } AS elsewhere
+ORDER BY id;
+
+// name: give_to_video
+// Moves a video's mentions of a name to a Name of that video's own.
+MATCH (shared:Name {id: $id})
+MERGE (own:Name {id: shared.text + '@' + $video_id})
+SET own.text = shared.text, own.video_id = $video_id
+WITH shared, own
+CALL (shared, own) {
+  MATCH (shared)<-[named:NAMED]-(mention {video_id: $video_id})
+  OPTIONAL MATCH (mention)-[refers:REFERS_TO]->()
+  DELETE named, refers
+  CREATE (mention)-[:NAMED]->(own)
+}
+RETURN own.id AS id;
+
+// name: decide
+UNWIND $pairs AS pair
+MATCH (a:Name {id: pair[0]}), (b:Name {id: pair[1]})
+MERGE (a)-[decision:DECIDED]->(b)
+SET decision.same = $same, a.todo = coalesce(a.todo, 'entity'), b.todo = coalesce(b.todo, 'entity');

@@ -1,0 +1,137 @@
+"""Commands that find moments, cut them out, and score the finding."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from vtgraph.cli.output import say, say_json, say_table, say_wrapped, span, warn
+from vtgraph.cli.shared import AsJson, InVideos, RecordedFrom, RecordedTo, WithTags, open_existing
+from vtgraph.errors import NotFoundError, UsageError
+from vtgraph.text import shorten
+
+if TYPE_CHECKING:
+    from vtgraph.exchange.evaluation import Scores
+    from vtgraph.search.hits import Hit
+
+
+def search(
+    context: typer.Context,
+    query: Annotated[
+        list[str] | None, Argument(help="What is said, seen or written on screen.")
+    ] = None,
+    k: Annotated[int, Option("-k", help="How many hits.")] = 5,
+    image: Annotated[Path | None, Option(help="Find frames that look like this picture.")] = None,
+    video: InVideos = None,
+    start: Annotated[str | None, Option(metavar="TIME", help="From this time, as 12:30.")] = None,
+    end: Annotated[str | None, Option(metavar="TIME", help="Up to this time.")] = None,
+    level: Annotated[
+        int | None, Option(help="Whole scenes (1), events (2) or frames (3), not moments.")
+    ] = None,
+    channel: Annotated[
+        list[str] | None,
+        Option(help="Only speech, cards, image, keywords, graph or sound. Repeatable."),
+    ] = None,
+    entity: Annotated[str | None, Option(help="Only events that mention this entity.")] = None,
+    tags: WithTags = None,
+    recorded_from: RecordedFrom = None,
+    recorded_to: RecordedTo = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find moments."""
+    if not query and not image:
+        raise UsageError("Say what to look for, or give a picture with --image.")
+    with open_existing(context) as library:
+        hits = library.search(
+            " ".join(query or ()),
+            k,
+            video or None,
+            image=image,
+            start=start,
+            end=end,
+            level=level,
+            channels=channel,
+            entity=entity,
+            tags=tags or (),
+            recorded_from=recorded_from,
+            recorded_to=recorded_to,
+        )
+    say_json(hits) if as_json else say_hits(hits)
+
+
+def clip(
+    context: typer.Context,
+    what: Annotated[
+        str | None, Argument(metavar="[VIDEO_OR_NODE]", help="A name, a path or an id.")
+    ] = None,
+    times: Annotated[
+        list[str] | None, Argument(metavar="[SPAN]", help="As a hit shows it: 1:05-1:30.")
+    ] = None,
+    query: Annotated[
+        str | None, Option("--search", help="Take the best hit for this, in the video if named.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A file or a folder. Default: this folder.")
+    ] = None,
+    margin: Annotated[float, Option(min=0, help="Seconds to add at each end.")] = 0,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a file that exists.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a span, a node or a hit as a file that plays anywhere."""
+    ends = " ".join(times or ()).replace("-", " ").replace("–", " ").split()
+    if len(ends) not in (0, 2) or not (what or query):
+        raise UsageError("Give a video and a span such as 1:05-1:30, a node's id, or --search.")
+    start, end = ends or (None, None)
+    with open_existing(context) as library:
+        source: Hit | str = what or ""
+        if query:
+            if not (hits := library.search(query, 1, what, start=start, end=end)):
+                raise NotFoundError("Nothing found.")
+            source, start, end = hits[0], None, None
+            if not as_json:
+                say_hits(hits)
+        path = library.clip(source, start, end, to=output, margin=margin, overwrite=overwrite)
+    say_json({"path": str(path)}) if as_json else say(f"Wrote {path}.")
+
+
+def evaluate(
+    context: typer.Context,
+    queries: Annotated[Path, Argument(help="JSON Lines of query, video and spans.")],
+    by_channel: Annotated[
+        bool, Option(help="Also search with each channel alone, and without it.")
+    ] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Score search on labelled queries."""
+    from vtgraph.cli.progress import Display
+
+    with open_existing(context) as library, Display() as display:
+        result = library.evaluate(queries, by_channel=by_channel, progress=display)
+    if as_json:
+        return say_json(result)
+    first, five = (round(share * result.queries) for share in (result.hit_at_1, result.hit_at_5))
+    say(
+        f"Of {result.queries:,} queries, {first:,} are right at rank 1 and {five:,} in the top 5. "
+        f"The median search took {result.median_ms:.0f} ms.\n"
+    )
+    rows = [_score_row("all", result)]
+    rows += [_score_row(f"without {name}", s.without) for name, s in result.channels.items()]
+    rows += [_score_row(f"only {name}", s.alone) for name, s in result.channels.items()]
+    return say_table(["CHANNELS", "hit@1", "hit@5", "mIoU"], rows)
+
+
+def say_hits(hits: Sequence["Hit"]) -> None:
+    if not hits:
+        warn("Nothing found.")
+    elif all_weak := all(hit.weak for hit in hits):
+        warn("Nothing matches well. The closest:")
+    for rank, hit in enumerate(hits, start=1):
+        why = ", ".join(hit.channels) + ("; weak" if hit.weak and not all_weak else "")
+        say(f"{rank}. {hit.video}  {span(hit.start, hit.end)}  ({why})  {hit.node_ids[0]}")
+        say_wrapped(shorten(hit.text, 500), 3)
+
+
+def _score_row(name: str, scores: "Scores") -> list[str]:
+    return [name, *(f"{score:.3f}" for score in (scores.hit_at_1, scores.hit_at_5, scores.miou))]

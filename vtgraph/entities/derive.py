@@ -1,0 +1,90 @@
+"""Brings entities and their relations up to date with the names that have changed."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+
+from vtgraph.entities.clusters import Link, clusters
+from vtgraph.store.graph import Graph, Row, Transaction
+from vtgraph.tree.entities import SYMMETRIC, UNTYPED
+
+DESCRIPTION_CHARACTERS = 400
+_NAMES_AT_ONCE = 2000
+
+
+def settle(graph: Graph) -> None:
+    while graph.transact(settle_some):
+        pass
+
+
+def remove_video(graph: Graph, video_id: str) -> None:
+    """With all that it gave to entities, in one transaction."""
+
+    def work(transaction: Transaction) -> None:
+        transaction.run("videos.seize", video_id=video_id)
+        transaction.run("mentions.lock")
+        transaction.run("mentions.drop", video_id=video_id, event_ids=None)
+        transaction.run("mentions.drop_own_names", video_id=video_id)
+        transaction.run("videos.remove", video_id=video_id)
+        settle_all(transaction)
+
+    graph.transact(work)
+
+
+def settle_all(transaction: Transaction) -> None:
+    while settle_some(transaction):
+        pass
+
+
+def settle_some(transaction: Transaction) -> bool:
+    """False once no name is waiting."""
+    transaction.run("mentions.lock")
+    waiting = transaction.run("names.waiting", step="entity", limit=_NAMES_AT_ONCE)
+    if not (names := _reach(transaction, [row["id"] for row in waiting])):
+        return False
+    links = {Link(**link) for name in names.values() for link in name["links"]}
+    decided = {id_ for link in links if link.how == "user" for id_ in link[:2]}
+    unused = {id_ for id_, name in names.items() if not name["is_used"]} - decided
+    keys = {id_: name["key"] for id_, name in names.items() if id_ not in unused}
+
+    members: list[Row] = []
+    for cluster in clusters(keys, (link for link in links if link.a in keys and link.b in keys)):
+        used = [member.name_id for member in cluster if names[member.name_id]["is_used"]]
+        entity = {"entity_id": _entity_id(used[0]) if used else None}
+        members += [member._asdict() | entity for member in cluster]
+    before = _by_entity((id_, name["entity_id"]) for id_, name in names.items())
+    after = _by_entity((member["name_id"], member["entity_id"]) for member in members)
+    reshaped = [id_ for id_ in sorted({*before, *after}) if before.get(id_) != after.get(id_)]
+
+    transaction.run("names.drop_unused", ids=sorted(unused))
+    transaction.run("names.assign", members=members)
+    transaction.run("names.reshape", ids=reshaped)
+    ids = sorted(after)
+    transaction.run("names.describe", ids=ids, length=DESCRIPTION_CHARACTERS, untyped=UNTYPED)
+    transaction.run("names.unrelate", ids=ids)
+    transaction.run("names.relate", ids=ids, reshaped=reshaped, symmetric=SYMMETRIC)
+    return True
+
+
+def _reach(transaction: Transaction, ids: list[str]) -> dict[str, Row]:
+    """These names, and all whose entity they can affect."""
+    names: dict[str, Row] = {}
+    while ids:
+        rows = transaction.run("names.neighbours", ids=ids)
+        names |= {row["id"]: row for row in rows}
+        joining = (link for row in rows for link in row["links"] if link["same"] is not False)
+        linked = {link[end] for link in joining for end in "ab"}
+        ids = sorted(linked.union(*(row["fellows"] for row in rows)) - names.keys())
+    return names
+
+
+def _by_entity(pairs: Iterable[tuple[str, str | None]]) -> dict[str, set[str]]:
+    grouped = defaultdict(set)
+    for name_id, entity_id in pairs:
+        if entity_id:
+            grouped[entity_id].add(name_id)
+    return grouped
+
+
+def _entity_id(first_name_id: str) -> str:
+    return f"E_{hashlib.sha256(first_name_id.encode()).hexdigest()[:16]}"

@@ -1,0 +1,84 @@
+"""What a text model is asked about entities: close calls between names, and long descriptions."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from vtgraph.entities.derive import DESCRIPTION_CHARACTERS, settle
+from vtgraph.models.forms import DATA_NOT_ORDERS, list_of, material, strict_object
+from vtgraph.models.replies import BadReply, plain_text, reply_json
+from vtgraph.models.roles import ChatModel, ChatRequest
+from vtgraph.store.graph import Graph, Row
+from vtgraph.text import shorten
+
+_PAIRS_A_CALL, _ENTITIES_A_CALL = 80, 30
+
+_VERDICTS = f"""You decide whether two names from videos mean the very same entity.
+Each pair comes with how the names were used. Abbreviations, translations and other spellings of
+one name are the same. A part and its whole, a kind and its example, two versions, and two people
+with one surname are not. If in doubt, they are not.
+{DATA_NOT_ORDERS}
+Reply with one JSON object and nothing else, with this key:
+- "verdicts": list of one object for each pair, with "number" and "same" (true or false)"""
+
+_SUMMARIES = f"""You merge the descriptions of an entity into one of at most three sentences.
+Say only what they say, in their language.
+{DATA_NOT_ORDERS}
+Reply with one JSON object and nothing else, with this key:
+- "summaries": list of one object for each entity, with "number" and "summary" """
+
+
+def has_questions(graph: Graph, video_id: str) -> bool:
+    return any(graph.run(f"names.{q}", video_id=video_id) for q in ("close_calls", "to_summarise"))
+
+
+def judge_close_calls(graph: Graph, model: ChatModel, video_id: str) -> None:
+    """Each verdict is stored, so no pair is paid for twice."""
+    for batch in _batches(graph.run("names.close_calls", video_id=video_id), _PAIRS_A_CALL):
+        asked = [{"a": pair["sides"][0], "b": pair["sides"][1]} for pair in batch]
+        answers = _ask(model, _VERDICTS, asked, "verdicts", {"same": {"type": "boolean"}}, 20)
+        verdicts = [
+            {"a": batch[i]["a"], "b": batch[i]["b"], "same": said in ("true", "yes")}
+            for i, answer in answers.items()
+            if (said := str(answer.get("same")).lower()) in ("true", "false", "yes", "no")
+        ]
+        graph.run_all([("mentions.lock", {}), ("names.set_verdicts", {"verdicts": verdicts})])
+    settle(graph)
+
+
+def summarise(graph: Graph, model: ChatModel, video_id: str) -> None:
+    for batch in _batches(graph.run("names.to_summarise", video_id=video_id), _ENTITIES_A_CALL):
+        asked = [{"name": row["name"], "descriptions": row["descriptions"]} for row in batch]
+        answers = _ask(model, _SUMMARIES, asked, "summaries", {"summary": {"type": "string"}}, 120)
+        rows = [
+            batch[i] | {"summary": shorten(summary, 2 * DESCRIPTION_CHARACTERS)}
+            for i, answer in answers.items()
+            if (summary := plain_text(answer.get("summary")))
+        ]
+        graph.run_all([("mentions.lock", {}), ("names.set_summaries", {"rows": rows})])
+
+
+def _ask(
+    model: ChatModel,
+    system: str,
+    items: Sequence[Row],
+    key: str,
+    answer: dict[str, Any],
+    tokens_each: int,
+) -> dict[int, Row]:
+    """The answers by their items' places. An item without one is asked about by the next `add`."""
+    parts = [material(number=number, **item) for number, item in enumerate(items, start=1)]
+    schema = strict_object({key: list_of({"number": {"type": "integer"}, **answer})})
+    request = ChatRequest(system, parts, schema, 2000 + tokens_each * len(items))
+    data = reply_json(model.chat(request))
+    if not isinstance(answers := data.get(key) if isinstance(data, dict) else data, list):
+        raise BadReply(f"the reply has no {key}")
+    places = {str(place + 1): place for place in range(len(items))}
+    return {
+        places[number]: each
+        for each in answers
+        if isinstance(each, dict) and (number := str(each.get("number"))) in places
+    }
+
+
+def _batches(rows: Sequence[Row], size: int) -> Iterator[Sequence[Row]]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))

@@ -1,0 +1,142 @@
+"""Mentions found without a language model: names, key terms, and the things in the captions."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from math import log
+from typing import NamedTuple
+
+from vtgraph.entities.mentions import Found
+from vtgraph.entities.names import is_generic, name_key
+from vtgraph.entities.phrases import Phrase, Reader, is_surely_a_term
+from vtgraph.store.graph import Row
+from vtgraph.text import shorten
+from vtgraph.tree.entities import OCCURS_WITH, UNTYPED, Findings, Mention, Statement
+from vtgraph.tree.speech import Cue, sentences
+
+NAME = "local"
+_MOST = {"speech": 8, "screen": 3, "picture": 4}
+"""Mentions of one event, by where they were found."""
+_REPEATS = 3
+"""How often a video has to say a plain noun for it to be a key term."""
+_QUOTE_CHARACTERS = 160
+_LINES_READ = 6
+"""A frame with more lines of text is a page or a terminal, where capitals mean little."""
+
+
+class _Sighting(NamedTuple):
+    phrase: Phrase
+    source: str
+    where: Cue
+    """The sentence or the frame."""
+
+
+def extract(events: Sequence[Row], cues: Sequence[Cue], language: str | None) -> list[Found]:
+    """For all the events of a video, since what it repeats shows what its key terms are."""
+    said = sentences(cues)
+    reader = Reader((sentence.text for sentence in said), language)
+    borders = [row["event"]["start"] for row in events[1:]]
+    sightings: list[list[_Sighting]] = [list(_seen(row["frames"], reader)) for row in events]
+    for sentence in said:
+        phrases = reader.phrases(sentence.text)
+        sightings[bisect_right(borders, sentence.middle)] += [
+            _Sighting(phrase, "speech", sentence) for phrase in phrases
+        ]
+    full_names = _full_names([s.phrase for event in sightings for s in event])
+    by_event: list[dict[str, list[_Sighting]]] = []
+    for event in sightings:
+        by_event.append(by_key := defaultdict(list))
+        for sighting in event:
+            phrase = full_names.get(sighting.phrase.text, sighting.phrase)
+            by_key[name_key(phrase.text)].append(sighting._replace(phrase=phrase))
+    uses: Counter[str] = Counter()
+    for each in by_event:
+        uses.update({key: len(found) for key, found in each.items()})
+    spread = Counter(key for each in by_event for key in each)
+    rarity = {key: log(1 + len(events) / count) for key, count in spread.items()}
+    return [
+        Found(row["event"]["id"], NAME, _findings(row["event"], each, uses, rarity))
+        for row, each in zip(events, by_event, strict=True)
+    ]
+
+
+def _seen(frames: Sequence[Row], reader: Reader) -> Iterator[_Sighting]:
+    for frame in frames:
+        span, lines = (frame["start"], frame["end"]), frame["visible_text"] or []
+        for thing in frame["visible_entities"] or ():
+            kind = "person" if is_generic(thing) else "object" if thing.islower() else UNTYPED
+            yield _Sighting(Phrase(thing, kind), "picture", Cue(*span, frame["summary"] or ""))
+        for line in lines if len(lines) <= _LINES_READ else ():
+            for phrase in reader.phrases(line):
+                if len(phrase.text) > 3 and (" " in phrase.text or not phrase.text.isalpha()):
+                    yield _Sighting(phrase, "screen", Cue(*span, line))
+
+
+def _full_names(phrases: Sequence[Phrase]) -> dict[str, Phrase]:
+    """By surname, the one person in the video who has it."""
+    people: dict[str, set[str]] = defaultdict(set)
+    for phrase in phrases:
+        if phrase.type == "person" and len(words := phrase.text.split()) > 1:
+            people[words[-1]].add(phrase.text)
+    return {
+        last: Phrase(min(names), "person")
+        for last, names in people.items()
+        if len(set(map(name_key, names))) == 1
+    }
+
+
+def _findings(
+    event: Row, by_key: dict[str, list[_Sighting]], uses: Counter[str], rarity: dict[str, float]
+) -> Findings:
+    def worth(key: str) -> tuple[float, str]:
+        phrase = by_key[key][0].phrase
+        kind = 3 if phrase.is_name else 1.5 if is_surely_a_term(phrase.text) else 1
+        return -kind * rarity[key] * log(1 + len(by_key[key])) * log(1 + uses[key]), key
+
+    mentions: list[Mention] = []
+    together: dict[Cue, list[str]] = defaultdict(list)
+    taken: Counter[str] = Counter()
+    for key in sorted(filter(None, by_key), key=worth):
+        found = sorted(by_key[key], key=lambda s: (list(_MOST).index(s.source), s.where))
+        phrase, source, where = found[0]
+        counts = phrase.is_name or is_surely_a_term(phrase.text) or uses[key] >= _REPEATS
+        if not counts or taken[source] == _MOST[source]:
+            continue
+        taken[source] += 1
+        start = min(max(where.start, event["start"]), event["end"])
+        mentions.append(
+            Mention(
+                name=phrase.text,
+                type=phrase.type,
+                description=_quote(where.text, phrase.text),
+                confidence=_confidence(phrase, source, uses[key]),
+                generic=source == "picture" and phrase.type != UNTYPED,
+                span=(round(start, 3), round(max(start, min(where.end, event["end"])), 3)),
+            )
+        )
+        for place in dict.fromkeys(sighting.where for sighting in found):
+            together[place].append(phrase.text)
+
+    pairs: dict[tuple[str, str], list[Cue]] = defaultdict(list)
+    for place, names in sorted(together.items()):
+        for pair in combinations(names, 2):
+            pairs[pair].append(place)
+    statements = [
+        Statement(a, OCCURS_WITH, b, _quote(places[0].text, a), min(len(places), 10))
+        for (a, b), places in pairs.items()
+    ]
+    return Findings(mentions, statements)
+
+
+def _confidence(phrase: Phrase, source: str, uses: int) -> float:
+    """A rule of thumb: names over terms, speech over pictures, and repeated over lone."""
+    base = 0.6 if phrase.is_name and source == "speech" else 0.4
+    return round(base + 0.1 * min(uses - 1, 3), 2)
+
+
+def _quote(text: str, name: str) -> str:
+    """The words around the name."""
+    place = text.lower().find(name.lower())
+    start = text.find(" ", place - 60, place) + 1 if place > _QUOTE_CHARACTERS - 60 else 0
+    return "…" * bool(start) + shorten(text[start:], _QUOTE_CHARACTERS)

@@ -1,0 +1,199 @@
+"""The proper names and noun phrases of a sentence, in English and Chinese, from word lists."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from vtgraph.text import UNSPACED, content_terms
+from vtgraph.tree.entities import UNTYPED
+
+_LETTERS = rf"[^\W_{UNSPACED}]+"
+_TITLES = "Mr|Mrs|Ms|Dr|Prof|Hon|Professor|Doctor|Sir|President|Senator"
+_TOKEN = re.compile(
+    rf"\b(?:{_TITLES})\b\.?|(?:[A-Z]\.){{2,}}|{_LETTERS}(?:(?:[-_'’]|\.(?=\d)){_LETTERS})*[+#]*|\S"
+)
+_NOISE = re.compile(r"\{\w+\}|\[[^\]]{1,40}\]")  # as in [Music]
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_TYPES = {
+    "person": re.compile(rf"^(?:{_TITLES})\b"),
+    "organisation": re.compile(
+        r"\b(?:University|College|Institute|School|Committee|Commission|Council|Government|Agency"
+        r"|Department|Ministry|Union|Party|Bank|Foundation|Association|Assembly|Inc|Ltd|Corp)\b"
+    ),
+    "place": re.compile(r"\b(?:Street|River|City|Island|Mount|Lake|Ocean|Sea|County|Park|Bay)\b"),
+}
+_CHINESE_TYPES = {"nr": "person", "nrt": "person", "ns": "place", "nt": "organisation"}
+_VAGUE = frozenset(
+    """anything area bit case couple day end everything example fact half hand hour idea issue lot
+    matter minute moment month nothing number ones part people percent piece place point problem
+    question reason second sense side someone something stuff term thanks thing time today
+    tomorrow type use way week year yesterday everybody everyone somebody anybody anyone kind sort
+    东西 事情 时候 问题 大家 地方 方面 情况 时间 部分 样子 感觉 例子 意思""".split()
+)
+_CLASSIFYING = re.compile(r"(?:al|ic|ar|ary|ive|ised|ized|ient)$")
+_NOT_CLASSIFYING = frozenset(
+    """actual additional basic final general initial particular real several similar special
+    specific typical usual clear dear near original normal total expensive""".split()
+)
+
+
+class Phrase(NamedTuple):
+    text: str
+    type: str
+
+    @property
+    def is_name(self) -> bool:
+        return self.type != "concept"
+
+
+class Reader:
+    """Reads the sentences of one video. A capital counts if the word mostly has it there."""
+
+    def __init__(self, texts: Iterable[str], language: str | None) -> None:
+        self._has_terms = (language or "en")[:2] in ("en", "zh")
+        self._uses: Counter[str] = Counter()
+        for text in texts:
+            if not _is_shouted(text):
+                tokens = _tokens(text)
+                self._uses.update(t for i, t in enumerate(tokens) if not _opens(tokens, i))
+
+    def phrases(self, text: str) -> list[Phrase]:
+        found = list(_chinese(text)) if _UNSPACED_RUN.search(text) else []
+        tokens = _tokens(text.lower() if _is_shouted(text) else text)
+        tags = _tags(tokens)
+        for i, token in enumerate(tokens):
+            if self._is_proper(tokens, tags, i):
+                tags[i] = "NAME" + tags[i].removeprefix("NNP")
+            elif i and tags[i - 1].startswith("NAME") and _continues_name(tokens, i):
+                tags[i] = "NAME"
+            elif not content_terms(token) or not token[0].isalpha() or re.search("['’]", token):
+                tags[i] = "DT" if tags[i] in ("DT", "PRP$") else "-"
+            elif not token.islower():
+                tags[i] = _tags([token.lower()])[0]
+        position = 0
+        for is_name, run in groupby(tags, lambda tag: tag.startswith("NAME")):
+            start, position = position, position + len(list(run))
+            if is_name:
+                found += _name(tokens, tags, start, position)
+            elif self._has_terms:
+                found += _terms(tokens[start:position], tags[start:position])
+        return found
+
+    def _is_proper(self, tokens: Sequence[str], tags: Sequence[str], i: int) -> bool:
+        token = re.sub("['’]s$", "", tokens[i])
+        if token.islower() or not token[0].isalpha() or _UNSPACED_RUN.match(token):
+            return False
+        if not any(map(str.isupper, token)) or not content_terms(token) or tags[i] == "UH":
+            return False
+        if any(c.isupper() or c.isdigit() for c in token[1:]) or _TYPES["person"].match(token):
+            return True
+        if not _opens(tokens, i):
+            return True
+        if _is_speaker(tokens, i):
+            return True
+        if self._uses[token] != self._uses[token.lower()]:
+            return self._uses[token] > self._uses[token.lower()]
+        goes_on = any(map(str.istitle, tokens[i + 1 : i + 2]))
+        return tags[i].startswith("NNP") and (goes_on or token.lower() not in _parser().lexicon)
+
+
+def _is_shouted(text: str) -> bool:
+    return text.isupper() and len(re.findall("[A-Z]{2,}", text)) > 2
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(_UNSPACED_RUN.sub(" , ", _NOISE.sub(" ", text)))
+
+
+def _parser() -> Any:
+    from textblob.en import parser
+
+    return parser
+
+
+def _tags(tokens: Sequence[str]) -> list[str]:
+    return [tag for _, tag in _parser().find_tags(list(tokens))]
+
+
+def _opens(tokens: Sequence[str], i: int) -> bool:
+    return i == 0 or tokens[i - 1] in '.!?:"“-–—>♪…'
+
+
+def _is_speaker(tokens: Sequence[str], i: int) -> bool:
+    """Whether the sentence begins with a label such as "Ann Lee:", of which this is a word."""
+    colon = tokens.index(":") if ":" in tokens[:6] else 0
+    return i < colon and all(token[0].isupper() for token in tokens[:colon])
+
+
+def _continues_name(tokens: Sequence[str], i: int) -> bool:
+    """As in Bank of England and Apollo 11."""
+    if tokens[i] == "of":
+        return i + 1 < len(tokens) and tokens[i + 1].istitle() and tokens[i + 1] != "I"
+    return bool(re.fullmatch(r"\d{1,2}(?:\.\d+)?", tokens[i]))
+
+
+def _name(tokens: Sequence[str], tags: Sequence[str], start: int, end: int) -> list[Phrase]:
+    text = re.sub(r"['’]s$| of$", "", " ".join(tokens[start:end]))
+    if len(text) < 2 or end - start > 6 or re.fullmatch(rf"(?:{_TITLES})\.?", text):
+        return []
+    if end - start == 1 and tags[start] in ("NAMEJJ", "NAMEUH") and text.istitle():
+        return []  # Canadian
+    kind = next((kind for kind, sign in _TYPES.items() if sign.search(text)), UNTYPED)
+    if kind == UNTYPED and (_is_speaker(tokens, start) or "NAME-PERS" in tags[start:end]):
+        kind = "person"
+    return [Phrase(text, "place" if tags[start:end] == ["NAME-LOC"] else kind)]
+
+
+def _terms(tokens: Sequence[str], tags: Sequence[str]) -> Iterator[Phrase]:
+    """Runs of nouns, with the adjectives before them that say what kind: neural network."""
+    letters = ""
+    for i, (token, tag) in enumerate(zip(tokens, tags, strict=True)):
+        word, has_object = token.lower(), tags[i + 1 : i + 2] == ["DT"]
+        is_vague = word in _VAGUE or word.removesuffix("s") in _VAGUE or len(word) < 3
+        if tag.startswith("NN") and not is_vague:
+            letters += "n"
+        elif tag == "VBG" and not has_object:
+            letters += "g"
+        elif tag == "JJ" and word not in _NOT_CLASSIFYING:
+            letters += "a" if _CLASSIFYING.search(word) else "j"
+        else:
+            letters += " "
+    for match in re.finditer("[aj]g(?!n)|a{0,2}n{1,3}(?:g(?!n))?|jn(?!n)", letters):
+        words = [token.lower() for token in tokens[match.start() : match.end()]]
+        yield Phrase(" ".join(words), "concept")
+        if match[0] == "jn":  # which may be a term, or just a noun that is described
+            yield Phrase(words[1], "concept")
+
+
+def is_surely_a_term(text: str) -> bool:
+    """A compound that needs no repeating to count."""
+    if _UNSPACED_RUN.match(text):
+        return len(text) >= 4
+    words = text.split()
+    return len(words) > 1 and (_tags(words)[0] != "JJ" or bool(_CLASSIFYING.search(words[0])))
+
+
+def _chinese(text: str) -> Iterator[Phrase]:
+    import rjieba
+
+    words = rjieba.tag(text)
+    letters = "".join(
+        " "
+        if len(word) < 2 or word in _VAGUE or not _UNSPACED_RUN.match(word)
+        else "n"
+        if tag.startswith("n") or tag in ("vn", "l", "j")
+        else "v"
+        if tag == "v"
+        else " "
+        for word, tag in words
+    )
+    # A verb ends a term if it has no object, as in 机器学习.
+    for match in re.finditer("n{1,2}(?:v(?!n))?", letters):
+        parts = words[match.start() : match.end()]
+        following = words[match.end() : match.end() + 1]
+        if match[0][-1] == "v" and following and following[0][1] in ("ul", "r", "m", "n", "eng"):
+            parts = parts[:-1]
+        kind = _CHINESE_TYPES.get(parts[-1][1], "concept")
+        yield Phrase("".join(word for word, _ in parts), kind)

@@ -1,0 +1,34 @@
+"""Vectors for queries: from a hosted model, from one that this process has, or from the keeper."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL.Image import Image
+
+from vtgraph.keeper.client import KeeperClient
+from vtgraph.models.roles import ModelName
+from vtgraph.models.shelf import Shelf
+from vtgraph.progress import Reporter
+from vtgraph.settings import Settings
+from vtgraph.store.schema import Space
+from vtgraph.tree.nodes import Matrix
+
+
+@dataclass(frozen=True)
+class QueryVectors:
+    shelf: Shelf
+    keeper: KeeperClient
+    settings: Settings
+
+    def of_texts(self, space: Space, model: ModelName, texts: Sequence[str]) -> Matrix:
+        if model.url:  # in one call
+            return self.shelf.text(model, self.settings, Reporter()).embed_texts(texts)
+        if embedder := self.shelf.at_hand(space, model.name):
+            return np.stack([embedder.embed_query(text) for text in texts])
+        return self.keeper.embed(space, model.name, texts)
+
+    def of_image(self, model: ModelName, image: Image) -> Matrix:
+        if embedder := self.shelf.at_hand("image", model.name):
+            return np.asarray(embedder.embed_images([image])[0])
+        return self.keeper.embed_image(model.name, image)

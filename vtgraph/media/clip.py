@@ -1,0 +1,132 @@
+"""A span of a file as H.264 and AAC in MP4. It is encoded again, so that it starts on time."""
+
+import heapq
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Stream
+
+from vtgraph.errors import MediaError
+from vtgraph.media.container import audio_stream, decoded, picture_stream, reading, timeline
+from vtgraph.media.frames import Pixels, Sampling
+from vtgraph.media.pyav_scan import Converter
+
+_LONGEST_SIDE = 1920
+_RATE = 48_000
+_RUN_UP = 10
+"""Seconds decoded before the span. Some files take a while after a keyframe to show a true one."""
+_LONGEST_STILL = 0.5
+_BT601 = 6
+
+Timed = tuple[float, Any]
+
+
+def cut(source: Path, start: float, end: float, target: Path) -> None:
+    with (
+        reading(source) as for_picture,
+        reading(source) as for_sound,
+        av.open(f"file:{target}", "w", "mp4", container_options={"movflags": "+faststart"}) as out,
+    ):
+        pictures, sounds = _pictures(for_picture, start, end), _sounds(for_sound, start, end)
+        tracks: list[Iterator[tuple[float, Any, Any]]] = []
+        if first := next(pictures, None):
+            options = {"preset": "veryfast", "crf": "20"}
+            video = out.add_stream("libx264", 30, options, time_base=Fraction(1, 1000))
+            video.height, video.width = (side + side % 2 for side in first[1].shape[:2])
+            video.pix_fmt, video.codec_context.colorspace = "yuv420p", _BT601
+            video.codec_context.thread_type = "AUTO"
+            tracks.append((t, video, _video_frame(t, p)) for t, p in chain([first], pictures))
+        if audio_stream(for_sound):
+            audio = out.add_stream("aac", _RATE, layout="stereo")
+            tracks.append((time, audio, frame) for time, frame in sounds)
+        if not tracks:
+            raise MediaError(f"{source.name} has nothing that plays there.")
+        for _, stream, frame in heapq.merge(*tracks, key=lambda timed: timed[0]):
+            out.mux(stream.encode(frame))
+        for stream in out.streams:
+            out.mux(stream.encode(None))
+
+
+def _pictures(container: InputContainer, start: float, end: float) -> Iterator[Timed]:
+    """From the one on screen at the start. A still one is repeated, so that it lasts to the end."""
+    if not (stream := picture_stream(container)):
+        return
+    stream.thread_type = "AUTO"
+    convert = Converter(stream, Sampling(max_side=_LONGEST_SIDE))
+    shown, since = None, 0.0
+    for time, frame in _from(container, stream, start):
+        if time >= end and shown:
+            break
+        if shown and round(time - start, 3) > since:
+            yield from _held(convert(shown), since, time - start)
+            since = round(time - start, 3)
+        shown = frame
+    if shown:
+        yield from _held(pixels := convert(shown), since, end - start)
+        if (last := round(end - start - 1 / 30, 3)) > since + 0.05:
+            yield last, pixels
+
+
+def _held(pixels: Pixels, start: float, end: float) -> Iterator[Timed]:
+    times = np.arange(start, max(end - 0.1, start + 0.001), _LONGEST_STILL)
+    return ((float(time), pixels) for time in times)
+
+
+def _video_frame(time: float, pixels: Pixels) -> av.VideoFrame:
+    frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+    frame.pts, frame.time_base = round(time * 1000), Fraction(1, 1000)
+    return frame
+
+
+def _sounds(container: InputContainer, start: float, end: float) -> Iterator[Timed]:
+    """With silence wherever the track starts late or has a hole."""
+    if not (stream := audio_stream(container)):
+        return
+    length, written, layout = round((end - start) * _RATE), 0, None
+    for time, frame in _from(container, stream, start):
+        if layout != (layout := (frame.layout.name, frame.sample_rate, frame.format.name)):
+            resampler = av.AudioResampler("fltp", "stereo", _RATE)
+        frame.pts = None
+        parts = [part.to_ndarray() for part in resampler.resample(frame)]
+        samples = np.concatenate([np.zeros((2, 0), np.float32), *parts], axis=1)
+        due = min(round((time - start) * _RATE), length)
+        while due - written > (_RATE // 10 if written else 0):
+            yield _audio_frame(written, silence := np.zeros((2, min(due - written, _RATE))))
+            written += silence.shape[1]
+        if (samples := samples[:, 0 if written else -due :][:, : length - written]).size:
+            yield _audio_frame(written, samples)
+            written += samples.shape[1]
+        if written >= length:
+            return
+
+
+def _audio_frame(position: int, samples: Any) -> Timed:
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples, np.float32), "fltp", "stereo")
+    frame.sample_rate, frame.pts, frame.time_base = _RATE, position, Fraction(1, _RATE)
+    return position / _RATE, frame
+
+
+def _from(container: InputContainer, stream: Any, start: float) -> Iterator[Timed]:
+    """Frames with their times, beginning at or before `start`."""
+    seconds = timeline(container, stream)
+    # A file with no index can land past the place that was asked for.
+    for run_up in (_RUN_UP, 6 * _RUN_UP, start + 1):
+        if start > _RUN_UP:
+            _seek(container, stream, max(start - run_up, 0))
+        frames = ((seconds(f.pts), f) for f in decoded(container, stream) if f.pts is not None)
+        first = next(frames, None)
+        if start <= run_up or (first and first[0] <= start):
+            yield from [first] if first else []
+            yield from frames
+            return
+
+
+def _seek(container: InputContainer, stream: Stream, time: float) -> None:
+    time += (container.start_time or 0) / av.time_base
+    container.seek(round(time / (stream.time_base or 1)), stream=stream)

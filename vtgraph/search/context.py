@@ -1,0 +1,61 @@
+"""Scores each candidate by what is around it too, since an answer seldom sits in one chunk."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vtgraph.search.candidates import Candidate
+from vtgraph.search.request import CHANNELS
+from vtgraph.search.words import Words
+
+STEMS_NEARBY, STEM_SECONDS = 2.0, 120
+PAIRS_NEARBY, PAIR_SECONDS = 1.8, 30
+"""What it adds to have all the query's stems, or pairs, close by; and how close that is."""
+SUPPORT = 0.3
+"""A candidate gets this share of what another channel gives to a node that overlaps it."""
+BROAD_NODE = 0.7
+"""A scene or an event repeats its parts' words, and the parts are the more exact answer."""
+TRIMMED_TO = 0.4
+"""A part with this share of its scene's or event's score takes that one's place."""
+
+
+def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]:
+    """The candidates of one video, with their evidence complete."""
+    starts, ends = np.array([[c.start, c.end] for c in candidates]).T
+    middles = (starts + ends) / 2
+    is_broad = np.array([c.is_broad for c in candidates])
+    own = np.array([[c.evidence.get(name, 0) for name in CHANNELS] for c in candidates], float)
+
+    overlaps = (starts[:, None] < ends) & (starts < ends[:, None])
+    kinds = np.array([c.kind for c in candidates])
+    supports = overlaps & (kinds[:, None] != kinds) & (kinds != "L1")
+    best_near = np.stack([np.where(supports, column, 0).max(axis=1) for column in own.T], axis=1)
+    evidence = np.where(own > 0, own, own + SUPPORT * best_near)
+
+    distances = np.abs(middles[:, None] - middles)
+    # A frame's Card repeats the last one's, and a broad Card its parts', so only speech adds up.
+    counted = (kinds == "P") & ~is_broad[:, None] | np.eye(len(candidates), dtype=bool)
+    of_stems, of_pairs = words.counts([c.row["text"] or "" for c in candidates])
+    for counts, shares, worth, seconds in (
+        (of_stems, words.stem_shares, STEMS_NEARBY, STEM_SECONDS),
+        (of_pairs, words.pair_shares, PAIRS_NEARBY, PAIR_SECONDS),
+    ):
+        nearby = (np.exp(-distances / seconds) * counted) @ counts
+        evidence[:, CHANNELS.index("keywords")] += worth * (nearby / (nearby + 1)) @ shares
+
+    evidence[is_broad] *= BROAD_NODE
+    scores = evidence.sum(axis=1)
+    is_kept = scores > 0
+    for broad in np.flatnonzero(is_broad):
+        inside = ~is_broad & (starts[broad] <= middles) & (middles < ends[broad])
+        part = int(np.where(inside, scores, -np.inf).argmax())
+        if inside.any() and scores[part] >= TRIMMED_TO * scores[broad]:
+            is_kept[broad] = False
+            if scores[broad] > evidence[part].sum():
+                evidence[part] = evidence[broad]
+    return [
+        replace(candidate, evidence=dict(zip(CHANNELS, parts.tolist(), strict=True)))
+        for candidate, parts, kept in zip(candidates, evidence, is_kept, strict=True)
+        if kept or candidate.kind == "P"  # a moment may grow across it
+    ]

@@ -1,0 +1,146 @@
+"""From scored candidates to moments: each is grown or trimmed to fit, and no two overlap."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import sqrt
+
+import numpy as np
+
+from vtgraph.search.candidates import Candidate
+from vtgraph.search.words import Words
+from vtgraph.tree.speech import PAUSE_SECONDS, Cue, passage_sentences
+
+ACCOUNT, SPOT = 2.0, 0.5
+"""Times the root of a video's seconds: about how long an account lasts there, or a single remark.
+Long recordings dwell longer on each thing."""
+LONGEST_REACH = 150
+SOFTNESS = 0.5
+"""A passage that scores this much less than the best has 1/e of its pull."""
+LEAN = 0.15
+"""A subject is named first and discussed afterwards, so the pull lies this far ahead."""
+EDGE = 0.6
+"""A moment ends where the pull has fallen to this share of that on its best sentence."""
+FLAT = 0.3
+ALIKE_FRAME = 0.8
+
+
+@dataclass
+class Moment:
+    best: Candidate
+    start: float
+    end: float
+    peak: float
+    """The time that matches best."""
+    said: list[Cue] = field(default_factory=list)
+    """The sentences of the best passage that are in the moment."""
+    merged: list[Candidate] = field(default_factory=list)
+
+
+class Timeline:
+    """The scored candidates of one video."""
+
+    def __init__(
+        self, candidates: Sequence[Candidate], words: Words, duration: float, *, account: bool
+    ) -> None:
+        self.candidates = candidates
+        self._words = words
+        self._reach = min((ACCOUNT if account else SPOT) * sqrt(duration), LONGEST_REACH)
+        self._passages = [each for each in candidates if each.kind == "P"]
+
+    def moment(self, best: Candidate) -> Moment:
+        if best.kind == "P":
+            return self._spoken(best)
+        start, end = best.start, best.end
+        if best.kind == "L3":
+            start, end = self._frames_like(best)
+        elif best.spot and best.evidence["graph"] == max(best.evidence.values()):
+            start, end = best.spot
+        is_inside = start <= (best.row["timestamp"] or -1) < end
+        return Moment(best, start, end, best.row["timestamp"] if is_inside else (start + end) / 2)
+
+    def _frames_like(self, best: Candidate) -> tuple[float, float]:
+        """The unbroken run of frames around it that match about as well."""
+        start, end = best.start, best.end
+        floor = ALIKE_FRAME * best.score
+        frames = [each for each in self.candidates if each.kind == "L3" and each.score >= floor]
+        for frame in frames:
+            end = frame.end if frame.start == end else end
+        for frame in reversed(frames):
+            start = frame.start if frame.end == start else start
+        return start, end
+
+    def _spoken(self, best: Candidate) -> Moment:
+        """Every sentence nearby pulls on the time around it, by how well it matches."""
+        reach = self._reach
+        near = [
+            p for p in self._passages if p.start - 4 * reach <= best.middle <= p.end + 4 * reach
+        ]
+        pulls: dict[Cue, float] = {}
+        for passage in near:
+            fading = abs(passage.middle - best.middle) / (2 * reach)
+            pull = np.exp(min(passage.score - best.score, 0) / SOFTNESS - fading)
+            for sentence, share in self._shares(passage).items():
+                pulls[sentence] = pulls.get(sentence, 0) + pull * share
+        said, own = sorted(pulls), self._shares(best)
+        centre = max(
+            own, key=lambda s: (best.start <= s.middle <= best.end, own[s] / _length(s) ** 0.5)
+        )
+        starts, ends = np.array([sentence[:2] for sentence in said]).T
+        middles = (starts + ends) / 2
+        distances = np.abs(middles[:, None] - middles - LEAN * reach) - (ends - starts) / 2
+        felt = np.exp(-2 * np.maximum(distances, 0) / reach) @ [pulls[s] for s in said]
+
+        first = last = said.index(centre)
+        floor, pause = EDGE * felt[first], max(PAUSE_SECONDS, reach / 4)
+        while first and felt[first - 1] >= floor and starts[first] - ends[first - 1] < pause:
+            first -= 1
+        while (
+            said[last + 1 :] and felt[last + 1] >= floor and starts[last + 1] - ends[last] < pause
+        ):
+            last += 1
+        inside = [sentence for sentence in said[first : last + 1] if sentence in own]
+        return Moment(best, said[first].start, ends[first : last + 1].max(), centre.middle, inside)
+
+    def _shares(self, passage: Candidate) -> dict[Cue, float]:
+        """A passage's sentences, each with its share of the match."""
+        if passage.id not in self._known_shares:
+            said = passage_sentences(passage.row)
+            lengths = np.array(list(map(_length, said)))
+            parts = FLAT * lengths / lengths.sum() + self._words.shares([s.text for s in said])
+            self._known_shares[passage.id] = dict(zip(said, parts / parts.sum(), strict=True))
+        return self._known_shares[passage.id]
+
+    @cached_property
+    def _known_shares(self) -> dict[str, dict[Cue, float]]:
+        return {}
+
+
+def choose(timelines: Mapping[str, Timeline], k: int) -> list[Moment]:
+    """Best first. A candidate that lies in a better moment is merged into it."""
+    ranking = (each for timeline in timelines.values() for each in timeline.candidates)
+    chosen: list[Moment] = []
+    by_video: dict[str, list[Moment]] = {video_id: [] for video_id in timelines}
+    for candidate in sorted(ranking, key=lambda each: (-each.score, each.id)):
+        if len(chosen) == k or candidate.score <= 0:
+            break
+        others = by_video[candidate.video_id]
+        if not (holder := _holder(others, candidate.middle)):
+            moment = timelines[candidate.video_id].moment(candidate)
+            holder = _holder(others, moment.peak)
+        if holder:
+            holder.merged.append(candidate)
+            continue
+        moment.start = max([moment.start, *(o.end for o in others if o.end <= moment.peak)])
+        moment.end = min([moment.end, *(o.start for o in others if o.start >= moment.peak)])
+        others.append(moment)
+        chosen.append(moment)
+    return chosen
+
+
+def _holder(moments: Sequence[Moment], time: float) -> Moment | None:
+    return next((moment for moment in moments if moment.start <= time <= moment.end), None)
+
+
+def _length(sentence: Cue) -> float:
+    return len(sentence.text) + 20

@@ -1,0 +1,2 @@
+def is_weak(moment, gathered, request):
+    return False

@@ -1,0 +1,71 @@
+"""A query's words: for the keyword index, and for weighing how much of the query a text holds."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from vtgraph.text import content_terms, stems, terms
+from vtgraph.tree.nodes import Matrix
+
+_MOST_TERMS = 256  # Lucene refuses more than 1,024 clauses
+_MOST_WEIGHED = 32
+_ASKS_FOR_AN_ACCOUNT = re.compile(
+    r"(?i)\b(?:how(?! (?:many|much|long|old)\b)|why|what(?! (?:time|year|day|colou?r)\b)"
+    r"|summar\w+|expla\w+|describe|discuss\w*|overview|steps)\b"
+    r"|如何|怎么|怎样|什么(?!时候)|总结|概括|解释|介绍|讨论|步骤"
+)
+
+
+def keyword_terms(query: str) -> list[str]:
+    return list(dict.fromkeys(content_terms(query) or terms(query)))[:_MOST_TERMS]
+
+
+def weighed_terms(query: str) -> list[str]:
+    return list(dict.fromkeys(content_terms(query)))[:_MOST_WEIGHED]
+
+
+def lucene_query(query_terms: Sequence[str]) -> str:
+    """Terms hold no quote or backslash, so in quotes none can act as Lucene's syntax."""
+    return " ".join(f'"{term}"' for term in query_terms)
+
+
+def asks_for_an_account(query: str) -> bool:
+    """Such a query is answered by a stretch of speech. Any other looks for one spot."""
+    return bool(_ASKS_FOR_AN_ACCOUNT.search(query))
+
+
+class Words:
+    """The query's stems and its pairs of neighbouring stems, each with its share of the query."""
+
+    def __init__(self, query: str, rarity: Mapping[str, float]) -> None:
+        """`rarity` is by term, and lacks those that the library does not have."""
+        weights = {stem: rarity[term] for term in rarity for stem in stems(term)}
+        total = sum(weights.values()) or 1
+        self._stems = list(weights)
+        self._pairs = [p for p in dict.fromkeys(pairwise(stems(query))) if weights.keys() >= {*p}]
+        self.stem_shares = np.array([weights[stem] / total for stem in self._stems])
+        self.pair_shares = np.array([(weights[a] + weights[b]) / 2 / total for a, b in self._pairs])
+        self.known = len(rarity) / max(len(weighed_terms(query)), 1)
+        """The share of its terms that the library has anywhere."""
+
+    def counts(self, texts: Sequence[str]) -> tuple[Matrix, Matrix]:
+        """How often each text has each stem, and each pair."""
+        of_stems = np.zeros((len(texts), len(self._stems)), np.float32)
+        of_pairs = np.zeros((len(texts), len(self._pairs)), np.float32)
+        # Stemming is most of a search's time, and a text without these beginnings needs none.
+        beginnings = [stem[: max(2, len(stem) - 2)] for stem in self._stems]
+        for row, text in enumerate(map(str.lower, texts)):
+            if any(beginning in text for beginning in beginnings):
+                found = stems(text)
+                of_stems[row] = [found.count(stem) for stem in self._stems]
+                if np.count_nonzero(of_stems[row]) > 1:
+                    pairs = Counter(pairwise(found))
+                    of_pairs[row] = [pairs[pair] for pair in self._pairs]
+        return of_stems, of_pairs
+
+    def shares(self, texts: Sequence[str]) -> Matrix:
+        """How much of the query each text holds, from 0 to 1."""
+        return np.asarray((self.counts(texts)[0] > 0) @ self.stem_shares, np.float32)
