@@ -91,9 +91,9 @@ RETURN steps[0].name AS source, steps[0].id AS source_id, type, steps[-1].name A
        steps[-1].id AS target_id, true AS inferred, [step IN steps[1..-1] | step.name] AS via,
        COLLECT {
          UNWIND relationships(chain) AS link
-         WITH startNode(link) AS a, endNode(link) AS b
-         CALL (a, b) {
-           MATCH (a)<-[:REFERS_TO]-(mention)-[:RELATES {type: type}]->()-[:REFERS_TO]->(b)
+         WITH link, startNode(link) AS a, endNode(link) AS b
+         CALL (a, link, b) {
+           MATCH (a)<-[:REFERS_TO]-(mention)-[:RELATES {type: link.type}]->()-[:REFERS_TO]->(b)
            MATCH (event)-[:MENTIONS]->(mention)
            RETURN event ORDER BY event.id LIMIT 1
          }

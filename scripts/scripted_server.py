@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from threading import Event, Lock, Thread
 from typing import Any, Self
 
@@ -28,8 +29,10 @@ class Call:
     headers: dict[str, str]
     body: Any
     kind: str = ""
-    """event, frames, event+frames, scene, overview, embedding or transcription."""
+    """event, frames, event+frames, scene, overview, mentions, verdicts, summaries, embedding or
+    transcription."""
     subject: str = ""
+    material: list[Any] = field(default_factory=list)
     frames: list[str] = field(default_factory=list)
     images: int = 0
     fault: str | None = None
@@ -109,12 +112,31 @@ def cards_for(call: Call) -> dict[str, Any]:
     model, cards = call.body["model"], dict[str, Any]()
     if name := _SUMMARIES.get(call.kind.removesuffix("+frames")):
         cards[name] = f"{model} on {name} {call.subject}."
+    if call.kind.startswith("event"):
+        cards |= _findings(call.material[0].get("speech", ""))
+    if call.kind == "mentions":
+        cards |= _findings("")
+    if call.kind in ("verdicts", "summaries"):
+        answer = {"same": False, "summary": f"{model} sums it up."}
+        cards[call.kind] = [answer | {"number": item["number"]} for item in call.material]
     if call.frames:
         cards["frames"] = [
             {"frame": number, "frame_summary": f"{model} on frame {at}.", "visible_entities": ["x"]}
             for number, at in enumerate(call.frames, start=1)
         ]
     return cards
+
+
+def _findings(speech: str) -> dict[str, Any]:
+    """The longest words stand for entities, each related to the next."""
+    names = sorted(set(re.findall(r"\w{7,}", speech.lower())), key=lambda w: (-len(w), w))[:8]
+    return {
+        "mentions": [
+            {"name": name, "type": "concept", "description": f"{name}: {speech[:80]}"}
+            for name in names
+        ],
+        "relations": [{"source": a, "type": "precedes", "target": b} for a, b in pairwise(names)],
+    }
 
 
 def _classify(call: Call) -> None:
@@ -130,7 +152,8 @@ def _classify(call: Call) -> None:
     if '- "frames"' in system:
         asked.append("frames")
         call.frames = [item["time"] for item in material if "frame" in item]
-    call.kind = "+".join(asked)
+    others = (key for key in ("mentions", "verdicts", "summaries") if f'- "{key}"' in system)
+    call.kind, call.material = "+".join(asked or others), material
     call.subject = material[0].get("event") or material[0].get("part", "")
 
 

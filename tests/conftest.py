@@ -128,6 +128,18 @@ def library(folder, models):
         yield library
 
 
+@pytest.fixture
+def transcript(tmp_path):
+    """Writes a subtitle file in which each text is said in a minute, and so an event, of its own."""
+
+    def transcript(name, *texts):
+        cues = [(60 * i + 5, 60 * i + 57, text) for i, text in enumerate(texts)]
+        (tmp_path / name).write_text(footage.srt(cues), encoding="utf-8")
+        return tmp_path / name
+
+    return transcript
+
+
 @pytest.fixture(scope="session")
 def talk_original(tmp_path_factory):
     return footage.talk(tmp_path_factory.mktemp("footage") / "talk.mp4")

@@ -89,7 +89,8 @@ def snapshot(library):
     """The whole graph, less clock times and usage."""
     nodes = library.cypher("MATCH (n) RETURN labels(n) AS labels, n")
     links = library.cypher(
-        "MATCH (a)-[r]->(b) RETURN a.id AS a, type(r) AS r, coalesce(b.id, b.path) AS b"
+        "MATCH (a)-[r]->(b) RETURN a.id AS a, type(r) AS r, coalesce(b.id, b.path) AS b, "
+        "[key IN coll.sort(keys(r)) | [key, r[key]]] AS properties"
     )
     return (
         sorted(repr((row["labels"], sorted(filter(_counts, row["n"].items())))) for row in nodes),
@@ -98,4 +99,4 @@ def snapshot(library):
 
 
 def _counts(item):
-    return not item[0].startswith(("added_at", "usage_"))
+    return not item[0].startswith(("added_at", "usage_", "summary_mentions"))

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from vtgraph import L2Card
 from vtgraph.build.batches import frame_batches, representatives
 from vtgraph.build.prompts import Form
-from vtgraph.build.replies import BadReply, card_from, frame_cards_from, reply_json
+from vtgraph.build.replies import card_from, findings_from, frame_cards_from
+from vtgraph.models.replies import BadReply, reply_json
 from vtgraph.models.roles import ChatReply
 from vtgraph.settings import Settings
 from vtgraph.tree.nodes import unit_rows
@@ -125,3 +126,30 @@ def test_every_frame_is_in_one_batch_with_an_image_that_looks_like_it(
     assert all(vectors[each.frame] @ vectors[each.image] >= settings.look_alike for each in shown)
     assert not every_image or all(each.frame == each.image for each in shown)
     assert len(set(representatives(vectors, settings))) == min(count, 6)
+
+
+def test_mentions_are_read_leniently_and_their_absence_is_not_an_empty_list():
+    assert findings_from({"event_description": "x"}) is None
+    assert findings_from({"mentions": []}) == ([], [])
+    cat, acme = findings_from(
+        {
+            "mentions": ["cat", {"name": "Acme", "type": "Organization", "confidence": "7"}, {}],
+            "relations": None,
+        }
+    ).mentions
+    assert (cat.name, acme.type, acme.confidence) == ("cat", "organisation", 1)
+
+
+@given(
+    st.lists(
+        st.dictionaries(
+            st.sampled_from(["name", "type", "confidence", "strength", "source", "generic"]),
+            st.none() | st.floats() | st.integers() | st.text() | st.lists(st.text()),
+        ),
+        max_size=3,
+    )
+)
+def test_any_json_gives_mentions_within_bounds(items):
+    findings = findings_from({"mentions": items, "relations": items})
+    assert all(m.name and 0 <= m.confidence <= 1 for m in findings.mentions)
+    assert all(1 <= statement.strength <= 10 for statement in findings.statements)

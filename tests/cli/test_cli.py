@@ -27,6 +27,31 @@ def vtgraph(folder, models, monkeypatch, capsys):
     return run
 
 
+def test_entities_clip_and_eval(vtgraph, talk, transcript, tmp_path, monkeypatch):
+    said = transcript("a.srt", "We saw Ann Lee in New York.", "We love the Big Apple.")
+    vtgraph("add", talk, said)
+    assert "Ann Lee" in vtgraph("entities", "--video", "a.srt").out
+    assert [each["name"] for each in vtgraph("entities", "list", "york", "--json")] == ["New York"]
+    assert "also New York" in vtgraph("entities", "merge", "big apple", "new york").out
+    shown = vtgraph("entities", "show", "New York").out
+    assert "-occurs with-> Ann Lee" in shown and "a.srt  1:05-1:57  We love" in shown
+    assert len(vtgraph("entities", "path", "Ann Lee", "Big Apple", "--json")) == 1
+    assert vtgraph("entities", "split", "New York", "Big Apple", "--json")["mentions"] == 1
+    assert vtgraph("search", "we saw", "--entity", "Big Apple", "--end", "1:00", "--json") == []
+    assert "Nothing matches well" in vtgraph("search", "tax returns of penguins abroad").err
+
+    monkeypatch.chdir(tmp_path)
+    assert vtgraph("clip", "talk.mp4", "0:05-0:07").out == "Wrote talk_5.0-7.0s.mp4.\n"
+    assert vtgraph("clip", "--search", "penguins", "-o", "p.mp4", "--json") == {"path": "p.mp4"}
+    assert "nothing to play" in vtgraph("clip", "a.srt", 1, 2, status=1).err
+
+    label = {"query": "penguins", "video": "talk.mp4", "spans": [[26, 50]]}
+    (tmp_path / "q.jsonl").write_text(json.dumps(label))
+    table = [line.split() for line in vtgraph("eval", "q.jsonl").out.splitlines()]
+    assert ["all", "1.000", "1.000", "1.000"] in table
+    assert ["only", "image"] in [row[:2] for row in table]
+
+
 def test_add_list_search_show_tag_remove(vtgraph, talk):
     out, err = vtgraph("add", talk.parent, "--tag", "zoo", "--recorded", "2026-01-02")
     assert "To index: 1 file, 2:10 long. Roughly" in err

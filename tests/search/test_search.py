@@ -1,6 +1,7 @@
 import asyncio
 import random
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from hypothesis import strategies as st
 
 from tests import footage
 from vtgraph.errors import QueryError, UsageError
-from vtgraph.search.channels import match
+from vtgraph.search.channels import match, scope
+from vtgraph.search.request import Request
 
 
 @pytest.fixture
@@ -23,7 +25,7 @@ def test_a_hit_has_its_span_nodes_text_frame_and_channels(indexed):
     assert (hit.video, hit.start, hit.end) == ("talk.mp4", 26, 50)
     assert hit.text == "Penguins huddle together for warmth."
     assert set(hit.channels) == {"speech", "keywords"}
-    passage, event = map(indexed.node, hit.node_ids)
+    passage, event = indexed.node(hit.node_ids[0]), indexed.node(hit.node_ids[-1])
     assert (passage.text, event.level, hit.frame) == (hit.text, 2, event.children[1].frame)
 
     hit = indexed.search("something yellow")[0]
@@ -32,13 +34,45 @@ def test_a_hit_has_its_span_nodes_text_frame_and_channels(indexed):
     assert hit.frame == indexed.node(hit.node_ids[0]).frame
 
 
-@pytest.mark.parametrize(
-    ("query", "found"),
-    [("volcano", True), ("天气", True), ("天机", False), ("12:30", True), ("text:penguins", True)],
-)
-def test_keywords_serve_english_and_chinese(indexed, graph, query, found):
-    scores = graph.transact(lambda transaction: match(transaction, query, {}, None, 10))
-    assert bool(scores["keywords"]) == found
+def test_keywords_serve_english_and_chinese(indexed):
+    for query in ("volcano", "天气", "12:30", "text:penguins"):
+        assert indexed.search(query, channels="keywords")
+    assert not indexed.search("天机", channels="keywords")
+
+
+def test_filters_by_time_level_and_channel(indexed):
+    for hit in indexed.search("penguins and the yellow train", k=20, start="0:40", end=100):
+        assert 40 <= hit.start <= hit.peak <= hit.end <= 100
+    assert indexed.search("penguins", start=40, end=45)[0].text.startswith("Penguins")
+    assert "Penguins" not in str(indexed.search("penguins", start=95))
+
+    for level in (1, 2, 3):
+        hits = indexed.search("huddling penguins", level=level)
+        nodes = [indexed.node(hit.node_ids[0]) for hit in hits]
+        assert {node.level for node in nodes} == {level}
+        assert [(h.start, h.end) for h in hits] == [(node.start, node.end) for node in nodes]
+        assert hits[0].start < 38 < hits[0].end
+
+    assert {hit.channels for hit in indexed.search("yellow", channels=["image"])} == {("image",)}
+    mistakes = [{"level": 4}, {"start": 9, "end": 3}, {"start": "1:75"}, {"channels": "smell"}]
+    for mistake in [*mistakes, {"channels": "sound"}, {"start": float("nan")}]:
+        with pytest.raises(UsageError):
+            indexed.search("penguins", **mistake)
+
+
+def test_an_example_image_finds_its_frame(indexed, tmp_path):
+    footage.card("blue").convert("P").save(example := tmp_path / "example.png")
+    for image in (example, example.read_bytes(), footage.card("blue").convert("CMYK")):
+        hit = indexed.search(image=image)[0]
+        assert (hit.start < 53 < hit.end, hit.channels, hit.weak) == (True, ("image",), False)
+    for image, reason in ((b"GIF89a", "not a whole"), (tmp_path / "no.png", "No such file")):
+        with pytest.raises(UsageError, match=reason):
+            indexed.search(image=image)
+
+
+def test_a_poor_match_says_so(indexed):
+    assert not indexed.search("penguins huddle")[0].weak
+    assert all(hit.weak for hit in indexed.search("quarterly tax returns for penguins abroad"))
 
 
 def test_any_query_is_safe(indexed):
@@ -67,20 +101,38 @@ def test_an_empty_library_finds_nothing(library):
     assert library.search("anything") == []
 
 
-def test_a_node_is_dropped_once_a_descendant_is_accepted(indexed, graph):
-    rows = indexed.cypher(
-        "MATCH (n:Passage|L1|L2|L3) RETURN n.id AS id, "
-        "COLLECT { MATCH (n)-[:HAS_CHILD]->{0,2}(d) RETURN d.id UNION "
-        "MATCH (n)-[:HAS_CHILD]->{0,1}()<-[:DURING]-(d) RETURN d.id } AS below ORDER BY id"
-    )
-    below = {row["id"]: set(row["below"]) for row in rows}
-    for seed in range(40):
-        ranking = random.Random(seed).sample(list(below), 9)
-        accepted = []
-        for id_ in ranking:
-            if not below[id_].intersection(accepted):
-                accepted.append(id_)
-        assert [row["id"] for row in graph.run("search.hits", ids=ranking, k=6)] == accepted[:6]
+def test_moments_grow_over_an_account_shrink_to_a_remark_and_never_overlap(library, tmp_path):
+    chance = random.Random(1)
+
+    def sentence(time):
+        words = [f"w{chance.randrange(300)}" for _ in range(9)]
+        words += ["glacier", "melting"] * (400 <= time < 520) + ["zebra", "crossing"] * (
+            time == 804
+        )
+        return time, time + 4, " ".join(words) + "."
+
+    (tmp_path / "long.srt").write_text(footage.srt(map(sentence, range(0, 1200, 4))))
+    library.add(tmp_path / "long.srt")
+    account = library.search("why is the glacier melting?")[0]
+    assert 380 <= account.start <= 425 and 495 <= account.end <= 550
+    remark = library.search("zebra crossing")[0]
+    assert 796 <= remark.start <= 804 and 808 <= remark.end <= 820
+    assert remark.peak == 806 and "zebra" in remark.text
+
+    for _ in range(15):
+        query = chance.choice(["how ", ""]) + " ".join(f"w{chance.randrange(300)}" for _ in "abc")
+        hits = library.search(query, k=12)
+        assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+        spans = sorted((hit.start, hit.end) for hit in hits)
+        assert all(a[0] < a[1] <= b[0] for a, b in pairwise(spans))
+
+
+def test_a_span_that_two_channels_support_ranks_first(library, talk):
+    cues = [(2, 12, "Look at this parrot."), (95, 105, "Look at this parrot.")]
+    talk.with_suffix(".srt").write_text(footage.srt(cues))
+    library.add(talk, min_coverage=0)
+    assert library.search("yellow parrot")[0].start > 80
+    assert library.search("red parrot")[0].end < 25
 
 
 def test_a_video_filter_loses_no_recall(library, models, graph, tmp_path):
@@ -107,7 +159,8 @@ def test_a_video_filter_loses_no_recall(library, models, graph, tmp_path):
         "MATCH (p:Passage {video_id: $v}) RETURN p.id AS id, p.embedding AS e", v=video_id
     )
     exact = {row["id"] for row in sorted(rows, key=lambda row: -np.dot(row["e"], vector))[:10]}
-    found = graph.transact(lambda tx: match(tx, "comet", {"text": vector}, [video_id], 50))
+    request = Request("comet", video_ids=[video_id])
+    found = graph.transact(lambda tx: match(tx, request, {"text": vector}, scope(tx, request), 50))
     assert exact <= found["speech"].keys()
     assert len(found["keywords"]) == 50
 

@@ -4,7 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vtgraph.tree.speech import Cue, coverage, ends_sentence, passages, sentences, share_out
+from vtgraph.tree.speech import (
+    Cue,
+    coverage,
+    ends_sentence,
+    passage_sentences,
+    passages,
+    sentences,
+    share_out,
+    timed_parts,
+)
 
 times = st.integers(0, 3000).map(lambda tenths: tenths / 10)
 cue_lists = st.lists(
@@ -36,6 +45,18 @@ def test_passages_lose_no_cue_and_have_distinct_spans(cues):
 def test_each_cue_is_shared_out_exactly_once(cues, borders):
     said = " ".join(share_out(cues, borders))
     assert all(said.count(cue.text.split()[0]) == 1 for cue in cues)
+
+
+def test_a_passage_keeps_the_times_of_its_sentences():
+    cues = [Cue(0, 2, "One here. Two"), Cue(2, 4, "there."), Cue(9, 11, "三。四。")]
+    (passage,) = passages(cues, 60)
+    stored = passage._asdict() | timed_parts(passage, sentences(cues))
+    assert [(round(s.start), s.text) for s in passage_sentences(stored)] == [
+        (0, "One here."),
+        (1, "Two there."),
+        (9, "三。"),
+        (10, "四。"),
+    ]
 
 
 def test_passages_end_at_sentence_ends_and_overlap_a_little():

@@ -172,7 +172,10 @@ def is_surely_a_term(text: str) -> bool:
     if _UNSPACED_RUN.match(text):
         return len(text) >= 4
     words = text.split()
-    return len(words) > 1 and (_tags(words)[0] != "JJ" or bool(_CLASSIFYING.search(words[0])))
+    tags = _tags(words)
+    return len(words) > 1 and bool(
+        tags[0] != "JJ" or tags[-1] == "VBG" or _CLASSIFYING.search(words[0])
+    )
 
 
 def _chinese(text: str) -> Iterator[Phrase]:

@@ -116,9 +116,9 @@ def _from(container: InputContainer, stream: Any, start: float) -> Iterator[Time
     """Frames with their times, beginning at or before `start`."""
     seconds = timeline(container, stream)
     # A file with no index can land past the place that was asked for.
-    for run_up in (_RUN_UP, 6 * _RUN_UP, start + 1):
+    for run_up in (_RUN_UP, 6 * _RUN_UP, start + _RUN_UP):
         if start > _RUN_UP:
-            _seek(container, stream, max(start - run_up, 0))
+            _seek(container, stream, start - run_up)
         frames = ((seconds(f.pts), f) for f in decoded(container, stream) if f.pts is not None)
         first = next(frames, None)
         if start <= run_up or (first and first[0] <= start):

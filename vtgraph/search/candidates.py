@@ -85,6 +85,9 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         if row["cosine"] is not None:  # below the background, it counts against the passage
             own["speech"] = scale["speech"](row["cosine"])
         span = max(row["start"], request.start), min(row["end"], request.end)
+        is_cut_off = span[1] - span[0] < (row["end"] - row["start"]) / 2
+        if is_cut_off and kind_of(row["id"]) == "L1" and request.level != 1:
+            continue  # what it matches by is probably outside the time range
         video_id = place_of(row["id"])[0]
         candidates.append(Candidate(row["id"], video_id, *span, row, own, spots.get(row["id"])))
     candidates.sort(key=lambda each: (each.video_id, each.start, each.id))

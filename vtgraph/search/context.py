@@ -47,13 +47,14 @@ def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]
     evidence[is_broad] *= BROAD_NODE
     scores = evidence.sum(axis=1)
     is_kept = scores > 0
-    for broad in np.flatnonzero(is_broad):
-        inside = ~is_broad & (starts[broad] <= middles) & (middles < ends[broad])
-        part = int(np.where(inside, scores, -np.inf).argmax())
-        if inside.any() and scores[part] >= TRIMMED_TO * scores[broad]:
-            is_kept[broad] = False
-            if scores[broad] > evidence[part].sum():
-                evidence[part] = evidence[broad]
+    for kind, is_finer in (("L1", kinds != "L1"), ("L2", ~is_broad)):
+        for broad in np.flatnonzero(kinds == kind):
+            inside = is_finer & (starts[broad] <= middles) & (middles < ends[broad])
+            part = int(np.where(inside, scores, -np.inf).argmax())
+            if inside.any() and scores[part] >= TRIMMED_TO * scores[broad]:
+                is_kept[broad] = False
+                if scores[broad] > scores[part]:
+                    evidence[part], scores[part] = evidence[broad], scores[broad]
     return [
         replace(candidate, evidence=dict(zip(CHANNELS, parts.tolist(), strict=True)))
         for candidate, parts, kept in zip(candidates, evidence, is_kept, strict=True)
