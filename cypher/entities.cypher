@@ -46,10 +46,10 @@ RETURN entity {
 // Videos go by their recording dates, then by name.
 MATCH (:Entity {id: $id})<-[refers:REFERS_TO]-(mention)<-[:MENTIONS]-(event)
 MATCH (video:Video {id: mention.video_id})
+WITH * ORDER BY video.recorded, video.name, video.id, mention.start, mention.name
 RETURN video.name AS video, video.id AS video_id, event.id AS event_id, mention.start AS start,
        mention.end AS end, mention.name AS name, mention.description AS description,
-       mention.confidence AS confidence, refers.how AS how
-ORDER BY video.recorded, video, video_id, start, name;
+       mention.confidence AS confidence, refers.how AS how;
 
 // name: relations
 // Each with the events that state it. One that holds both ways is given from this entity's side,

@@ -68,8 +68,10 @@ RETURN name.id AS id, name.text AS key,
        } AS links;
 
 // name: drop_unused
+// Or the index would still offer it to `waiting`, later in the transaction that set its `todo`.
 UNWIND $ids AS id
 MATCH (name:Name {id: id})
+REMOVE name.todo
 DETACH DELETE name;
 
 // name: assign

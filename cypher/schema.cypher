@@ -36,6 +36,10 @@ MATCH (space:VectorSpace {name: $space})
 SET space += $properties
 RETURN space {.*} AS space;
 
+// name: vector_indexes
+SHOW VECTOR INDEXES YIELD name, options
+RETURN name, options.indexConfig['vector.dimensions'] AS size;
+
 // name: drop_speech
 DROP INDEX vtgraph_speech IF EXISTS;
 
@@ -57,7 +61,7 @@ WITH [n.video_id, n.start, n.end]
 OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
 
 // name: index_cards
-CREATE VECTOR INDEX vtgraph_cards IF NOT EXISTS FOR (n:L1|L2|L3) ON n.embedding
+CREATE VECTOR INDEX vtgraph_cards IF NOT EXISTS FOR (n:L1|L2|L3|Note) ON n.embedding
 WITH [n.video_id, n.level, n.start, n.end]
 OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
 

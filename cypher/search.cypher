@@ -108,9 +108,9 @@ RETURN origin.id AS origin, entity = origin AS is_named, entity.mentions AS ment
   MATCH (entity)<-[:REFERS_TO]-(mention)
   WHERE $video_ids IS NULL
      OR (mention.video_id IN $video_ids AND mention.start < $end AND mention.end > $start)
-  MATCH (event)-[:MENTIONS]->(mention)
+  MATCH (event)-[:MENTIONS]->(mention)-[:NAMED]->(name)
   WHERE $node_ids IS NULL OR event.id IN $node_ids
-  RETURN [event.id, mention.start, mention.end] LIMIT $most
+  RETURN [event.id, mention.start, mention.end, name.text] LIMIT $most
 } AS events;
 
 // name: all_videos
@@ -132,7 +132,7 @@ RETURN collect(DISTINCT node.id) AS node_ids, collect(DISTINCT node.video_id) AS
 // The nodes in $ids, the passages that start in $windows, and the $videos that they are of.
 CALL () {
   UNWIND $ids AS id
-  MATCH (node:Passage|L1|L2|L3 {id: id}) RETURN node
+  MATCH (node:Passage|L1|L2|L3|Note {id: id}) RETURN node
   UNION
   UNWIND $windows AS window
   MATCH (node:Passage {video_id: window.video_id})
@@ -149,7 +149,9 @@ WITH collect(CASE
 END) AS nodes
 RETURN nodes, COLLECT {
   MATCH (video:Video) WHERE video.id IN $videos RETURN video {.id, .name, .duration}
-} AS videos;
+} AS videos, head(COLLECT {
+  MATCH (space:VectorSpace {name: 'text'}) RETURN space.unrelated
+}) AS unrelated;
 
 // name: places
 // For each moment: the events that it overlaps, the frame nearest its peak, and the node of

@@ -4,7 +4,7 @@
 // goes on serving. $live and $next name the properties of one space.
 
 // name: awaited
-MATCH (node:Passage|L1|L2|L3 {awaits_vector: $video_id})
+MATCH (node:Passage|L1|L2|L3|Note {awaits_vector: $video_id})
 RETURN node.id AS id, node.text AS text
 ORDER BY id;
 
@@ -18,14 +18,14 @@ RETURN true AS held;
 
 // name: set_text
 UNWIND $rows AS row
-MATCH (node:Passage|L1|L2|L3 {id: row.id})
+MATCH (node:Passage|L1|L2|L3|Note {id: row.id})
 WHERE node.text = row.text
 REMOVE node.awaits_vector, node.next_embedding
 WITH node, row
 CALL db.create.setNodeVectorProperty(node, 'embedding', row.vector);
 
 // name: to_replace
-MATCH (:Video {id: $video_id})-[:HAS_CHILD|SAYS]->{1,3}(node)
+MATCH (:Video {id: $video_id})-[:HAS_CHILD|SAYS|HAS_NOTE]->{1,3}(node)
 WHERE node[$live] IS NOT NULL AND node[$next] IS NULL
 RETURN node.id AS id, node.text AS text, node.frame AS frame, node.start AS start, node.end AS end
 ORDER BY start, id;
@@ -39,18 +39,18 @@ ORDER BY id;
 // name: set_next
 MATCH (:VectorSpace {name: $space, next_stamp: $stamp})
 UNWIND $rows AS row
-MATCH (node:Passage|L1|L2|L3|Name {id: row.id})
+MATCH (node:Passage|L1|L2|L3|Note|Name {id: row.id})
 WHERE $space <> 'text' OR node.text = row.text
 CALL db.create.setNodeVectorProperty(node, $next, row.vector);
 
 // name: drop_next
-MATCH (node:Passage|L1|L2|L3|Name)
+MATCH (node:Passage|L1|L2|L3|Note|Name)
 WHERE node[$next] IS NOT NULL
 CALL (node) { REMOVE node[$next] } IN TRANSACTIONS OF 2000 ROWS;
 
 // name: drop_live
 // A node that was written meanwhile has no new vector yet, and so awaits one.
-MATCH (node:Passage|L1|L2|L3|Name)
+MATCH (node:Passage|L1|L2|L3|Note|Name)
 WHERE node[$live] IS NOT NULL
 CALL (node) {
   REMOVE node[$live]
@@ -59,7 +59,7 @@ CALL (node) {
 } IN TRANSACTIONS OF 2000 ROWS;
 
 // name: promote_next
-MATCH (node:Passage|L1|L2|L3|Name)
+MATCH (node:Passage|L1|L2|L3|Note|Name)
 WHERE node[$next] IS NOT NULL
 CALL (node) {
   CALL db.create.setNodeVectorProperty(node, $live, node[$next])

@@ -16,8 +16,8 @@ CALL (video) {
          collect(DISTINCT node.card_model) AS card_models
 }
 CALL (video) {
-  MATCH (video)-[:SAYS]->(passage)
-  RETURN count(passage) AS passages, count(passage.awaits_vector) AS unembedded
+  MATCH (video)-[:SAYS|HAS_NOTE]->(text)
+  RETURN count(CASE WHEN text:Passage THEN 1 END) AS passages, count(text.awaits_vector) AS unembedded
 }
 RETURN video {
   .*, scenes, events, frames, passages, unseen, unwritten, awaiting, unmined,
@@ -106,7 +106,7 @@ SET video.lease_owner = 'remove';
 // name: remove
 // After its mentions, which mentions.drop takes.
 MATCH (video:Video {id: $video_id})
-OPTIONAL MATCH (video)-[:HAS_CHILD|SAYS|HAS_TRANSCRIPT|STORED_AT]->{1,3}(part)
+OPTIONAL MATCH (video)-[:HAS_CHILD|SAYS|HAS_TRANSCRIPT|HAS_NOTE|STORED_AT]->{1,3}(part)
 DETACH DELETE part, video;
 
 // name: add_usage

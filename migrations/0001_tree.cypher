@@ -11,6 +11,8 @@ CREATE CONSTRAINT vtgraph_l3 IF NOT EXISTS FOR (n:L3) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT vtgraph_mention IF NOT EXISTS FOR (n:Mention) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT vtgraph_name IF NOT EXISTS FOR (n:Name) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT vtgraph_entity IF NOT EXISTS FOR (n:Entity) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT vtgraph_note IF NOT EXISTS FOR (n:Note) REQUIRE n.id IS UNIQUE;
+CREATE INDEX vtgraph_note_awaits IF NOT EXISTS FOR (n:Note) ON (n.awaits_vector);
 CREATE INDEX vtgraph_name_text IF NOT EXISTS FOR (n:Name) ON (n.text);
 CREATE INDEX vtgraph_name_initials IF NOT EXISTS FOR (n:Name) ON (n.initials);
 CREATE INDEX vtgraph_name_video IF NOT EXISTS FOR (n:Name) ON (n.video_id);
@@ -24,5 +26,5 @@ CREATE INDEX vtgraph_l3_awaits IF NOT EXISTS FOR (n:L3) ON (n.awaits_vector);
 
 // This analyzer stems English and cuts Chinese into single characters. Searching for each pair
 // of characters as a phrase then does what the `cjk` analyzer would, in the same index.
-CREATE FULLTEXT INDEX vtgraph_keywords IF NOT EXISTS FOR (n:Passage|L1|L2|L3) ON EACH [n.text]
+CREATE FULLTEXT INDEX vtgraph_keywords IF NOT EXISTS FOR (n:Passage|L1|L2|L3|Note) ON EACH [n.text]
 OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}};

@@ -20,6 +20,12 @@ import numpy as np
 
 FAULTS = ("429", "500", "hang", "cut", "count")
 _SUMMARIES = {"event": "event_description", "scene": "scene_summary", "overview": "overview"}
+_ASKING = {
+    "You answer": "answer",
+    "You turn": "rewrite",
+    "You pick": "judge",
+    "You describe": "inspect",
+}
 Reply = tuple[int, Any, dict[str, str]]
 
 
@@ -29,8 +35,8 @@ class Call:
     headers: dict[str, str]
     body: Any
     kind: str = ""
-    """event, frames, event+frames, scene, overview, mentions, verdicts, summaries, embedding or
-    transcription."""
+    """event, frames, event+frames, scene, overview, mentions, verdicts, summaries, answer,
+    rewrite, judge, inspect, embedding or transcription."""
     subject: str = ""
     material: list[Any] = field(default_factory=list)
     frames: list[str] = field(default_factory=list)
@@ -85,6 +91,8 @@ class ScriptedServer(ThreadingHTTPServer):
         if call.kind == "transcription":
             part = {"start": 0.5, "end": 2.0, "text": " Hosted words."}
             return 200, {"text": part["text"], "segments": [part]}, {}
+        if call.kind in _ASKING.values():
+            return completion(call, _reply_to_ask(call))
         cards = cards_for(call)
         if call.fault == "count" and call.frames:
             cards["frames"].pop()
@@ -98,7 +106,7 @@ def error(
     return status, {"error": {"message": message, "code": code}}, headers or {}
 
 
-def completion(call: Call, text: str | None, finish_reason: str = "stop", **message: str) -> Reply:
+def completion(call: Call, text: str | None, finish_reason: str = "stop", **message: Any) -> Reply:
     words = len(re.sub(r"base64,[^\"]*", "", json.dumps(call.body["messages"], ensure_ascii=False)))
     usage = {
         "prompt_tokens": words // 4 + 425 * call.images,
@@ -106,6 +114,28 @@ def completion(call: Call, text: str | None, finish_reason: str = "stop", **mess
     }
     choice = {"finish_reason": finish_reason, "message": {"content": text, **message}}
     return 200, {"choices": [choice], "usage": usage}, {}
+
+
+def _reply_to_ask(call: Call) -> str:
+    fixed = {"rewrite": "{}", "judge": '{"relevant": []}', "inspect": "A closer look."}
+    letter = "Answer: A\n" * ("Answer: B" in call.body["messages"][0]["content"])
+    return fixed.get(call.kind, f"{letter}The first line of the evidence says so [e1].")
+
+
+def _events(body: Any) -> bytes:
+    """A completion as a stream, a few characters at a time."""
+    (choice,) = body["choices"]
+    text, calls = choice["message"]["content"] or "", choice["message"].get("tool_calls", [])
+    deltas: list[Any] = [{"content": text[i : i + 3]} for i in range(0, len(text), 3)]
+    for index, call in enumerate(calls):
+        name, arguments = call["function"]["name"], call["function"]["arguments"]
+        parts = [{"id": call["id"], "function": {"name": name}}]
+        parts += [{"function": {"arguments": part}} for part in (arguments[:4], arguments[4:])]
+        deltas += [{"tool_calls": [part | {"index": index}]} for part in parts]
+    chunks = [{"choices": [{"delta": delta}]} for delta in deltas]
+    chunks.append({"choices": [{"delta": {}, "finish_reason": choice["finish_reason"]}]})
+    chunks.append({"choices": [], "usage": body["usage"]})
+    return "".join(f"data: {each}\n\n" for each in [*map(json.dumps, chunks), "[DONE]"]).encode()
 
 
 def cards_for(call: Call) -> dict[str, Any]:
@@ -143,7 +173,12 @@ def _classify(call: Call) -> None:
     if not call.path.endswith("/chat/completions"):
         call.kind = "embedding" if call.path.endswith("/embeddings") else "transcription"
         return
-    system, content = (message["content"] for message in call.body["messages"])
+    system, content = (message["content"] for message in call.body["messages"][:2])
+    for opening, kind in _ASKING.items():
+        if system.startswith(opening):
+            call.kind = kind
+            call.images = str(content).count("'type': 'image_url'")
+            return
     if isinstance(content, str):
         content = [{"text": line} for line in content.split("\n")]
     material = [json.loads(part["text"]) for part in content if "text" in part]
@@ -181,6 +216,8 @@ class _Handler(BaseHTTPRequestHandler):
         call = Call(self.path, headers, json.loads(data) if data and is_json else {"raw": data})
         status, body, extra = self.server.answer(call)
         reply = json.dumps(body).encode()
+        if status == 200 and call.body.get("stream") and "content-type" not in extra:
+            reply, extra = _events(body), {"content-type": "text/event-stream"}
         call.ended = time.monotonic()
         with suppress(OSError):
             self.send_response(status)

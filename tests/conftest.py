@@ -77,9 +77,8 @@ def graph(server):
 @pytest.fixture
 def wipe(graph):
     def wipe():
+        # The indexes stay, since a change to them makes Neo4j plan every query again.
         graph.run_text("MATCH (n) DETACH DELETE n")
-        for index in graph.run_text("SHOW VECTOR INDEXES YIELD name"):
-            graph.run_text(f"DROP INDEX {index['name']}")
 
     return wipe
 
@@ -130,7 +129,7 @@ def library(folder, models):
 
 @pytest.fixture
 def transcript(tmp_path):
-    """Writes a subtitle file in which each text is said in a minute, and so an event, of its own."""
+    """Writes a subtitle file in which each text has a minute, and so an event, of its own."""
 
     def transcript(name, *texts):
         cues = [(60 * i + 5, 60 * i + 57, text) for i, text in enumerate(texts)]

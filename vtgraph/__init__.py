@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from vtgraph.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from vtgraph.answer.result import Answer, Citation
     from vtgraph.build.job import AddResult
     from vtgraph.errors import VtgraphError
     from vtgraph.library import Library
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AddResult",
+    "Answer",
+    "Citation",
     "Entity",
     "Hit",
     "L1Card",
@@ -39,6 +42,7 @@ _HOMES = (
     "models.roles",
     "search.hits",
     "library",
+    "answer.result",
     "build.job",
 )
 

@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from threading import Event
@@ -27,14 +28,17 @@ from vtgraph.store.nodes import read_node, read_tree
 from vtgraph.text import seconds
 from vtgraph.tree.entities import Entity, EntityDetail, Relation
 from vtgraph.tree.ids import is_node_id
-from vtgraph.tree.nodes import Node, Passage, Span, Tree, Video
+from vtgraph.tree.nodes import Node, Note, Passage, Span, Tree, Video
 from vtgraph.tree.usage import Budget
 
 if TYPE_CHECKING:
+    from vtgraph.answer.result import Answer, Mode, Step
+    from vtgraph.answer.tools import Tools
     from vtgraph.build.dry_run import Estimate
     from vtgraph.build.forecast import Forecast
     from vtgraph.build.job import AddResult, Until, Workshop
     from vtgraph.exchange.evaluation import Evaluation
+    from vtgraph.exchange.exam import Exam
 
 AnyPath = str | os.PathLike[str]
 Tags = str | Iterable[str]
@@ -174,6 +178,61 @@ class Library:
         )
         return search(self._graph, self._frames, self._vectors, request)
 
+    def ask(
+        self,
+        question: str,
+        *,
+        mode: "Mode" = "fast",
+        options: Sequence[str] = (),
+        after: "Answer | None" = None,
+        video: AnyPath | Iterable[AnyPath] | None = None,
+        tags: Tags = (),
+        recorded_from: Day = None,
+        recorded_to: Day = None,
+        keep_notes: bool = True,
+        on_text: Callable[[str], object] | None = None,
+        on_step: Callable[["Step"], object] | None = None,
+        **settings: Any,
+    ) -> "Answer":
+        """Answer with checked citations or, if no language model is named, with quotations.
+
+        `after` is the answer that it follows up on. `on_text` gets the text as it is written.
+        """
+        from vtgraph.answer.ask import ask
+
+        ids = self._video_ids(video, tags, recorded_from, recorded_to)
+        tools = replace(
+            self.tools,
+            settings=self.settings.replace(**settings),
+            keeps_notes=keep_notes,
+            video_ids=None if ids is None else tuple(ids),
+        )
+        return ask(tools, question, mode, options, after, on_text, on_step)
+
+    @property
+    def tools(self) -> "Tools":
+        """The tree as tools: the same ones that the agent and MCP have."""
+        from vtgraph.answer.tools import Tools
+
+        return Tools(self._graph, self._frames, self._vectors, self._shelf, self.settings)
+
+    def evaluate_answers(
+        self,
+        questions: AnyPath,
+        output: AnyPath,
+        *,
+        mode: "Mode" = "fast",
+        limit: int | None = None,
+        progress: ProgressCallback | None = None,
+        **settings: Any,
+    ) -> "Exam":
+        """Ask a benchmark's questions and score the answers. It resumes from those in `output`."""
+        from vtgraph.exchange.exam import sit
+
+        tools = replace(self.tools, settings=self.settings.replace(**settings), keeps_notes=False)
+        source, target = Path(questions).expanduser(), Path(output).expanduser()
+        return sit(tools, source, target, mode, limit, Reporter(progress))
+
     def evaluate(
         self, queries: AnyPath, *, by_channel: bool = True, progress: ProgressCallback | None = None
     ) -> "Evaluation":
@@ -258,8 +317,8 @@ class Library:
     def tree(self, video: AnyPath) -> Tree:
         return read_tree(self._graph, self._frames, self.video(video))
 
-    def node(self, node_id: str) -> Node | Passage:
-        """A node with all that is below it, or a passage."""
+    def node(self, node_id: str) -> Node | Passage | Note:
+        """A node with all that is below it, a passage or a Note."""
         return read_node(self._graph, self._frames, node_id)
 
     def label(

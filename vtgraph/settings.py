@@ -117,6 +117,11 @@ class Settings(BaseSettings):
     image_side: int = Field(768, ge=64)
     max_tokens: int | None = Field(None, ge=16)
 
+    answer_tokens: int = Field(8000, ge=1000)
+    agent_steps: int = Field(8, ge=1, le=100)
+    agent_tokens: int = Field(60_000, ge=2000)
+    inspect_frames: int = Field(15, ge=1, le=100)
+
     whisper: str | None = None
     language: Language | None = None
     vocabulary: str | None = None

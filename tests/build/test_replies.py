@@ -107,7 +107,7 @@ def test_the_schema_is_strict_at_every_level():
                 yield from objects(value)
 
     found = list(objects(Form(card=L2Card, frames=2).json_schema()))
-    assert len(found) == 3
+    assert len(found) == 5
     assert all(
         o["required"] == list(o["properties"]) and not o["additionalProperties"] for o in found
     )

@@ -32,12 +32,13 @@ def videos(talk):
 
 
 @pytest.fixture
-def clean_run(folder, videos, wipe):
+def clean_run(folder, videos):
     with Library.open(folder, models=(models := stand_ins())) as library:
         library.add(videos, detail="full")
         outcome = snapshot(library), work(models)
         for video in library.videos():
             library.remove(video.id)
+        library.cypher("MATCH (space:VectorSpace) DELETE space")
     return outcome
 
 
@@ -62,7 +63,7 @@ def test_after_kill_9_the_next_run_finishes_without_waiting(clean_run, library, 
         assert killed.returncode == -signal.SIGKILL
     stages = set()
     library.add(videos, progress=lambda progress: stages.add(progress.stage))
-    assert stages == {"captions", "cards"}
+    assert stages == {"captions", "cards", "entities"}
     assert snapshot(library) == clean_run[0]
     assert models.captioner.work == clean_run[1]["captioner"] - 8
 

@@ -34,14 +34,14 @@ def test_old_vectors_serve_until_all_new_ones_are_made(hosted_library, api, talk
     (lone := tmp_path / "a.srt").write_text(footage.srt([(0, 9, "Otters hold hands.")]))
     library.add([talk, lone], embedding_model="narrow")
 
-    (paused,) = library.add(talk, embedding_model="wide", budget="2 calls")
+    (paused,) = library.add(talk, embedding_model="wide", budget="3 calls")
     assert (paused.state, sizes(library)) == ("paused", {64})
     assert sizes(library, "next_embedding") == {96, None}
     assert "speech" in library.search("otters hold hands")[0].channels
 
     api.calls.clear()
     assert library.add(talk, embedding_model="wide")[0].state == "updated"
-    assert (sizes(library), sizes(library, "next_embedding"), len(api.calls)) == ({96}, {None}, 2)
+    assert (sizes(library), sizes(library, "next_embedding"), len(api.calls)) == ({96}, {None}, 4)
     assert "speech" in library.search("otters hold hands")[0].channels
 
 

@@ -48,8 +48,8 @@ def test_changed_subtitles_replace_the_speech_and_keep_the_frames(library, model
     assert library.add(talk.parent)[0].state == "updated"
     assert "train" not in repr(snapshot(library))
     assert "ferry" in library.tree(talk)[0, 1].card.summary
-    # One passage, its event and the scene.
-    assert (models.captioner.work, models.text.work) == (captions, vectors + 3)
+    # One passage, its event, the scene and a new name.
+    assert (models.captioner.work, models.text.work) == (captions, vectors + 4)
 
 
 def test_broken_or_deleted_subtitles_lose_no_speech(library, talk):

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -27,6 +28,26 @@ def vtgraph(folder, models, monkeypatch, capsys):
     return run
 
 
+def test_ask_and_its_exam(vtgraph, talk, api, tmp_path, monkeypatch):
+    vtgraph("add", talk)
+    assert "“Penguins huddle" in vtgraph("ask", "why do penguins huddle?").out
+    model = ["--llm", "big", "--base-url", api.url]
+    out, err = vtgraph("ask", "why do penguins huddle?", *model, "--trace")
+    assert "says so [1].\n\n[1] talk.mp4  0:00-2:10" in out and err.startswith("· search")
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "last.json").write_text(json.dumps(vtgraph("ask", "Who huddles?", "--json")))
+    assert vtgraph("ask", "Why?", "--after", "last.json", "--json")["earlier"]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("Who huddles?\n\nWhy?\n"))
+    assert vtgraph("ask", *model).out.count("says so") == 2
+    assert "Who huddles?" in str(api.calls[-1].body)
+
+    asked = {"question": "Who?", "options": ["A. x", "B. y"], "answer": "A", "task_type": "Who"}
+    (tmp_path / "talk.json").write_text(json.dumps([asked]))
+    assert vtgraph("eval", "talk.json", *model).out.split()[-4:] == ["all", "1", "1", "100.0%"]
+    assert (tmp_path / "talk.answers.jsonl").exists()
+
+
 def test_entities_clip_and_eval(vtgraph, talk, transcript, tmp_path, monkeypatch):
     said = transcript("a.srt", "We saw Ann Lee in New York.", "We love the Big Apple.")
     vtgraph("add", talk, said)
@@ -37,7 +58,7 @@ def test_entities_clip_and_eval(vtgraph, talk, transcript, tmp_path, monkeypatch
     assert "-occurs with-> Ann Lee" in shown and "a.srt  1:05-1:57  We love" in shown
     assert len(vtgraph("entities", "path", "Ann Lee", "Big Apple", "--json")) == 1
     assert vtgraph("entities", "split", "New York", "Big Apple", "--json")["mentions"] == 1
-    assert vtgraph("search", "we saw", "--entity", "Big Apple", "--end", "1:00", "--json") == []
+    assert vtgraph("search", "we saw", "--entity", "Big Apple", "--end", "0:50", "--json") == []
     assert "Nothing matches well" in vtgraph("search", "tax returns of penguins abroad").err
 
     monkeypatch.chdir(tmp_path)

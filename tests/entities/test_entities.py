@@ -33,7 +33,7 @@ class Meanings(WordVectors):
 
 @pytest.fixture
 def models(models):
-    return replace(models, text=Meanings(dimensions=512))
+    return replace(models, text=Meanings())
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Asking language models for Cards. Nothing here reads or writes the graph."""
 
 import hashlib
-import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +11,7 @@ from vtgraph.build.batches import Shown
 from vtgraph.build.cards import Draft
 from vtgraph.build.prompts import Form, Overview
 from vtgraph.build.replies import card_from, findings_from, frame_cards_from
-from vtgraph.models.forms import material
+from vtgraph.models.forms import jpeg, material
 from vtgraph.models.replies import BadReply, reply_json
 from vtgraph.models.roles import ChatModel, ChatRequest
 from vtgraph.settings import Settings
@@ -142,7 +141,8 @@ class Author:
         images = sorted({shown.image for shown in batch})
         parts: list[Part] = []
         for number, image in enumerate(images, start=1):
-            parts += [material(image=number), self._jpeg(frames[image]["frame"])]
+            picture = self.store.read(frames[image]["frame"])
+            parts += [material(image=number), jpeg(picture, self.settings.image_side)]
         for number, shown in enumerate(batch, start=1):
             frame, image = frames[shown.frame], images.index(shown.image) + 1
             own = shown.frame == shown.image
@@ -178,12 +178,6 @@ class Author:
         reach, time = self.settings.frame_speech_seconds, frame["timestamp"]
         near = (cue.text for cue in self.cues if cue.start - reach <= time <= cue.end + reach)
         return prompts.speech(join(near)) if self.settings.speech_in_prompts else ""
-
-    def _jpeg(self, key: str) -> bytes:
-        image, jpeg = self.store.read(key), io.BytesIO()
-        image.thumbnail((self.settings.image_side,) * 2)
-        image.save(jpeg, "JPEG", quality=85)
-        return jpeg.getvalue()
 
     def _event_draft(self, event: Row, inputs: list[str], model: ChatModel, data: Any) -> Draft:
         said = event["speech"] if self.settings.speech_in_prompts else ""

@@ -145,10 +145,9 @@ class _Video:
                 rounds = self._settings.gleaning - done
                 images = min(len(children[event.id]), self._settings.event_frames)
                 text = _FINDINGS + self._speech_tokens(event.start, event.end)
-                if self._shop.vlm and images:
-                    yield from [("vlm", self._call(None, text, images))] * rounds
-                else:
-                    yield from [("llm", self._call(None, text))] * rounds
+                images *= bool(self._shop.vlm)
+                for _ in range(rounds):
+                    yield "vlm" if images else "llm", self._call(None, text, images)
         for _ in range(len(events) // _EVENTS_A_QUESTION):
             yield "llm", Usage(calls=1, input_tokens=6000, output_tokens=1500)
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from vtgraph.models.caption import without_invented_writing
 from vtgraph.text import clock, content_terms, join, shorten
 from vtgraph.tree.cards import L1Card, L2Card, L3Card
 from vtgraph.tree.nodes import L1Node, L2Node, L3Node
@@ -31,10 +32,6 @@ _ACTION = re.compile(rf"\b(?:is|are|while) ([a-z]+ing\b(?: {_JOINT})*(?: {_WORD}
 _FRAMING = re.compile(
     r"^(?:The|This) image (?:shows|features|depicts|displays|contains|is(?: of)?) "
 )
-_QUOTATION = re.compile(
-    r",?(?: (?:that|which))?(?: (?:reads|says|reading|saying|labeled(?: as)?|titled|named|called"
-    r'|and|with the (?:words?|text|title)))?:? "([^"]*?)([.,]?)(?:"|$)'
-)
 _NOT_THINGS = re.compile(
     r"\b(?:background|image|photo|picture|view|close-up|screenshot|group|few|[a-z]+ally)$"
 )
@@ -43,7 +40,7 @@ _NOT_THINGS = re.compile(
 def frame_card(seen: L3Card, caption: str | None) -> L3Card:
     """Complete a Card that has its text and colours. No caption means a blank frame."""
     colors = " and ".join(seen.visual_attributes.dominant_colors)
-    checked = _without_invented_writing(caption or "", seen.visible_text)
+    checked = without_invented_writing(caption or "", seen.visible_text)
     summary = _FRAMING.sub("", checked or f"A {'blank ' * (caption is None)}{colors} picture.")
     words = re.sub(r'"[^"]*"', ",", checked.lower()).replace(" in front of ", " before ")
     things = (thing for thing in _THING.findall(words) if not _NOT_THINGS.search(thing))
@@ -55,16 +52,6 @@ def frame_card(seen: L3Card, caption: str | None) -> L3Card:
         visible_text=seen.visible_text,
         visual_attributes=seen.visual_attributes,
     )
-
-
-def _without_invented_writing(caption: str, on_screen: Sequence[str]) -> str:
-    """A small VLM quotes signs that are not there. Keep only quotations that OCR saw too."""
-    seen = _letters("".join(on_screen))
-    return _QUOTATION.sub(lambda q: q[0] if _letters(q[1]) in seen else q[2], caption)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.lower()))
 
 
 def event_card(event: L2Node) -> L2Card:

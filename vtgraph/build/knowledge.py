@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from filelock import FileLock
+
 from vtgraph.build import speech
 from vtgraph.build.job import Job, Workshop
 from vtgraph.entities import derive, judge, linking, local, mentions
@@ -18,25 +20,32 @@ def is_pending(shop: Workshop, job: Job) -> bool:
 
 
 def run(shop: Workshop, job: Job, lease: Lease) -> None:
+    if job.video["unmined"]:
+        _extract(shop, job, lease)
+    # Names belong to no video's lease, and two builders should not both pay for them.
+    with FileLock(shop.schema_lock.with_name("names.lock")):
+        _resolve(shop, job)
+    shop.report("entities", job.name, 1, 1)
+
+
+def _resolve(shop: Workshop, job: Job) -> None:
     def embed(texts: Sequence[str]) -> list[list[float]]:
         shop.report("entities", job.name)
         return list(shop.text_embedder.embed_texts(texts).tolist())
 
-    if job.video["unmined"]:
-        _extract(shop, job, lease)
     linking.link_new_names(shop.graph, embed, lambda tx: run_step(tx, shop.space_guard("text")))
     derive.settle(shop.graph)
-    if shop.llm:
-        try:
-            judge.judge_close_calls(shop.graph, shop.llm, job.video_id)
-            judge.summarise(shop.graph, shop.llm, job.video_id)
-        except CallError as error:
-            derive.settle(shop.graph)
-            job.notes.append(
-                f"Some like names are still apart, or some entities have no summary, because "
-                f"{error}. Add it again to retry."
-            )
-    shop.report("entities", job.name, 1, 1)
+    if not shop.llm:
+        return
+    try:
+        judge.judge_close_calls(shop.graph, shop.llm, job.video_id)
+        judge.summarise(shop.graph, shop.llm, job.video_id)
+    except CallError as error:
+        derive.settle(shop.graph)
+        job.notes.append(
+            "Some like names are still apart, or some entities have no summary, because "
+            f"{error}. Add it again to retry."
+        )
 
 
 def _extract(shop: Workshop, job: Job, lease: Lease) -> None:

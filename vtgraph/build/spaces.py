@@ -28,6 +28,13 @@ from vtgraph.tree.nodes import Matrix
 
 _BATCH = {"text": 64, "image": 8, "sound": 8}
 _SILENCE = 1e-3
+_UNRELATED = (
+    "Stir the sauce until it thickens.",
+    "Interest rates rose again last quarter.",
+    "The goalkeeper missed the second half.",
+    "Click the icon to open the settings.",
+    "Whales migrate north in spring.",
+)
 _DEFAULTS = {"text": hub.TEXT_MODEL, "image": hub.IMAGE_MODEL}
 
 
@@ -62,8 +69,12 @@ def claim(
 ) -> SpaceModel:
     """Make the space ready for this model's vectors, and return its record."""
     mine = SpaceModel(model.name, model.url, embedder.embed_query(schema.PROBE_TEXT))
-
     with FileLock(lock):
+        known = schema.space_models(graph, ready_only=False).get(space)
+        if space == "text" and not (known and mine.is_same(known)):
+            vectors = embedder.embed_texts(_UNRELATED)
+            cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+            mine = mine._replace(unrelated=min(round(float(cosines.mean()), 2), 0.99))
         recorded = schema.settle_space(graph, space, mine)
         if not may_replace:
             schema.check_model(space, mine, recorded)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from vtgraph.cli import entities, find, index, operate, use
+from vtgraph.cli import ask, entities, evaluate, find, index, operate, use
 from vtgraph.cli.output import warn
 from vtgraph.errors import UsageError, VtgraphError
 from vtgraph.version import __version__
@@ -17,12 +17,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (index.add, find.search, find.clip, use.show, index.tag, index.remove, use.demo):
+app.command()(index.add)
+app.command("list")(use.list_videos)
+for command in (use.show, index.tag, index.remove, find.search, ask.ask, find.clip, ask.mcp):
     app.command()(command)
-app.command("eval")(find.evaluate)
+app.command("eval")(evaluate.evaluate)
+app.command()(use.demo)
 app.command()(operate.doctor)
 app.add_typer(entities.entities, name="entities")
-app.command("list")(use.list_videos)
 app.add_typer(operate.db, name="db")
 
 
@@ -45,7 +47,7 @@ def options(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Index long videos into Neo4j and find moments in them."""
+    """Index long videos into Neo4j, find moments in them, and answer questions."""
     context.obj = library
 
 

@@ -1,4 +1,4 @@
-"""Commands that find moments, cut them out, and score the finding."""
+"""Commands that find moments and cut them out."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from vtgraph.cli.output import say, say_json, say_table, say_wrapped, span, warn
+from vtgraph.cli.output import say, say_json, say_wrapped, span, warn
 from vtgraph.cli.shared import AsJson, InVideos, RecordedFrom, RecordedTo, WithTags, open_existing
 from vtgraph.errors import NotFoundError, UsageError
 from vtgraph.text import shorten
 
 if TYPE_CHECKING:
-    from vtgraph.exchange.evaluation import Scores
     from vtgraph.search.hits import Hit
 
 
@@ -96,32 +95,6 @@ def clip(
     say_json({"path": str(path)}) if as_json else say(f"Wrote {path}.")
 
 
-def evaluate(
-    context: typer.Context,
-    queries: Annotated[Path, Argument(help="JSON Lines of query, video and spans.")],
-    by_channel: Annotated[
-        bool, Option(help="Also search with each channel alone, and without it.")
-    ] = True,
-    as_json: AsJson = False,
-) -> None:
-    """Score search on labelled queries."""
-    from vtgraph.cli.progress import Display
-
-    with open_existing(context) as library, Display() as display:
-        result = library.evaluate(queries, by_channel=by_channel, progress=display)
-    if as_json:
-        return say_json(result)
-    first, five = (round(share * result.queries) for share in (result.hit_at_1, result.hit_at_5))
-    say(
-        f"Of {result.queries:,} queries, {first:,} are right at rank 1 and {five:,} in the top 5. "
-        f"The median search took {result.median_ms:.0f} ms.\n"
-    )
-    rows = [_score_row("all", result)]
-    rows += [_score_row(f"without {name}", s.without) for name, s in result.channels.items()]
-    rows += [_score_row(f"only {name}", s.alone) for name, s in result.channels.items()]
-    return say_table(["CHANNELS", "hit@1", "hit@5", "mIoU"], rows)
-
-
 def say_hits(hits: Sequence["Hit"]) -> None:
     if not hits:
         warn("Nothing found.")
@@ -131,7 +104,3 @@ def say_hits(hits: Sequence["Hit"]) -> None:
         why = ", ".join(hit.channels) + ("; weak" if hit.weak and not all_weak else "")
         say(f"{rank}. {hit.video}  {span(hit.start, hit.end)}  ({why})  {hit.node_ids[0]}")
         say_wrapped(shorten(hit.text, 500), 3)
-
-
-def _score_row(name: str, scores: "Scores") -> list[str]:
-    return [name, *(f"{score:.3f}" for score in (scores.hit_at_1, scores.hit_at_5, scores.miou))]

@@ -8,7 +8,16 @@ import typer
 from typer import Option
 
 from vtgraph.cli.output import count, say, say_json, warn
-from vtgraph.cli.shared import AsJson, VideoName, exists, folder_of, open_existing, open_library
+from vtgraph.cli.shared import (
+    AsJson,
+    BaseUrl,
+    Budget,
+    VideoName,
+    exists,
+    folder_of,
+    open_existing,
+    open_library,
+)
 from vtgraph.text import clock
 
 if TYPE_CHECKING:
@@ -65,9 +74,7 @@ def add(
     llm: Annotated[str | None, Option(help="A hosted text model. Default: the --vlm.")] = None,
     embedding_model: Annotated[str | None, Option(help="A hosted model for text vectors.")] = None,
     transcription_model: Annotated[str | None, Option(help="A hosted model for speech.")] = None,
-    base_url: Annotated[
-        str | None, Option(metavar="URL", help="Their OpenAI-compatible server. Default: OpenAI.")
-    ] = None,
+    base_url: BaseUrl = None,
     card_language: Annotated[
         str | None, Option(help="The language of hosted Cards. Default: the video's.")
     ] = None,
@@ -78,9 +85,7 @@ def add(
         int | None, Option(help="Most extra calls an event for entities missed. Default: 0.")
     ] = None,
     concurrency: Annotated[int | None, Option(help="Calls at once. Default: 16.")] = None,
-    budget: Annotated[
-        str | None, Option(help="Stop before this: 2.50 in money, '200 calls' or '1M tokens'.")
-    ] = None,
+    budget: Budget = None,
     price_in: Annotated[float | None, Option(help="The price of a million tokens in.")] = None,
     price_out: Annotated[float | None, Option(help="The price of a million tokens out.")] = None,
     dry_run: Annotated[

@@ -17,10 +17,15 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
-def say(text: str = "", file: TextIO | None = None) -> None:
+def write(text: str, file: TextIO | None = None) -> None:
     file = file or sys.stdout
     encoding = file.encoding or "utf-8"
-    print(printable(text).encode(encoding, "replace").decode(encoding), file=file, flush=True)
+    file.write(printable(text).encode(encoding, "replace").decode(encoding))
+    file.flush()
+
+
+def say(text: str = "", file: TextIO | None = None) -> None:
+    write(text + "\n", file)
 
 
 def warn(text: str) -> None:

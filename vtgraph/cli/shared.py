@@ -1,7 +1,7 @@
 """Options and steps that several commands have."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -23,6 +23,19 @@ RecordedFrom = Annotated[
 ]
 RecordedTo = Annotated[
     str | None, typer.Option(metavar="DATE", help="Only videos recorded on this day or earlier.")
+]
+AnswerMode = Annotated[
+    Literal["fast", "thorough", "agent"], typer.Option(help="One call, four, or a loop of tools.")
+]
+AnswerModel = Annotated[
+    str | None, typer.Option(help="A hosted model to answer. Without any, it quotes the videos.")
+]
+VisionModel = Annotated[str | None, typer.Option(help="A hosted vision model to inspect frames.")]
+BaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="Their OpenAI-compatible server. Default: OpenAI.")
+]
+Budget = Annotated[
+    str | None, typer.Option(help="Stop before this: 2.50 in money, '200 calls' or '1M tokens'.")
 ]
 
 
@@ -47,8 +60,12 @@ def open_library(folder: Path, **settings: Any) -> "Library":
         return Library.open(folder, progress=display, **settings)
 
 
-def open_existing(context: typer.Context) -> "Library":
+def existing_folder(context: typer.Context) -> Path:
     """A mistyped folder should be an error, not a new and empty library."""
     if not exists(folder := folder_of(context)):
         raise NotFoundError(f"There is no library at {folder}. `vtgraph add FILE` makes one.")
-    return open_library(folder)
+    return folder
+
+
+def open_existing(context: typer.Context, **settings: Any) -> "Library":
+    return open_library(existing_folder(context), **settings)

@@ -11,7 +11,7 @@ from vtgraph.cli.shared import AsJson, RecordedFrom, RecordedTo, WithTags, open_
 from vtgraph.text import clock, shorten
 
 if TYPE_CHECKING:
-    from vtgraph.tree.nodes import Node, Passage, Video
+    from vtgraph.tree.nodes import Node, Note, Passage, Video
 
 
 def list_videos(
@@ -103,11 +103,11 @@ def _say_outline(node: "Node") -> None:
     say_wrapped(shorten(node.card.summary, 200) or "(no Card yet)", indent + 4)
 
 
-def _say_node(node: "Node | Passage") -> None:
-    from vtgraph.tree.nodes import Passage
+def _say_node(node: "Node | Passage | Note") -> None:
+    from vtgraph.tree.nodes import Note, Passage
 
     say(f"{span(node.start, node.end)}  {node.id}")
-    if isinstance(node, Passage):
+    if isinstance(node, Passage | Note):
         return say_wrapped(node.text, 2)
     fields = node.card.properties() | node.model_dump(include={"speech", "frame", "card_model"})
     for name, value in fields.items():

@@ -46,7 +46,8 @@ def extract(events: Sequence[Row], cues: Sequence[Cue], language: str | None) ->
     full_names = _full_names([s.phrase for event in sightings for s in event])
     by_event: list[dict[str, list[_Sighting]]] = []
     for event in sightings:
-        by_event.append(by_key := defaultdict(list))
+        by_key: dict[str, list[_Sighting]] = defaultdict(list)
+        by_event.append(by_key)
         for sighting in event:
             phrase = full_names.get(sighting.phrase.text, sighting.phrase)
             by_key[name_key(phrase.text)].append(sighting._replace(phrase=phrase))

@@ -117,7 +117,7 @@ def likeness(key: str, other: str, cosine: float) -> Likeness | None:
 def _respelled(word: str, other: str) -> bool:
     """Colour and color, but not Daniel and Daniela, nor typical and atypical."""
     same_ends = word[0] == other[0] and word[-1] == other[-1] and script(word) != "CJK"
-    ratio = SequenceMatcher(None, *sorted([word, other])).ratio()
+    ratio = SequenceMatcher(None, min(word, other), max(word, other)).ratio()
     return _singular(word) == _singular(other) or (same_ends and ratio >= _SAME_WORD)
 
 

@@ -32,6 +32,7 @@ _VAGUE = frozenset(
     tomorrow type use way week year yesterday everybody everyone somebody anybody anyone kind sort
     东西 事情 时候 问题 大家 地方 方面 情况 时间 部分 样子 感觉 例子 意思""".split()
 )
+_BEFORE_A_VERB = frozenset("i we you they he she can could will would should must may".split())
 _CLASSIFYING = re.compile(r"(?:al|ic|ar|ary|ive|ised|ized|ient)$")
 _NOT_CLASSIFYING = frozenset(
     """actual additional basic final general initial particular real several similar special
@@ -70,6 +71,8 @@ class Reader:
                 tags[i] = "NAME"
             elif not content_terms(token) or not token[0].isalpha() or re.search("['’]", token):
                 tags[i] = "DT" if tags[i] in ("DT", "PRP$") else "-"
+            elif i and tokens[i - 1].lower() in _BEFORE_A_VERB:
+                tags[i] = "VB"
             elif not token.islower():
                 tags[i] = _tags([token.lower()])[0]
         position = 0

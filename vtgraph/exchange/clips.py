@@ -29,7 +29,7 @@ def write_clip(
         raise MediaError(f"{video.name} is subtitles alone, so there is nothing to play.")
     if not (0 <= start < min(end, video.duration) and margin >= 0):
         raise UsageError(
-            f"A clip must end after its start, and start within the video's {clock(video.duration)}."
+            f"A clip must end after it starts, and start before {clock(video.duration)}."
         )
     if not (source := intact_file(graph, video.id)):
         raise MediaError(

@@ -1,18 +1,16 @@
 """Files of labelled queries: one JSON object a line, with `query`, `video` and `spans`."""
 
-import json
-import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from vtgraph.errors import UsageError
-from vtgraph.text import decode, seconds
+from vtgraph.exchange.records import read_records
+from vtgraph.text import seconds
 from vtgraph.tree.cards import Frozen
 
-MAX_BYTES = 100 * 10**6
-_BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1a]*")
+_EXAMPLE = '{"query": "a red car", "video": "cars.mp4", "spans": [[15, 19]]}'
 
 
 def _in_order(span: tuple[float, float]) -> tuple[float, float]:
@@ -35,36 +33,19 @@ class Label(Frozen):
     spans: Annotated[list[Span], Field(min_length=1)]
 
 
-def read_labels(path: Path) -> list[Label]:
-    """Objects that run over several lines, or stand in a JSON list, are read as well."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UsageError(f"{path.name} is larger than the limit of 100 MB.")
-        text = decode(path.read_bytes())[0]
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeError:
-        raise UsageError(f"{path.name} is not text. Save it as UTF-8.") from None
+def has_labels(path: Path) -> bool:
+    """Whether it is this kind of file, and not a benchmark's questions."""
+    records = [] if path.is_dir() else read_records(path)
+    return any(isinstance(r.fields, dict) and {"query", "spans"} & {*r.fields} for r in records)
 
-    labels: list[Label] = []
-    decoder, place = json.JSONDecoder(), 0
-    while (between := _BETWEEN.match(text, place)) and (start := between.end()) < len(text):
+
+def read_labels(path: Path) -> list[Label]:
+    labels = []
+    for record in read_records(path):
         try:
-            fields, place = decoder.raw_decode(text, start)
-            labels.append(Label.model_validate(fields))
-        except (ValueError, RecursionError) as error:
-            line = len((text[:start] + ".").splitlines())
-            raise UsageError(f"{path.name}, line {line}: {_reason(error)}.") from None
+            labels.append(Label.model_validate(record.fields))
+        except ValidationError as error:
+            raise UsageError(f"{record.mistake(error)} A line looks like {_EXAMPLE}") from None
     if not labels:
         raise UsageError(f"{path.name} holds no queries.")
     return labels
-
-
-def _reason(error: Any) -> str:
-    if not isinstance(error, ValidationError):
-        return f"it is not JSON ({getattr(error, 'msg', 'nested too deeply')})"
-    problem = error.errors()[0]
-    where = f"`{problem['loc'][0]}`" if problem["loc"] else "it"
-    example = '{"query": "a red car", "video": "cars.mp4", "spans": [[15, 19]]}'
-    reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"{where} is wrong ({reason}). A line looks like {example}"

@@ -56,6 +56,10 @@ class KeeperClient:
         reply = self._ask(ask="embed", space=space, model=model, texts=list(texts))
         return np.array(reply["vectors"], np.float32)
 
+    def embed_documents(self, model: str, texts: Sequence[str]) -> Matrix:
+        reply = self._ask(ask="embed", model=model, documents=list(texts))
+        return np.array(reply["vectors"], np.float32)
+
     def embed_image(self, model: str, image: Image) -> Matrix:
         image.save(png := io.BytesIO(), "PNG", compress_level=1)
         reply = self._ask(ask="embed", model=model, png=base64.b64encode(png.getvalue()).decode())

@@ -106,6 +106,8 @@ class Keeper:
                     return {
                         "vectors": self._embedder("image", model).embed_images([image]).tolist()
                     }
+                case {"ask": "embed", "model": model, "documents": texts}:
+                    return {"vectors": self._embedder("text", model).embed_texts(texts).tolist()}
                 case {"ask": "stop"}:
                     self.stopping.set()
             return {}

@@ -28,6 +28,12 @@ class QueryVectors:
             return np.stack([embedder.embed_query(text) for text in texts])
         return self.keeper.embed(space, model.name, texts)
 
+    def of_documents(self, model: ModelName, texts: Sequence[str]) -> Matrix:
+        """Some models embed what is searched for otherwise than what is searched."""
+        if model.url or self.shelf.at_hand("text", model.name):
+            return self.shelf.text(model, self.settings, Reporter()).embed_texts(texts)
+        return self.keeper.embed_documents(model.name, texts)
+
     def of_image(self, model: ModelName, image: Image) -> Matrix:
         if embedder := self.shelf.at_hand("image", model.name):
             return np.asarray(embedder.embed_images([image])[0])

@@ -10,21 +10,17 @@ from typing import Any
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Stream
 
 from vtgraph.errors import MediaError
-from vtgraph.media.container import audio_stream, decoded, picture_stream, reading, timeline
+from vtgraph.media.container import audio_stream, picture_stream, reading
 from vtgraph.media.frames import Pixels, Sampling
 from vtgraph.media.pyav_scan import Converter
+from vtgraph.media.stills import Timed, frames_from
 
 _LONGEST_SIDE = 1920
 _RATE = 48_000
-_RUN_UP = 10
-"""Seconds decoded before the span. Some files take a while after a keyframe to show a true one."""
 _LONGEST_STILL = 0.5
 _BT601 = 6
-
-Timed = tuple[float, Any]
 
 
 def cut(source: Path, start: float, end: float, target: Path) -> None:
@@ -49,8 +45,9 @@ def cut(source: Path, start: float, end: float, target: Path) -> None:
             raise MediaError(f"{source.name} has nothing that plays there.")
         for _, stream, frame in heapq.merge(*tracks, key=lambda timed: timed[0]):
             out.mux(stream.encode(frame))
-        for stream in out.streams:
-            out.mux(stream.encode(None))
+        encoders: list[Any] = list(out.streams)
+        for encoder in encoders:
+            out.mux(encoder.encode(None))
 
 
 def _pictures(container: InputContainer, start: float, end: float) -> Iterator[Timed]:
@@ -60,7 +57,7 @@ def _pictures(container: InputContainer, start: float, end: float) -> Iterator[T
     stream.thread_type = "AUTO"
     convert = Converter(stream, Sampling(max_side=_LONGEST_SIDE))
     shown, since = None, 0.0
-    for time, frame in _from(container, stream, start):
+    for time, frame in frames_from(container, stream, start):
         if time >= end and shown:
             break
         if shown and round(time - start, 3) > since:
@@ -89,7 +86,7 @@ def _sounds(container: InputContainer, start: float, end: float) -> Iterator[Tim
     if not (stream := audio_stream(container)):
         return
     length, written, layout = round((end - start) * _RATE), 0, None
-    for time, frame in _from(container, stream, start):
+    for time, frame in frames_from(container, stream, start):
         if layout != (layout := (frame.layout.name, frame.sample_rate, frame.format.name)):
             resampler = av.AudioResampler("fltp", "stereo", _RATE)
         frame.pts = None
@@ -110,23 +107,3 @@ def _audio_frame(position: int, samples: Any) -> Timed:
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples, np.float32), "fltp", "stereo")
     frame.sample_rate, frame.pts, frame.time_base = _RATE, position, Fraction(1, _RATE)
     return position / _RATE, frame
-
-
-def _from(container: InputContainer, stream: Any, start: float) -> Iterator[Timed]:
-    """Frames with their times, beginning at or before `start`."""
-    seconds = timeline(container, stream)
-    # A file with no index can land past the place that was asked for.
-    for run_up in (_RUN_UP, 6 * _RUN_UP, start + _RUN_UP):
-        if start > _RUN_UP:
-            _seek(container, stream, start - run_up)
-        frames = ((seconds(f.pts), f) for f in decoded(container, stream) if f.pts is not None)
-        first = next(frames, None)
-        if start <= run_up or (first and first[0] <= start):
-            yield from [first] if first else []
-            yield from frames
-            return
-
-
-def _seek(container: InputContainer, stream: Stream, time: float) -> None:
-    time += (container.start_time or 0) / av.time_base
-    container.seek(round(time / (stream.time_base or 1)), stream=stream)

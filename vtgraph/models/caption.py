@@ -1,5 +1,6 @@
 """One-sentence captions from a small local vision-language model."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
@@ -11,6 +12,10 @@ from vtgraph.models.runtime import choose_device, choose_dtype, loading
 # A model this small loops or invents things when asked for JSON, so ask one plain question.
 _QUESTION = "Describe this image in one sentence."
 _MAX_TOKENS = 48
+_QUOTATION = re.compile(
+    r",?(?: (?:that|which))?(?: (?:reads|says|reading|saying|labeled(?: as)?|titled|named|called"
+    r'|and|with the (?:words?|text|title)))?:? "([^"]*?)([.,]?)(?:"|$)'
+)
 
 
 class LocalCaptioner:
@@ -44,6 +49,16 @@ class LocalCaptioner:
                 tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True
             )
         return [_whole(reply) for reply in replies]
+
+
+def without_invented_writing(caption: str, on_screen: Sequence[str]) -> str:
+    """A small VLM quotes signs that are not there. Keep only quotations that OCR saw too."""
+    seen = _letters("".join(on_screen))
+    return _QUOTATION.sub(lambda q: q[0] if _letters(q[1]) in seen else q[2], caption)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 def _whole(reply: str) -> str:

@@ -3,12 +3,18 @@
 import base64
 from typing import Any
 
+from vtgraph.models.completions import read_completion, read_stream
 from vtgraph.models.connection import Connection, Rejected
 from vtgraph.models.roles import ChatReply, ChatRequest
 from vtgraph.text import token_count
 from vtgraph.tree.usage import Usage
 
 _FORMATS = ("json_schema", "json_object", None)
+_STREAMING: tuple[dict[str, Any], ...] = (
+    {"stream": True, "stream_options": {"include_usage": True}},
+    {"stream": True},
+    {},
+)
 _FORMAT_CLUES = ("response_format", "schema", "json", "structured", "grammar")
 
 
@@ -17,6 +23,7 @@ class HostedChat:
         self._connection = connection
         self.name = connection.endpoint.model
         self._format = 0
+        self._streaming = _STREAMING
         self._limit_name = (
             "max_completion_tokens" if connection.endpoint.is_openai else "max_tokens"
         )
@@ -25,12 +32,15 @@ class HostedChat:
         """A rejected request costs nothing, so find what the server takes by asking for less."""
         form, limit_name = self._format, self._limit_name
         while True:
+            streaming = self._streaming
             try:
                 reply = self._send(request, _FORMATS[form], limit_name)
             except Rejected as error:
                 said = str(error).lower()
                 if limit_name == "max_tokens" and "max_completion_tokens" in said:
                     limit_name = "max_completion_tokens"
+                elif "stream" in said and request.on_text and streaming[1:]:
+                    self._streaming = streaming[1:]
                 elif _FORMATS[form] and request.schema:
                     form += 1
                     if any(clue in said for clue in _FORMAT_CLUES):
@@ -46,30 +56,48 @@ class HostedChat:
         if form and request.schema:
             schema = {"json_schema": {"name": "reply", "strict": True, "schema": request.schema}}
             options["response_format"] = {"type": form} | (schema if form == "json_schema" else {})
-        at_most = request.at_most()
-        content = list(map(_part, request.parts)) if at_most.images else request.text
-        messages: Any = [
-            {"role": "system", "content": request.system},
-            {"role": "user", "content": content},
-        ]
+        if request.tools:
+            options |= {
+                "tools": request.tools,
+                **({"tool_choice": "none"} if request.last_word else {}),
+            }
+        if request.on_text:
+            options |= self._streaming[0]
+        at_most, messages = request.at_most(), _messages(request)
 
         def attempt() -> tuple[ChatReply, Usage]:
             create = self._connection.client.chat.completions.create
-            completion = create(model=self.name, messages=messages, **options)
-            choice = completion.choices[0]
-            reply = ChatReply(
-                text=choice.message.content or "",
-                truncated=choice.finish_reason == "length",
-                refused=bool(choice.message.refusal) or choice.finish_reason == "content_filter",
-            )
-            counted = completion.usage
+            response = create(model=self.name, messages=messages, **options)
+            if request.on_text and options.get("stream"):
+                reply, counted = read_stream(response, request.on_text, self.name)
+            else:
+                reply, counted = read_completion(response)
+            written = token_count(reply.text + "".join(c.arguments for c in reply.tool_calls))
             tokens = {
                 "input_tokens": (counted and counted.prompt_tokens) or at_most.input_tokens,
-                "output_tokens": (counted and counted.completion_tokens) or token_count(reply.text),
+                "output_tokens": (counted and counted.completion_tokens) or written,
             }
             return reply, at_most.model_copy(update=tokens)
 
         return self._connection.call(attempt, at_most)
+
+
+def _messages(request: ChatRequest) -> Any:
+    has_images = any(isinstance(part, bytes) for part in request.parts)
+    content = list(map(_part, request.parts)) if has_images else request.text
+    messages: list[dict[str, Any]] = [
+        {"role": "system", "content": request.system},
+        {"role": "user", "content": content},
+    ]
+    for reply, results in request.turns:
+        calls = [
+            {"id": id_, "type": "function", "function": {"name": name, "arguments": arguments}}
+            for id_, name, arguments in reply.tool_calls
+        ]
+        messages.append({"role": "assistant", "content": reply.text, "tool_calls": calls})
+        for call, result in zip(reply.tool_calls, results, strict=True):
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+    return messages + [{"role": "user", "content": request.last_word}] * bool(request.last_word)
 
 
 def _part(part: str | bytes) -> dict[str, Any]:

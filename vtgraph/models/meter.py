@@ -24,6 +24,10 @@ class Receipt:
     """What the call turned out to use. None for one that the server turned down."""
 
 
+class Tally:
+    usage = Usage()
+
+
 class Meter:
     def __init__(self, budget: Budget | None = None, cancel: Event | None = None) -> None:
         self._budget = budget
@@ -83,6 +87,7 @@ class Meter:
                 if receipt.usage:
                     self.spent += (used := priced(receipt.usage, prices))
                     self._unstored[_ACCOUNT.get((self, None))[1]] += used
+                    _TALLY.get(Tally()).usage += used
                     ratio = used.input_tokens / max(at_most.input_tokens, 1)
                     self._undercount[kind] = max(self._undercount.get(kind, 1), ratio)
                 self._reserved.pop(ticket, None)
@@ -115,6 +120,17 @@ class Meter:
 
 
 _ACCOUNT: ContextVar[tuple[Meter, str | None]] = ContextVar("account")
+_TALLY: ContextVar[Tally] = ContextVar("tally")
+
+
+@contextmanager
+def counting(tally: Tally) -> Iterator[None]:
+    """Adds up what the calls made inside use, though others share their meter."""
+    token = _TALLY.set(tally)
+    try:
+        yield
+    finally:
+        _TALLY.reset(token)
 
 
 def current_meter() -> Meter:

@@ -24,9 +24,8 @@ def reply_json(reply: ChatReply) -> Any:
     if reply.truncated or len(reply.text) > _LONGEST_REPLY:
         raise BadReply("the reply ran past its token limit")
     text = reply.text.strip()
-    if not text.startswith(("{", "[", "`")):  # some servers send only the closing tag
-        text = re.split(r"</think(?:ing)?>|<think(?:ing)?>(?!.*</think)", text, flags=re.DOTALL)[-1]
-        text = "" if "<think" in reply.text and "</think" not in reply.text else text
+    if not text.startswith(("{", "[", "`")):
+        text = without_thinking(text)
     if not (opening := re.search(r"\{|\[\s*\{", text)):
         raise BadReply("the reply has no JSON" if text.strip() else "the reply is empty")
     text = text[opening.start() :]
@@ -39,6 +38,12 @@ def reply_json(reply: ChatReply) -> Any:
         return json_repair.loads(text[: text.rindex(closing) + 1])
     except (ValueError, RecursionError):
         raise BadReply("the reply is not JSON") from None
+
+
+def without_thinking(text: str) -> str:
+    """What follows a model's thoughts. Some servers send only their closing tag."""
+    after = re.split(r"</think(?:ing)?>", text)[-1]
+    return "" if re.search("<think(?:ing)?>", after) else after
 
 
 def plain_text(value: Any) -> str:

@@ -1,6 +1,6 @@
 """What vtgraph asks of a model. All vectors have unit length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, NamedTuple, Protocol
@@ -30,6 +30,27 @@ def image_tokens(width: int, height: int) -> int:
     return max(85, width * height // _PIXELS_PER_TOKEN)
 
 
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+    """As JSON."""
+
+
+@dataclass(frozen=True)
+class ChatReply:
+    text: str
+    truncated: bool = False
+    refused: bool = False
+    tool_calls: Sequence[ToolCall] = ()
+
+
+class ToolTurn(NamedTuple):
+    reply: ChatReply
+    results: Sequence[str]
+    """One for each of its calls."""
+
+
 @dataclass(frozen=True)
 class ChatRequest:
     system: str
@@ -38,6 +59,14 @@ class ChatRequest:
     schema: dict[str, Any] | None
     """The JSON Schema that the reply should follow, which `system` also puts in words."""
     max_tokens: int
+    on_text: Callable[[str], object] | None = None
+    """May be given the reply's text piece by piece, as it is written."""
+    tools: Sequence[dict[str, Any]] = ()
+    """In OpenAI's form."""
+    turns: Sequence[ToolTurn] = ()
+    """The tool calls since the user's message."""
+    last_word: str | None = None
+    """A message of the user's after those, which also means that no tool may be called."""
 
     @property
     def text(self) -> str:
@@ -45,15 +74,12 @@ class ChatRequest:
 
     def at_most(self) -> Usage:
         sizes = [open_image(BytesIO(part)).size for part in self.parts if isinstance(part, bytes)]
-        tokens = token_count(self.system + self.text) + sum(image_tokens(*size) for size in sizes)
+        rest = [str(tool) for tool in self.tools] + [self.last_word or ""]
+        for reply, results in self.turns:
+            rest += [reply.text, *map(str, reply.tool_calls), *results]
+        tokens = token_count("".join([self.system, self.text, *rest]))
+        tokens += sum(image_tokens(*size) for size in sizes)
         return Usage(calls=1, images=len(sizes), input_tokens=tokens, output_tokens=self.max_tokens)
-
-
-@dataclass(frozen=True)
-class ChatReply:
-    text: str
-    truncated: bool = False
-    refused: bool = False
 
 
 class ChatModel(Protocol):

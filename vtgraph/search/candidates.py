@@ -53,13 +53,15 @@ class Gathered(NamedTuple):
     words: Words
     videos: dict[str, Row]
     found: dict[Channel, Scores]
+    unrelated: float
+    """The cosine that the text model gives to texts with nothing in common."""
 
 
 def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, Matrix]) -> Gathered:
     depth = max(_CANDIDATES, 5 * request.k)
     within = scope(transaction, request)
     found = match(transaction, request, vectors, within, depth)
-    spots = {}
+    spots: dict[str, tuple[float, float]] = {}
     if "graph" in request.channels and request.text:
         found["graph"], spots = match_graph(
             transaction, request.text, vectors.get("text"), within, depth
@@ -92,7 +94,8 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         candidates.append(Candidate(row["id"], video_id, *span, row, own, spots.get(row["id"])))
     candidates.sort(key=lambda each: (each.video_id, each.start, each.id))
     words = Words(request.text, rarity(transaction, request.text) if has_words else {})
-    return Gathered(candidates, words, {video["id"]: video for video in read["videos"]}, found)
+    videos = {video["id"]: video for video in read["videos"]}
+    return Gathered(candidates, words, videos, found, read["unrelated"] or 0)
 
 
 def _windows(seeds: Iterable[tuple[str, float, float]]) -> list[Row]:

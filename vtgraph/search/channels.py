@@ -26,7 +26,7 @@ def scope(transaction: Transaction, request: Request) -> dict[str, Any]:
         "video_ids": request.video_ids,
         "start": float(request.start),
         "end": float(min(request.end, _NEVER)),
-        "levels": [request.level] if request.level else [1, 2, 3],
+        "levels": [request.level] if request.level else [0, 1, 2, 3],
         "node_ids": None,
     }
     if request.entity_id:

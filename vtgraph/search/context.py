@@ -12,6 +12,8 @@ from vtgraph.search.words import Words
 STEMS_NEARBY, STEM_SECONDS = 2.0, 120
 PAIRS_NEARBY, PAIR_SECONDS = 1.8, 30
 """What it adds to have all the query's stems, or pairs, close by; and how close that is."""
+HEARD_AT_A_FRAME = 0.3
+"""How much the speech nearby counts for a frame, against its own words."""
 SUPPORT = 0.3
 """A candidate gets this share of what another channel gives to a node that overlaps it."""
 BROAD_NODE = 0.7
@@ -35,7 +37,9 @@ def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]
 
     distances = np.abs(middles[:, None] - middles)
     # A frame's Card repeats the last one's, and a broad Card its parts', so only speech adds up.
-    counted = (kinds == "P") & ~is_broad[:, None] | np.eye(len(candidates), dtype=bool)
+    heard = np.where(kinds == "P", 1, np.where(is_broad, 0, HEARD_AT_A_FRAME))
+    counted = np.maximum(np.outer(heard, kinds == "P"), np.eye(len(candidates)))
+    evidence[:, CHANNELS.index("keywords")] *= words.known
     of_stems, of_pairs = words.counts([c.row["text"] or "" for c in candidates])
     for counts, shares, worth, seconds in (
         (of_stems, words.stem_shares, STEMS_NEARBY, STEM_SECONDS),

@@ -14,6 +14,8 @@ from vtgraph.tree.nodes import Matrix
 
 _WORDS_READ, _LONGEST_NAME = 60, 6
 _NEIGHBOURS, _NEIGHBOUR_WORTH = 5, 0.15
+_ALIAS_WORTH = 3
+"""Where an entity goes by another name than the query's, no other channel counts for it."""
 _MENTIONS_READ = 500
 """Of one entity. One with more says little about where to look."""
 _UNIT = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
@@ -21,7 +23,7 @@ _UNIT = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 class GraphMatch(NamedTuple):
     scores: Scores
-    """By event: 1 for one that holds all that the query names, if it says nothing else."""
+    """By event: about 1 for one that holds a rare entity which is all that the query says."""
     spots: dict[str, tuple[float, float]]
     """By event, the span of its most telling mention."""
 
@@ -41,6 +43,7 @@ def match_graph(
     for row in rows:
         if not any(_is_part(row["key"], other) for other in longer):
             worth[row["id"]] = max(worth[row["id"]], shares[row["key"]])
+    named = set(worth)
     if vector is not None:
         for row in transaction.run("search.named_alike", vector=vector.tolist(), floor=CLOSE):
             worth[row["id"]] = max(worth[row["id"]], (row["cosine"] - CLOSE) / (1 - CLOSE))
@@ -54,9 +57,10 @@ def match_graph(
         # An entity that is everywhere counts for little.
         rare = 1 / (1 + log(1 + row["mentions"] / 20))
         value = worth[row["origin"]] * rare * (1 if row["is_named"] else _NEIGHBOUR_WORTH)
-        for event_id, start, end in row["events"]:
-            parts[event_id].append((value, start, end))
-    scores = {id_: min(1, sum(part[0] for part in found)) for id_, found in parts.items()}
+        for event_id, start, end, key in row["events"]:
+            is_alias = row["is_named"] and row["origin"] in named and key not in shares
+            parts[event_id].append((value * (_ALIAS_WORTH if is_alias else 1), start, end))
+    scores = {id_: sum(part[0] for part in found) for id_, found in parts.items()}
     best = sorted(scores, key=lambda id_: (-scores[id_], id_))[:limit]
     return GraphMatch(
         {id_: scores[id_] for id_ in best}, {id_: max(parts[id_])[1:] for id_ in best}

@@ -13,11 +13,11 @@ from vtgraph.search.fusion import matched
 from vtgraph.search.moments import Moment, Timeline, choose
 from vtgraph.search.request import Channel, Request
 from vtgraph.search.strength import is_weak
-from vtgraph.search.words import asks_for_an_account, keyword_terms
+from vtgraph.search.words import asks_for_an_account, best_lines
 from vtgraph.store import schema
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row, Transaction
-from vtgraph.text import join, terms
+from vtgraph.text import join
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix
 
@@ -128,7 +128,7 @@ def _hit(
         start=round(moment.start, 3),
         end=round(moment.end, 3),
         peak=round(moment.peak, 3),
-        text=(said or best.row["text"]) if best.kind == "P" else _shown(best.row, request),
+        text=(said or best.row["text"]) if best.kind in ("P", "N") else _shown(best.row, request),
         score=round(best.score, 4),
         weak=is_weak(moment, gathered, request),
         node_ids=tuple(dict.fromkeys([best.id, *(each.id for each in moment.merged), *events])),
@@ -139,10 +139,8 @@ def _hit(
 
 def _shown(node: Row, request: Request) -> str:
     """A Card's summary, and the on-screen lines that hold most of the query's words."""
-    wanted = set(keyword_terms(request.text))
     lines: list[str] = node["visible_text"] or []
-    shared = {line: len(wanted.intersection(terms(line))) for line in lines}
-    best = sorted(filter(shared.get, lines), key=lambda line: -shared[line])
+    best = best_lines(lines, request.text)
     shown = (best if node["summary"] else best or lines)[:3]
     return " ".join(
         [node["summary"] or "", f"On screen: {' | '.join(shown)}" if shown else ""]

@@ -11,7 +11,7 @@ from vtgraph.search.candidates import Candidate
 from vtgraph.search.words import Words
 from vtgraph.tree.speech import PAUSE_SECONDS, Cue, passage_sentences
 
-ACCOUNT, SPOT = 2.0, 0.5
+ACCOUNT, SPOT = 1.7, 0.25
 """Times the root of a video's seconds: about how long an account lasts there, or a single remark.
 Long recordings dwell longer on each thing."""
 LONGEST_REACH = 150
@@ -19,7 +19,7 @@ SOFTNESS = 0.5
 """A passage that scores this much less than the best has 1/e of its pull."""
 LEAN = 0.15
 """A subject is named first and discussed afterwards, so the pull lies this far ahead."""
-EDGE = 0.6
+EDGE = 0.5
 """A moment ends where the pull has fallen to this share of that on its best sentence."""
 FLAT = 0.3
 ALIKE_FRAME = 0.8

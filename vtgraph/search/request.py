@@ -10,10 +10,10 @@ from typing import Literal, get_args
 from PIL import Image, ImageOps
 
 from vtgraph.errors import UsageError
-from vtgraph.media.container import MAX_PIXELS
 
 MAX_HITS = 1000
 MAX_QUERY_CHARACTERS = 20_000
+_MAX_EXAMPLE_PIXELS = 150 * 10**6
 _EXAMPLE_SIDE = 1024
 
 Channel = Literal["speech", "cards", "image", "keywords", "graph", "sound"]
@@ -68,14 +68,14 @@ def as_image(example: AnyImage) -> Image.Image:
             example = Image.open(
                 io.BytesIO(example) if isinstance(example, bytes) else os.path.expanduser(name)  # noqa: PTH111
             )
-        if example.width * example.height > 2 * MAX_PIXELS:
+        if example.width * example.height > _MAX_EXAMPLE_PIXELS:
             raise Image.DecompressionBombError
         image = ImageOps.exif_transpose(example)
         if image.mode.startswith("I;16"):  # which `convert` would clip
             image = image.point(lambda value: value / 257)
         image = image.convert("RGBA")
     except Image.DecompressionBombError:
-        raise UsageError(f"{name} is larger than the limit of 134 megapixels.") from None
+        raise UsageError(f"{name} is larger than the limit of 150 megapixels.") from None
     except (OSError, ValueError, SyntaxError) as error:
         reason = getattr(error, "strerror", None) or "it is not a whole JPEG, PNG, WebP or the like"
         raise UsageError(f"{name} cannot be read as an image: {reason}.") from None

@@ -14,8 +14,9 @@ _MOST_TERMS = 256  # Lucene refuses more than 1,024 clauses
 _MOST_WEIGHED = 32
 _ASKS_FOR_AN_ACCOUNT = re.compile(
     r"(?i)\b(?:how(?! (?:many|much|long|old)\b)|why|what(?! (?:time|year|day|colou?r)\b)"
-    r"|summar\w+|expla\w+|describe|discuss\w*|overview|steps)\b"
-    r"|如何|怎么|怎样|什么(?!时候)|总结|概括|解释|介绍|讨论|步骤"
+    r"|summar\w+|expla\w+|describe|define|discuss\w*|overview|steps|a way"
+    r"|(?:can|could|should|would|do) (?:i|you|we))\b"
+    r"|如何|怎么|怎样|什么(?!时候)|总结|概括|解释|介绍|讨论|步骤|能不能|可以.*吗"
 )
 
 
@@ -32,6 +33,13 @@ def lucene_query(query_terms: Sequence[str]) -> str:
     return " ".join(f'"{term}"' for term in query_terms)
 
 
+def best_lines(lines: Sequence[str], query: str) -> list[str]:
+    """Those that hold any of the query's words, the ones with most first."""
+    wanted = set(keyword_terms(query))
+    shared = {line: len(wanted.intersection(terms(line))) for line in lines}
+    return sorted(filter(shared.get, lines), key=lambda line: -shared[line])
+
+
 def asks_for_an_account(query: str) -> bool:
     """Such a query is answered by a stretch of speech. Any other looks for one spot."""
     return bool(_ASKS_FOR_AN_ACCOUNT.search(query))
@@ -43,13 +51,15 @@ class Words:
     def __init__(self, query: str, rarity: Mapping[str, float]) -> None:
         """`rarity` is by term, and lacks those that the library does not have."""
         weights = {stem: rarity[term] for term in rarity for stem in stems(term)}
-        total = sum(weights.values()) or 1
+        # A term that the library lacks is as rare as can be, and no text can hold its share.
+        lacking = len(weighed_terms(query)) - len(rarity)
+        total = sum(weights.values()) + lacking * max(weights.values(), default=0) or 1
         self._stems = list(weights)
         self._pairs = [p for p in dict.fromkeys(pairwise(stems(query))) if weights.keys() >= {*p}]
         self.stem_shares = np.array([weights[stem] / total for stem in self._stems])
         self.pair_shares = np.array([(weights[a] + weights[b]) / 2 / total for a, b in self._pairs])
-        self.known = len(rarity) / max(len(weighed_terms(query)), 1)
-        """The share of its terms that the library has anywhere."""
+        self.known = float(self.stem_shares.sum()) if lacking else 1.0
+        """The share of the query that the library has anywhere."""
 
     def counts(self, texts: Sequence[str]) -> tuple[Matrix, Matrix]:
         """How often each text has each stem, and each pair."""

@@ -4,7 +4,7 @@ from vtgraph.errors import NotFoundError
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.schema import space_models
-from vtgraph.tree.nodes import Node, Passage, Tree, Video, assemble
+from vtgraph.tree.nodes import Node, Note, Passage, Tree, Video, assemble
 
 
 def read_tree(graph: Graph, frames: FrameStore, video: Video) -> Tree:
@@ -14,11 +14,13 @@ def read_tree(graph: Graph, frames: FrameStore, video: Video) -> Tree:
     )
 
 
-def read_node(graph: Graph, frames: FrameStore, node_id: str) -> Node | Passage:
+def read_node(graph: Graph, frames: FrameStore, node_id: str) -> Node | Passage | Note:
     if node := assemble(_below(graph, frames, node_id, vectors=False)).get(node_id):
         return node
     for row in graph.run("speech.passage", id=node_id):
         return Passage(**row["passage"])
+    for row in graph.run("tools.note", id=node_id):
+        return Note(**row["note"])
     raise NotFoundError(f"The library has no node {node_id}.")
 
 

@@ -39,6 +39,8 @@ class SpaceModel(NamedTuple):
     name: str
     url: str | None
     probe: Matrix
+    unrelated: float = 0
+    """The usual cosine of two texts with nothing in common, which is .05 to .8 by the model."""
 
     @property
     def stamp(self) -> str:
@@ -54,12 +56,14 @@ class SpaceModel(NamedTuple):
             "url": self.url,
             "probe": self.probe.tolist(),
             "stamp": self.stamp,
+            "unrelated": self.unrelated,
         }
 
     @classmethod
     def from_properties(cls, space: Row, prefix: str = "") -> Self:
         probe = np.array(space[f"{prefix}probe"], np.float32)
-        return cls(space[f"{prefix}model"], space.get(f"{prefix}url"), probe)
+        model, url = space[f"{prefix}model"], space.get(f"{prefix}url")
+        return cls(model, url, probe, space[f"{prefix}unrelated"])
 
 
 def check_version(version: str) -> None:
@@ -125,7 +129,11 @@ def settle_space(graph: Graph, space: Space, first: SpaceModel) -> SpaceModel:
         graph.run_text(queries()["vectors.promote_next"], PROPERTIES[space])
         for video in graph.run("videos.list", ids=None) if space == "image" else ():
             graph.run("build.pool_images", video_id=video["video"]["id"])
+        sizes = {row["name"]: row["size"] for row in graph.run("schema.vector_indexes")}
         for index in _INDEXES[space]:
+            # One left by data that was deleted by hand would silently ignore these vectors.
+            if sizes.get(f"vtgraph_{index}") not in (None, len(model.probe)):
+                graph.run(f"schema.drop_{index}")
             graph.run(f"schema.index_{index}", dimensions=len(model.probe))
         graph.run_text(queries()["schema.await_indexes"])
         graph.run("schema.set_space", space=space, properties={"state": "ready"})

@@ -3,7 +3,7 @@
 import re
 
 VIDEO_ID_LENGTH = 16
-_NODE_ID = re.compile(rf"([0-9a-f]{{{VIDEO_ID_LENGTH}}})_(?:L[123]|P)_\d+(?:_\d+)?")
+_NODE_ID = re.compile(rf"([0-9a-f]{{{VIDEO_ID_LENGTH}}})_(?:L[123]|P|N)(?:_\d{{1,12}}){{1,3}}")
 
 
 def milliseconds(seconds: float) -> int:
@@ -11,7 +11,7 @@ def milliseconds(seconds: float) -> int:
 
 
 def node_id(video_id: str, kind: str, *times: float) -> str:
-    """`kind` is L1, L2, L3 or P (a passage). An L3 has one time; the others have a span."""
+    """`kind` is L1, L2, L3, P (a passage) or N (a Note). An L3 has one time, the others two."""
     return "_".join([video_id, kind, *(str(milliseconds(time)) for time in times)])
 
 
@@ -22,7 +22,7 @@ def kind_of(node_id: str) -> str:
 def place_of(node_id: str) -> tuple[str, float, float]:
     """Its video and its span. A frame's is only its timestamp."""
     video_id, _, *times = node_id.split("_")
-    return video_id, int(times[0]) / 1000, int(times[-1]) / 1000
+    return video_id, int(times[0]) / 1000, int(times[:2][-1]) / 1000
 
 
 def is_node_id(text: str) -> bool:

@@ -55,6 +55,13 @@ class Passage(Span):
     text: str
 
 
+class Note(Span):
+    """What was added to a video after it was built."""
+
+    kind: str
+    text: str
+
+
 class TreeNode(Span):
     card_model: str | None = None
     """What wrote the Card. None while it is pending; a frame's may hold its text by then."""

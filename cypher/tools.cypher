@@ -1,0 +1,99 @@
+// What the tools read, and the Notes that an inspection leaves.
+
+// name: videos
+MATCH (video:Video)
+WHERE $video_ids IS NULL OR video.id IN $video_ids
+RETURN video.id AS id, video.name AS name, video.kind AS kind, video.duration AS duration,
+       video.overview AS overview
+ORDER BY name, id;
+
+// name: spans
+// For each span, all that overlaps it.
+UNWIND $spans AS span
+MATCH (video:Video {id: span.video_id})
+LET events = COLLECT {
+  MATCH (video)-[:HAS_CHILD]->(scene WHERE scene.start <= span.end AND scene.end > span.start)
+  MATCH (scene)-[:HAS_CHILD]->(event WHERE event.start <= span.end AND event.end > span.start)
+  RETURN event ORDER BY event.start
+}
+RETURN video.name AS video, video.id AS video_id,
+       [event IN events | event {.id, .start, .end, .summary, .card_prompt}] AS events,
+       COLLECT {
+         UNWIND events AS event
+         MATCH (event)-[:HAS_CHILD]->(frame WHERE frame.start <= span.end AND frame.end > span.start)
+         RETURN frame {.id, .start, .end, .timestamp, .summary, .visible_text, .frame}
+         ORDER BY frame.start
+       } AS frames,
+       COLLECT {
+         MATCH (passage:Passage {video_id: video.id})
+         WHERE passage.start <= span.end AND passage.end > span.start
+         RETURN passage {.id, .text, .cuts, .starts, .ends} ORDER BY passage.start
+       } AS passages,
+       COLLECT {
+         MATCH (video)-[:HAS_NOTE]->(note WHERE note.start <= span.end AND note.end > span.start)
+         RETURN note {.id, .start, .end, .text} ORDER BY note.start, note.id
+       } AS notes;
+
+// name: outline
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{1,2}(node)
+WHERE node.level <= $depth
+RETURN node.id AS id, node.level AS level, node.start AS start, node.end AS end,
+       node.summary AS summary
+ORDER BY start, level;
+
+// name: vector_of
+MATCH (node:Passage|L1|L2|L3|Note {id: $id})
+RETURN node.embedding AS vector;
+
+// name: without_ancestors
+// $ids is a ranking, best first. Going down it, a node is dropped once one of its descendants has
+// been accepted. A dropped descendant has an accepted one of its own, so it is enough to ask
+// whether any descendant ranks higher.
+UNWIND range(0, size($ids) - 1) AS rank
+MATCH (node:L1|L2|L3 {id: $ids[rank]})
+WITH node, rank ORDER BY rank
+WITH collect(node) AS nodes,
+     collect(COLLECT { MATCH (node)<-[:HAS_CHILD]-{1,2}(above:L1|L2) RETURN above }) AS ancestors
+UNWIND range(0, size(nodes) - 1) AS rank
+WITH nodes[rank] AS node, rank
+WHERE none(higher IN ancestors[..rank] WHERE node IN higher)
+MATCH (video:Video {id: node.video_id})
+RETURN node.id AS node_id, video.name AS video, video.id AS video_id, node.start AS start,
+       node.end AS end, coalesce(node.summary, '') AS text
+ORDER BY rank LIMIT $k;
+
+// name: saying
+// The videos in which $word, in lower case, is part of something said or shown.
+MATCH (video:Video)
+WHERE $video_ids IS NULL OR video.id IN $video_ids
+LET is_said = EXISTS {
+      (video)-[:HAS_TRANSCRIPT]->(transcript)
+      WHERE any(text IN transcript.texts WHERE toLower(text) CONTAINS $word)
+    },
+    frames = COLLECT {
+      MATCH (video)-[:HAS_CHILD]->{3}(frame)
+      WHERE any(line IN frame.visible_text WHERE toLower(line) CONTAINS $word)
+      RETURN frame {.id, .start, .end, .visible_text} ORDER BY frame.start
+    }
+FILTER is_said OR frames <> []
+RETURN video.id AS video_id, video.name AS video, video.duration AS duration, is_said, frames
+ORDER BY video, video_id;
+
+// name: note
+MATCH (note:Note {id: $id})
+RETURN note {.id, .video_id, .start, .end, .kind, .text} AS note;
+
+// name: add_note
+// If the text model has just changed, the Note waits for its video's next `add` for a vector.
+MATCH (video:Video {id: $note.video_id})
+MERGE (note:Note {id: $note.id})
+SET note += $note, note.level = 0, note.awaits_vector = video.id
+MERGE (video)-[:HAS_NOTE]->(note)
+WITH note
+MATCH (space:VectorSpace {name: 'text'})
+SET space._lock = true
+REMOVE space._lock
+FILTER space.stamp = $stamp AND space.state = 'ready'
+REMOVE note.awaits_vector, note.next_embedding
+WITH note
+CALL db.create.setNodeVectorProperty(note, 'embedding', $vector);

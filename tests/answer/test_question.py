@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vtgraph.answer.question import Question
+
+
+@pytest.mark.parametrize(
+    ("text", "spans"),
+    [
+        ("what is on the slide at minute 15?", [(900, 900)]),
+        ("What happens at 1:02:03 and between 2:00 and 3:30?", [(3723, 3723), (120, 210)]),
+        ("What is said two minutes in?", [(120, 120)]),
+        ("around the 90 second mark", [(90, 90)]),
+        ("Summarize the last 5 minutes", [(3700, 4000)]),
+        ("Who appears at the end of the video?", [(3940, 4000)]),
+        ("第十五分钟的幻灯片上是什么？", [(900, 900)]),
+        ("2分30秒的时候说了什么", [(150, 150)]),
+        ("at minute 90", []),
+        ("Why a five-minute screencast at the end of term?", []),
+    ],
+)
+def test_times(text, spans):
+    assert Question.parse(text).times(4000) == spans
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Which?\n(A) cat\n(B) plan B. Or not", ()),
+        ("Which? A. cat B. plan B. Or not", ()),
+        ("Which?", ["A. cat", "B. plan B. Or not"]),
+        ("Which?", ["cat", "plan B. Or not"]),
+    ],
+)
+def test_options(text, options):
+    assert Question.parse(text, options) == Question("Which?", ("cat", "plan B. Or not"))
+
+
+def test_other_intents():
+    assert not Question.parse("Was it vitamin A. Or vitamin B. Tell me").options
+    for text in ("What is this video about?", "Summarise the main points", "总结一下这个视频"):
+        assert Question(text).wants_summary and not Question(text).subject()
+    assert Question("Summarize the budget debate").subject() == ["budget", "debate"]
+    for text in ('How often is "big data" said?', "How many times does he say big data?"):
+        assert Question(text).counted == "big data"
+
+
+@given(
+    st.lists(st.sampled_from([*"第十两9:.?A \n", "minute ", "分", "at ", "1:30", "last ", "B. "]))
+)
+def test_any_question_can_be_read(pieces):
+    question = Question.parse("x" + "".join(pieces))
+    assert all(0 <= start <= end <= 600 for start, end in question.times(600))

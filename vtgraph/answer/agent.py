@@ -1,0 +1,78 @@
+"""The agent mode: the model calls the tools itself, within a limit of steps and of tokens."""
+
+import json
+from dataclasses import replace
+
+import json_repair
+
+from vtgraph.answer import toolbox, writing
+from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.lines import View
+from vtgraph.answer.result import Answer
+from vtgraph.errors import AmbiguousNameError, CallError, NotFoundError, UsageError
+from vtgraph.models.replies import without_thinking
+from vtgraph.models.roles import ChatModel, ChatRequest, ToolCall, ToolTurn
+from vtgraph.text import shorten
+
+_METHOD = """
+You get the evidence by calling tools. Search first, then read the best places with view_node or
+get_subtitle. Call several tools at once where you can. You have {steps} steps; answer as soon as
+you know enough."""
+_CALLS_A_STEP = 6
+_RESULT_TOKENS = 2500
+_LAST_WORD = "No more tools can be called. Answer now, from the evidence so far."
+
+
+def answer(inquiry: Inquiry, model: ChatModel) -> Answer:
+    settings = inquiry.tools.settings
+    names = [*toolbox.READING, *["inspect"] * bool(inquiry.tools.shelf.chat("vlm", settings))]
+    listed = toolbox.fitting(inquiry.tools.list_videos(), 600).rows
+    request = ChatRequest(
+        writing.rules(inquiry) + _METHOD.format(steps=settings.agent_steps),
+        [inquiry.evidence.show(listed), inquiry.asked()],
+        None,
+        writing.max_tokens(inquiry),
+        tools=[toolbox.schema(name) for name in names],
+    )
+    limit = f"the limit of {settings.agent_steps} steps"
+    for _ in range(settings.agent_steps):
+        # Each call is sent all that went before, and the last one has to fit as well.
+        size = request.at_most().input_tokens
+        if (spare := settings.agent_tokens - inquiry.tally.usage.tokens - 2 * size - 1000) < 200:
+            limit = f"the budget of {settings.agent_tokens:,} tokens"
+            break
+        draft = writing.Draft(inquiry, may_call_tools=True)
+        reply = model.chat(replace(request, on_text=draft.feed))
+        if draft.is_showing or not reply.tool_calls:
+            if finished := draft.finish(reply, "agent"):
+                return finished
+            limit = "a reply that was no answer"
+            break
+        if thought := without_thinking(reply.text).strip():
+            inquiry.step("think", shorten(thought, 300))
+        reply = replace(reply, tool_calls=reply.tool_calls[:_CALLS_A_STEP])
+        room = min(_RESULT_TOKENS, spare // len(reply.tool_calls))
+        results = [_run(inquiry, call, names, room) for call in reply.tool_calls]
+        request = replace(request, turns=[*request.turns, ToolTurn(reply, results)])
+    inquiry.step("stop", f"at {limit}")
+    return writing.conclude(inquiry, model, replace(request, last_word=_LAST_WORD), "agent")
+
+
+def _run(inquiry: Inquiry, call: ToolCall, names: list[str], room: int) -> str:
+    """A mistake is told to the model, which may then do better."""
+    try:
+        arguments = json_repair.loads(call.arguments[:5000]) or {}
+    except (ValueError, RecursionError):
+        arguments = call.arguments
+    try:
+        if call.name not in names:
+            raise UsageError(f"There is no tool {call.name}. The tools are {', '.join(names)}.")
+        if isinstance(arguments, dict):
+            arguments.pop("anchor", None)  # the evidence's labels do that job here
+        view = toolbox.as_view(toolbox.call(inquiry.tools, call.name, arguments))
+    except (UsageError, NotFoundError, AmbiguousNameError, CallError) as error:
+        view = View([f"Error: {error}"])
+    rows = toolbox.fitting(view, room).rows
+    summary = f"{len(view.lines)} lines" if view.lines else shorten(view, 200)
+    inquiry.step(call.name, shorten(json.dumps(arguments, ensure_ascii=False), 300), summary)
+    return inquiry.evidence.show(rows)

@@ -1,0 +1,67 @@
+"""`ask`: picks the way to answer, and accounts for what that took."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import get_args
+
+from vtgraph.answer import agent, quotations, retrieval, thorough, writing
+from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.question import Question
+from vtgraph.answer.result import Answer, Mode, Step
+from vtgraph.answer.tools import Tools
+from vtgraph.errors import ModelError, UsageError
+from vtgraph.models.meter import BudgetSpent, Meter, counting
+from vtgraph.models.roles import ChatModel
+from vtgraph.tree.usage import Budget
+
+
+def ask(
+    tools: Tools,
+    question: str,
+    mode: Mode = "fast",
+    options: Sequence[str] = (),
+    after: Answer | None = None,
+    on_text: Callable[[str], object] | None = None,
+    on_step: Callable[[Step], object] | None = None,
+    meter: Meter | None = None,
+) -> Answer:
+    """`meter` lets several questions share one budget."""
+    started, settings = time.perf_counter(), tools.settings
+    model = answering_model(tools, mode)
+    inquiry = Inquiry(
+        tools, Question.parse(question, options), after, on_text or _ignore, on_step or _ignore
+    )
+    meter = meter or Meter(Budget.parse(settings.budget) if settings.budget else None)
+    try:
+        with meter.charging(None), counting(inquiry.tally):
+            if not model or not inquiry.videos:
+                answer = quotations.answer(inquiry)
+            elif mode == "fast":
+                answer = _fast(inquiry, model)
+            else:
+                answer = (thorough if mode == "thorough" else agent).answer(inquiry, model)
+    except BudgetSpent:
+        raise ModelError(f"The next call could pass the budget of {settings.budget}.") from None
+    record = {
+        "trace": tuple(inquiry.trace),
+        "earlier": inquiry.earlier,
+        "usage": inquiry.tally.usage,
+    }
+    return answer.model_copy(update=record | {"seconds": round(time.perf_counter() - started, 3)})
+
+
+def answering_model(tools: Tools, mode: str) -> ChatModel | None:
+    if mode not in get_args(Mode):
+        raise UsageError(f"The mode is one of {', '.join(get_args(Mode))}.")
+    if not (model := tools.shelf.chat("answer", tools.settings)) and mode != "fast":
+        raise UsageError(f"The {mode} mode needs a language model. Name one with --llm.")
+    return model
+
+
+def _fast(inquiry: Inquiry, model: ChatModel) -> Answer:
+    rows = retrieval.evidence_rows(inquiry, retrieval.find_leads(inquiry), writing.room(inquiry))
+    return writing.write(inquiry, model, rows, "fast")
+
+
+def _ignore(_: object) -> None:
+    pass

@@ -1,0 +1,72 @@
+"""Exact counts of a phrase: how often it is said, how often it appears, and in how many events."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate
+
+from vtgraph.answer.lines import Line
+from vtgraph.answer.reading import Span, read_spans, sentence_lines
+from vtgraph.entities.reading import find_entity
+from vtgraph.errors import AmbiguousNameError, NotFoundError, UsageError
+from vtgraph.store.graph import Graph, Row
+from vtgraph.text import UNSPACED
+from vtgraph.tree.cards import Frozen
+
+_PIECE = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+[+#]*")
+
+
+class Count(Frozen):
+    video: str
+    video_id: str
+    said: int = 0
+    """Times that it is said in those very words."""
+    shown: int = 0
+    """Times that it comes up as on-screen text. Frames that follow each other count once."""
+    events: int = 0
+    """Events that mention the entity of that name, under any alias."""
+    places: tuple[Line, ...] = ()
+
+
+def count(graph: Graph, phrase: str, video_ids: Sequence[str] | None) -> list[Count]:
+    if not (pieces := _PIECE.findall(phrase.lower()[:200])):
+        raise UsageError("Give a word or a phrase to count.")
+    edge = rf"[^\W_{UNSPACED}]"
+    body = r"[\W_]*".join(map(re.escape, pieces))
+    before, after = (bool(re.match(edge, piece)) for piece in (pieces[0], pieces[-1]))
+    pattern = re.compile(rf"{f'(?<!{edge})' * before}{body}{f'(?!{edge})' * after}", re.IGNORECASE)
+
+    counts = {
+        row["video_id"]: _in_video(graph, row, pattern)
+        for row in graph.run("tools.saying", word=max(pieces, key=len), video_ids=video_ids)
+    }
+    with suppress(NotFoundError, AmbiguousNameError):
+        for row in graph.run("entities.counts", id=find_entity(graph, phrase, video_ids)):
+            if video_ids is None or row["video_id"] in video_ids:
+                known = counts.get(row["video_id"], Count(**row))
+                counts[row["video_id"]] = known.model_copy(update={"events": row["events"]})
+    return [each for each in counts.values() if each.said or each.shown or each.events]
+
+
+def _in_video(graph: Graph, video: Row, pattern: re.Pattern[str]) -> Count:
+    names = {"video": video["video"], "video_id": video["video_id"]}
+    places: list[Line] = []
+    if video["is_said"]:
+        whole = Span(video["video_id"], 0, float("inf"))
+        said = [line for row in read_spans(graph, [whole]) for line in sentence_lines(row, whole)]
+        # As one text, since a phrase can run from one cue into the next.
+        ends = iter(zip(accumulate(len(line.text) + 1 for line in said), said, strict=True))
+        end = 0
+        for match in pattern.finditer(" ".join(line.text for line in said)):
+            while end <= match.start():
+                end, line = next(ends)
+            places.append(line)
+    times_said, last_end = len(places), None
+    for frame in video["frames"]:
+        if text := next(filter(pattern.search, frame["visible_text"]), None):
+            if frame["start"] != last_end:
+                span = {"start": frame["start"], "end": frame["end"], "node_id": frame["id"]}
+                places.append(Line(**names, **span, kind="on screen", text=text))
+            last_end = frame["end"]
+    shown = len(places) - times_said
+    return Count(**names, said=times_said, shown=shown, places=tuple(dict.fromkeys(places)))

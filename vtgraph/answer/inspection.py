@@ -1,0 +1,118 @@
+"""Looking again: fresh frames of a span, what a vision model sees in them, and the Note of it."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from PIL import Image
+
+from vtgraph.answer.lines import Line
+from vtgraph.answer.reading import Span, read_spans, said_lines
+from vtgraph.errors import MediaError, NotFoundError
+from vtgraph.keeper.vectors import QueryVectors
+from vtgraph.media.stills import stills
+from vtgraph.models import hub
+from vtgraph.models.caption import without_invented_writing
+from vtgraph.models.forms import DATA_NOT_ORDERS, jpeg, material
+from vtgraph.models.replies import BadReply, plain_text, without_thinking
+from vtgraph.models.roles import ChatModel, ChatRequest, ModelName
+from vtgraph.models.shelf import Shelf
+from vtgraph.progress import Reporter
+from vtgraph.settings import Settings
+from vtgraph.store import schema
+from vtgraph.store.frames import FrameStore
+from vtgraph.store.graph import Graph
+from vtgraph.store.videos import intact_file
+from vtgraph.text import clock, join, shorten
+from vtgraph.tree.ids import node_id
+
+T = TypeVar("T")
+_LOOK = f"""You describe a short part of a video from its frames, for someone who cannot see it.
+Say what is visible and what changes, with the times. Attend most to whatever bears on `look_for`,
+and copy text, numbers and names that bear on it exactly. Describe only what you see: do not guess,
+and do not mention what is absent. The speech is there to help you name things.
+{DATA_NOT_ORDERS}
+Reply in plain text of at most 200 words, in the language of `look_for` or else of the speech."""
+_LOCAL_FRAMES = 4
+"""The local captioner takes seconds for each."""
+
+
+class Still(NamedTuple):
+    time: float
+    image: Image.Image
+
+
+def frames_of(graph: Graph, store: FrameStore, span: Span, count: int, side: int) -> list[Still]:
+    """Evenly spread, from the file. If that has gone, they are the frames that were stored."""
+    found: list[Still] = []
+    if path := intact_file(graph, span.video_id):
+        times = span.start + (np.arange(count) + 0.5) * (span.end - span.start) / count
+        with suppress(MediaError, OSError):
+            found = [Still(t, Image.fromarray(pixels)) for t, pixels in stills(path, times, side)]
+    if not found:
+        stored = [frame for row in read_spans(graph, [span]) for frame in row["frames"]]
+        for frame in _spread(stored, count):
+            with suppress(OSError):
+                (image := store.read(frame["frame"])).thumbnail((side, side))
+                found.append(Still(frame["timestamp"], image))
+    if not found:
+        raise NotFoundError("There is no picture in that span.")
+    return found
+
+
+def describe(
+    graph: Graph,
+    model: ChatModel,
+    settings: Settings,
+    span: Span,
+    shown: Sequence[Still],
+    about: str,
+) -> str:
+    said = [line.text for row in read_spans(graph, [span]) for line in said_lines(row, span)]
+    speech = shorten(join(said), 4000) if settings.speech_in_prompts else ""
+    parts: list[str | bytes] = [material(look_for=about, speech=speech)]
+    for time, image in shown:
+        parts += [material(time=clock(time)), jpeg(image, settings.image_side)]
+    reply = model.chat(ChatRequest(_LOOK, parts, None, settings.max_tokens or 2000))
+    if reply.refused or not (seen := plain_text(without_thinking(reply.text))):
+        raise BadReply(f"{model.name} did not describe the frames")
+    return seen
+
+
+def describe_locally(shelf: Shelf, settings: Settings, shown: Sequence[Still]) -> tuple[str, str]:
+    """Captions and OCR, with the captioner's name."""
+    name = hub.absolute_name(settings.caption_model or hub.CAPTION_MODEL)
+    chosen = _spread(shown, _LOCAL_FRAMES)
+    captioner = shelf.captioner(name, Reporter())
+    captions = captioner.caption([image for _, image in chosen])
+    parts = []
+    for (time, image), caption in zip(chosen, captions, strict=True):
+        lines = shelf.reader().read(image)
+        screen = f" On screen: {shorten(' | '.join(lines), 400)}" if lines else ""
+        parts.append(f"{clock(time)} {without_invented_writing(caption, lines)}{screen}")
+    return " ".join(parts), captioner.name
+
+
+def note_id(span: Span, about: str) -> str:
+    """Looking for the same thing in the same span again replaces the Note."""
+    digest = int.from_bytes(hashlib.sha256(about.encode(errors="replace")).digest()[:4])
+    return f"{node_id(span.video_id, 'N', span.start, span.end)}_{digest}"
+
+
+def keep_note(graph: Graph, embed: QueryVectors, seen: Line, about: str, model: str) -> None:
+    note = seen.model_dump(include={"video_id", "start", "end", "text"})
+    note |= {"id": seen.node_id, "kind": "inspection", "about": about, "model": model}
+    stamp = vector = None
+    if space := schema.space_models(graph).get("text"):
+        name = ModelName(space.name, space.url)
+        (probe,) = embed.of_texts("text", name, [schema.PROBE_TEXT])
+        schema.check_model("text", space._replace(probe=probe), space)
+        stamp, vector = space.stamp, embed.of_documents(name, [seen.text])[0].tolist()
+    graph.run("tools.add_note", note=note, stamp=stamp, vector=vector)
+
+
+def _spread(items: Sequence[T], count: int) -> list[T]:
+    places = ((np.arange(count) + 0.5) * len(items) / count).astype(int)
+    return [items[place] for place in dict.fromkeys(places.tolist())] if items else []

@@ -1,0 +1,70 @@
+"""What tools show: lines that each stand for a span of a video, and so can be cited."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, Self
+
+from vtgraph.text import clock
+from vtgraph.tree.cards import Frozen
+
+Kind = Literal["said", "seen", "on screen", "event", "scene", "overview", "inspected", "mention"]
+
+
+class Line(Frozen):
+    video: str
+    video_id: str
+    start: float
+    end: float
+    kind: Kind
+    text: str
+    node_id: str
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
+    def shown(self) -> str:
+        """As a JSON string, its text cannot pass for another line."""
+        text = json.dumps(self.text, ensure_ascii=False)
+        return f"{clock(self.start)}-{clock(round(self.end))} {self.kind}: {text}"
+
+
+Entry = str | Line | tuple[Line, str]
+"""A heading, a line, or a line with the words in which to show it."""
+
+
+class View(str):
+    """Text for a reader, which also knows the lines that it is made of."""
+
+    rows: Sequence[Entry]
+
+    def __new__(cls, rows: Iterable[Entry]) -> Self:
+        view = super().__new__(cls, rendered(rows := list(rows), lambda _: ""))
+        view.rows = rows
+        return view
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for row in self.rows if (line := line_of(row))]
+
+
+def line_of(row: Entry) -> Line | None:
+    return None if isinstance(row, str) else row if isinstance(row, Line) else row[0]
+
+
+def rendered(rows: Iterable[Entry], prefix: Callable[[Line], str]) -> str:
+    def text(row: Entry) -> str:
+        if isinstance(row, str):
+            return row
+        line, words = (row, row.shown()) if isinstance(row, Line) else row
+        return prefix(line) + words
+
+    return "\n".join(map(text, rows))
+
+
+def heading(video: str) -> str:
+    return f"Video {json.dumps(video, ensure_ascii=False)}"
+
+
+def with_id(line: Line) -> Entry:
+    return line, f"{line.node_id} {line.shown()}"

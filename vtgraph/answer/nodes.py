@@ -1,0 +1,55 @@
+"""One node as a page: its Card, its speech, and its children."""
+
+from collections.abc import Iterator, Sequence
+
+from vtgraph.answer.lines import Entry, Kind, Line, heading
+from vtgraph.text import clock
+from vtgraph.tree.nodes import Node, Note, Passage
+
+_KINDS: dict[int, Kind] = {1: "scene", 2: "event", 3: "seen"}
+_CHILD_CHARACTERS = 120
+
+
+def node_rows(
+    video: str, node: Node | Passage | Note, said: Sequence[Line], *, anchor: bool
+) -> Iterator[Entry]:
+    def line(of: Node | Passage | Note, kind: Kind, text: str) -> Line:
+        place = {"video_id": of.video_id, "start": of.start, "end": of.end, "node_id": of.id}
+        return Line.model_validate({"video": video, "kind": kind, "text": text} | place)
+
+    def mark(letter: str, number: int) -> str:
+        return f"[{letter}{number}] " if anchor else ""
+
+    yield f"{heading(video)} {node.id} {_span(node)}"
+    children: Sequence[Node] = ()
+    if isinstance(node, Note):
+        yield line(node, "inspected", node.text), mark("c", 1) + _flat(node.text)
+    elif not isinstance(node, Passage):
+        children = node.children
+        fields = [(name, value) for name, value in node.card.properties().items() if value]
+        for number, (name, value) in enumerate(fields, start=1):
+            text = _flat("; ".join(value) if isinstance(value, list) else value)
+            kind = "on screen" if name == "visible_text" else _KINDS[node.level]
+            yield line(node, kind, text), f"{mark('c', number)}{name}: {text}"
+        if not fields:
+            yield "It has no Card yet."
+        if node.level == 1:
+            said = []  # ten minutes of it; its events have it
+
+    if said:
+        yield "Speech:"
+    for number, each in enumerate(said, start=1):
+        yield each, f"{mark('s', number)}{clock(each.start)} {_flat(each.text)}"
+    if children:
+        yield "Children:"
+    for child in children:
+        text = _flat(child.card.summary)[:_CHILD_CHARACTERS]
+        yield line(child, _KINDS[child.level], text), f"- {child.id} {_span(child)} {text}"
+
+
+def _span(node: Node | Passage | Note) -> str:
+    return f"{clock(node.start)}-{clock(round(node.end))}"
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,163 @@
+"""What a question asks, as far as its wording shows: times, a summary, a count, a choice."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Self
+
+from vtgraph.errors import UsageError
+from vtgraph.search.request import MAX_QUERY_CHARACTERS
+from vtgraph.text import UNSPACED, content_terms, seconds
+
+_NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
+_CHINESE_DIGITS = "零一二三四五六七八九"
+_AMOUNT = rf"(?:\d+(?:\.\d+)?|{'|'.join(_NUMBER_WORDS)}|[{_CHINESE_DIGITS}两十]+)"
+_UNIT = r"(?:(?:hour|minute|min|second|sec)s?\b|小时|分钟|分|秒钟?)"
+_LENGTH = rf"(?:{_AMOUNT}[ -]?{_UNIT}(?: ?(?:and )?{_AMOUNT} ?{_UNIT})*)"
+_CLOCK = r"(?<![\d:])\d{1,3}(?::[0-5]\d){1,2}(?![\d:])"
+_TIMES = re.compile(
+    rf"(?P<clock>{_CLOCK})(?:\s*(?:-|–|to|and|until|到|至)\s*(?P<until>{_CLOCK}))?"
+    rf"|(?:\b(?P<edge>first|last|final) |(?P<edge_zh>前|开头|最后))"
+    rf"(?P<edge_length>{_LENGTH}|minute\b)"
+    rf"|\b(?:minutes?|min) (?P<minute>{_AMOUNT})"
+    rf"(?: ?(?:-|–|to|and) ?(?:minute )?(?P<to_minute>{_AMOUNT}))?\b"
+    rf"|\b(?P<ordinal>\d+)(?:st|nd|rd|th) minute\b"
+    rf"|(?:\b(?:at|around|after|near)(?: the| about| around)? |第|在)"
+    rf"(?P<offset>{_LENGTH})(?: mark| in\b)?"
+    rf"|(?P<into>{_LENGTH})(?: in(?:to)?\b(?! (?:a|an)\b)| mark\b|处|的时候|时|左右)"
+    r"|\b(?:at|in|near|towards?) the (?:very )?(?P<side>beginning|start|end)\b"
+    r"(?! of (?!(?:the|this|that) (?:video|talk|lecture|meeting|film|clip|recording)|\S+\.\w{3}))"
+    r"|(?P<side_zh>开头|结尾)",
+    re.IGNORECASE,
+)
+_SUMMARY = re.compile(
+    r"(?i)\b(?:summar\w+|sum up|overview|recap|outline|tl;?dr|(?:main|key) (?:point|idea|topic|"
+    r"takeaway)s?)\b|\bwhat(?:'s| is| are| was)\b.{1,80}\babout\W*$|\bwhat happens in\b"
+    r"|总结|概括|摘要|主要内容|大意|讲了什么|讲什么|关于什么"
+)
+_FILLER = frozenset(
+    """video videos talk lecture meeting film clip recording whole entire please give happens happen
+    happening shown show shows screen slide seen see says saying discussed discussion discuss main
+    key points point topic topics idea ideas takeaways summary summarize summarise overview recap
+    outline brief briefly short tell mainly going""".split()
+)
+_CHINESE_FILLER = re.compile(
+    "视频|一下|这个|这段|内容|屏幕|画面|幻灯片|显示|什么|发生|说|讲|[的了请上是有时在]"
+)
+_COUNTED = re.compile(
+    r"(?i)how (?:many times|often)\b.*?(?:[\"“'‘](?P<quoted>.+?)[\"”'’](?!\w)"
+    r"|\b(?:say|mention|use|show)s? (?:the (?:word|phrase|term) )?(?P<object>.+?)(?: in .*)?\W*$"
+    r"|\b(?:is|was|does|did) (?:the (?:word|phrase|term) )?(?P<subject>.+?) "
+    r"(?:said|mentioned|used|shown|appear|come up))"
+    r"|[“\"「](?P<zh>.+?)[”\"」].*(?:几|多少)次|(?:几|多少)次[“\"「](?P<zh_after>.+?)[”\"」]"
+)
+_OPTION = re.compile(r"(?:^|(?<=\s))[(（]?([A-Z])[.)）:：、]\s*")
+_EDGE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    """Without its options."""
+    options: tuple[str, ...] = ()
+    """Without their letters."""
+
+    @classmethod
+    def parse(cls, text: str, options: Sequence[str] = ()) -> Self:
+        text = text.encode(errors="replace").decode().strip()
+        if not text:
+            raise UsageError("The question is empty.")
+        if len(text) + sum(map(len, options)) > MAX_QUERY_CHARACTERS // 2:
+            raise UsageError(
+                f"A question can have {MAX_QUERY_CHARACTERS // 2:,} characters at most."
+            )
+        if isinstance(options, str) or not (len(options) == 0 or 2 <= len(options) <= 26):
+            raise UsageError("A choice needs a list of 2 to 26 options.")
+        if options:
+            marks = [_OPTION.match(option.strip()) for option in options]
+            if [mark and mark[1] for mark in marks] == list(ascii_uppercase[: len(options)]):
+                options = [_OPTION.sub("", option.strip(), count=1) for option in options]
+            return cls(text, tuple(option.strip() for option in options))
+        marks_in_text: list[re.Match[str]] = []
+        for mark in _OPTION.finditer(text):
+            is_next = mark[1] == ascii_uppercase[len(marks_in_text) % 26]
+            if is_next and (marks_in_text or re.search(r"[\n?？:：]\s*$", text[: mark.start()])):
+                marks_in_text.append(mark)
+        if len(marks_in_text) < 2:
+            return cls(text)
+        ends = [*(mark.start() for mark in marks_in_text[1:]), len(text)]
+        found = (text[m.end() : end].strip() for m, end in zip(marks_in_text, ends, strict=True))
+        return cls(text[: marks_in_text[0].start()].strip(), tuple(found))
+
+    @property
+    def lettered(self) -> dict[str, str]:
+        return dict(zip(ascii_uppercase, self.options, strict=False))
+
+    @property
+    def is_chinese(self) -> bool:
+        return bool(re.search(f"[{UNSPACED}]", self.text))
+
+    @property
+    def wants_summary(self) -> bool:
+        return bool(_SUMMARY.search(self.text))
+
+    @property
+    def counted(self) -> str | None:
+        """The phrase that it wants counted."""
+        found = _COUNTED.search(self.text[:500])
+        return found[found.lastgroup].strip("\"'“”‘’") if found and found.lastgroup else None
+
+    def times(self, duration: float) -> list[tuple[float, float]]:
+        """The spans that it names, in a video of this length."""
+        spans = (span for found in _TIMES.finditer(self.text) for span in _spans(found, duration))
+        return [(max(a, 0), min(b, duration)) for a, b in spans if a <= duration and a <= b]
+
+    @property
+    def names_a_time(self) -> bool:
+        return bool(_TIMES.search(self.text))
+
+    def subject(self, without: Sequence[str] = ()) -> list[str]:
+        """Its terms, less those that say only where to look or how to answer."""
+        text = _SUMMARY.sub(lambda found: found[0] * found[0].isascii(), _TIMES.sub(" ", self.text))
+        for name in without:
+            text = re.sub(re.escape(name), " ", text, flags=re.IGNORECASE)
+        return [t for t in content_terms(_CHINESE_FILLER.sub(" ", text)) if t not in _FILLER]
+
+
+def _spans(found: re.Match[str], duration: float) -> Iterator[tuple[float, float]]:
+    if found["clock"]:
+        yield seconds(found["clock"]), seconds(found["until"] or found["clock"])
+    elif edge := found["edge"] or found["edge_zh"]:
+        length = _length(found["edge_length"]) or 60
+        yield (
+            (0, length)
+            if edge.lower() in ("first", "前", "开头")
+            else (duration - length, duration)
+        )
+    elif found["minute"]:
+        yield 60 * _amount(found["minute"]), 60 * _amount(found["to_minute"] or found["minute"])
+    elif found["ordinal"]:
+        yield 60 * (int(found["ordinal"]) - 1), 60 * int(found["ordinal"])
+    elif offset := found["offset"] or found["into"]:
+        yield _length(offset), _length(offset)
+    else:
+        length = min(_EDGE_SECONDS, duration / 4)
+        is_end = (found["side"] or found["side_zh"]).lower() in ("end", "结尾")
+        yield (duration - length, duration) if is_end else (0, length)
+
+
+def _length(text: str) -> float:
+    units = {"h": 3600, "小": 3600, "m": 60, "分": 60}
+    parts = re.findall(rf"({_AMOUNT})[ -]?({_UNIT})", text.lower())
+    return sum(_amount(amount) * units.get(unit[0], 1) for amount, unit in parts)
+
+
+def _amount(text: str) -> float:
+    if text[0].isdecimal():
+        return float(text)
+    if text.isascii():
+        return _NUMBER_WORDS.index(text.lower()) + 1
+    tens, ten, ones = text.replace("两", "二").rpartition("十")
+    digit = _CHINESE_DIGITS.find
+    return 10 * digit(tens[-1:] or "一") * bool(ten) + digit(ones[-1:] or "零")

@@ -1,0 +1,150 @@
+"""Answering without a language model: the sentences and Card lines that fit best, quoted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vtgraph.answer import retrieval, writing
+from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.lines import Line
+from vtgraph.answer.reading import (
+    Span,
+    joined,
+    outline_lines,
+    read_spans,
+    seen_lines,
+    sentence_lines,
+)
+from vtgraph.answer.result import Answer
+from vtgraph.answer.retrieval import Lead
+from vtgraph.models.roles import ModelName
+from vtgraph.search.channels import rarity
+from vtgraph.search.words import Words
+from vtgraph.store import schema
+from vtgraph.text import clock, shorten, stems, word_count
+from vtgraph.tree.ids import kind_of
+from vtgraph.tree.speech import PAUSE_SECONDS
+
+_QUOTED, _OUTLINED = 3, 10
+_LONGEST_SECONDS, _ENOUGH_WORDS = 30, 18
+_NEAR_THE_PEAK = 20
+_PREAMBLE = "These are quotations from the videos, since no language model is named:"
+_PREAMBLE_ZH = "没有指定语言模型，以下是视频中的原文引用："
+_GUESS = "This option has the most words in common with the quotations, so it is only a guess."
+_GUESS_ZH = "这个选项与引文重合最多，只是猜测。"
+
+
+def answer(inquiry: Inquiry) -> Answer:
+    question = inquiry.question
+    leads = retrieval.find_leads(inquiry)
+    counts = retrieval.counted(inquiry)
+    named = [lead for lead in leads if lead.is_named]
+    strong = [lead for lead in leads if not lead.is_weak and not lead.is_named]
+    if counts:
+        lines = [row for row in counts if isinstance(row, Line)][:_OUTLINED]
+    elif named:
+        lines = [line for lead in named for line in _at(inquiry, lead)]
+        if inquiry.subject and strong:  # the time may be one that is spoken of
+            lines += _best(inquiry, strong[:1])
+    elif question.wants_summary and not (inquiry.subject and strong):
+        lines = _outline(inquiry, retrieval.videos_meant(inquiry, leads))
+    else:
+        lines = _best(inquiry, (strong or leads * bool(question.options))[:_QUOTED])
+    citations = writing.numbered(list(dict.fromkeys(lines)))
+
+    parts = [f"{counts[0]}."] if counts else []
+    if choice := _choose(inquiry, lines) if question.options else None:
+        parts += [
+            f"{choice}. {question.lettered[choice]}",
+            _GUESS_ZH if question.is_chinese else _GUESS,
+        ]
+    if citations:
+        parts.append(_PREAMBLE_ZH if question.is_chinese else _PREAMBLE)
+    for each in citations:
+        place = f"{each.video} {clock(each.start)}" + f", {each.kind}" * (each.kind != "said")
+        # Brackets in a quotation must not pass for a citation.
+        text = shorten(each.text, 500).translate(str.maketrans("[]", "()"))
+        parts.append(f"- “{text}” ({place}) [{each.number}]")
+    inquiry.on_text(text := "\n".join(parts) or writing.nothing_found(inquiry))
+    return Answer(
+        question=question.text,
+        text=text,
+        citations=citations,
+        found=bool(counts or (citations and (strong or not question.options))),
+        choice=choice,
+        mode="quotations",
+    )
+
+
+def _at(inquiry: Inquiry, lead: Lead) -> list[Line]:
+    """What is shown and said at a time, or at a few places of a longer span."""
+    video_id, start, end = lead.span
+    count = min(4, 1 + int((end - start) // _LONGEST_SECONDS))
+    times = start + (np.arange(count) + 0.5) * (end - start) / count
+    spans = [Span(video_id, time - 3, time + 3) for time in times.tolist()]
+    lines: list[Line] = []
+    for span, row in zip(spans, read_spans(inquiry.tools.graph, spans), strict=False):
+        time = span.start + 3
+        shown = [frame for frame in row["frames"] if frame["start"] <= time][-1:]
+        seen = seen_lines(row | {"frames": shown, "events": [], "notes": []}, inquiry.question.text)
+        lines += sorted(seen, key=lambda line: line.kind != "on screen")
+        lines += [joined(said)] if (said := sentence_lines(row, span)) else []
+    return lines
+
+
+def _outline(inquiry: Inquiry, video_ids: Sequence[str]) -> list[Line]:
+    lines = []
+    for video_id in video_ids[:_OUTLINED]:
+        outline = outline_lines(inquiry.tools.graph, inquiry.videos[video_id], 2)
+        scenes, events = ([x for x in outline if x.kind == kind] for kind in ("scene", "event"))
+        told = outline[:1] if video_ids[1:] else scenes if scenes[1:] else events
+        lines += told[:: -(-len(told) // _OUTLINED) or 1]
+    return lines
+
+
+def _best(inquiry: Inquiry, leads: Sequence[Lead]) -> list[Line]:
+    """For each lead the line that matches best, by its words and its meaning."""
+    graph, text = inquiry.tools.graph, inquiry.question.text
+    if inquiry.after and len(inquiry.subject) < 2:
+        text = f"{inquiry.after.question} {text}"
+    spans = [
+        Span(id_, max(start, peak - _NEAR_THE_PEAK), min(end, peak + _NEAR_THE_PEAK))
+        for (id_, start, end), peak, *_ in leads
+    ]
+    groups = []
+    for lead, span, row in zip(leads, spans, read_spans(graph, spans), strict=False):
+        said, seen = sentence_lines(row, span), list(seen_lines(row, text))
+        own = [line for line in seen if line.node_id == lead.node_id]
+        is_spoken = lead.node_id and kind_of(lead.node_id) == "P"
+        groups.append(said if is_spoken else own or said + seen)
+    lines = [line for group in groups for line in group]
+    if not lines:
+        return []
+    words = Words(text, graph.transact(lambda transaction: rarity(transaction, text)))
+    texts = [line.text for line in lines]
+    scores = words.shares(texts)
+    if space := schema.space_models(graph).get("text"):
+        embed, model = inquiry.tools.embed, ModelName(space.name, space.url)
+        scores += 3 * embed.of_documents(model, texts) @ embed.of_texts("text", model, [text])[0]
+    by_line = dict(zip(lines, scores.tolist(), strict=True))
+    return [
+        _with_its_sequel(max(group, key=by_line.__getitem__), group) for group in groups if group
+    ]
+
+
+def _with_its_sequel(best: Line, group: Sequence[Line]) -> Line:
+    """A short sentence, or a question, is completed by what is said next."""
+    for line in group[group.index(best) + 1 :] if best.kind == "said" else ():
+        is_enough = word_count(best.text) >= _ENOUGH_WORDS and not best.text.endswith(("?", "？"))
+        fits = line.start - best.end < PAUSE_SECONDS and line.end - best.start <= _LONGEST_SECONDS
+        if is_enough or not fits or line.kind != "said":
+            break
+        best = joined([best, line])
+    return best
+
+
+def _choose(inquiry: Inquiry, lines: Sequence[Line]) -> str:
+    known = set(stems(" ".join(line.text for line in lines)))
+    asked = set(stems(inquiry.question.text))
+    options = {k: set(stems(text)) - asked for k, text in inquiry.question.lettered.items()}
+    return max(options, key=lambda k: len(options[k] & known) / (len(options[k]) + 0.5))

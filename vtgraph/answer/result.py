@@ -1,0 +1,49 @@
+"""An answer, and how it came about."""
+
+from typing import Literal
+
+from vtgraph.answer.lines import Line
+from vtgraph.tree.cards import Frozen
+from vtgraph.tree.usage import Usage
+
+Mode = Literal["fast", "thorough", "agent"]
+
+
+class Citation(Line):
+    """A line of the evidence. The answer's text refers to it as [number]."""
+
+    number: int
+
+
+class Step(Frozen):
+    action: str
+    """A tool's name, or a stage such as `rewrite`."""
+    detail: str
+    result: str = ""
+
+
+class Turn(Frozen):
+    question: str
+    answer: str
+
+
+class Answer(Frozen):
+    question: str
+    text: str
+    citations: tuple[Citation, ...] = ()
+    found: bool = True
+    """False when the library does not seem to hold the answer."""
+    choice: str | None = None
+    """The letter, for a question with options."""
+    mode: Mode | Literal["quotations"]
+    rejected: tuple[str, ...] = ()
+    """What the model wrote as citations that failed the check. The text has none of them."""
+    truncated: bool = False
+    trace: tuple[Step, ...] = ()
+    usage: Usage = Usage()
+    seconds: float = 0
+    earlier: tuple[Turn, ...] = ()
+    """The questions before it that it follows up on."""
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,193 @@
+"""Choosing the evidence for a question: an outline, and the branches that bear on it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from vtgraph.answer.counting import count
+from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.lines import Entry, Line, heading
+from vtgraph.answer.reading import Span, outline_lines, span_lines
+from vtgraph.answer.toolbox import as_view
+from vtgraph.errors import UsageError
+from vtgraph.search.hits import Hit
+from vtgraph.text import clock, shorten, token_count
+
+HITS = 8
+_MARGIN = 15
+_VIDEOS_MEANT, _VIDEOS_OUTLINED = 3, 30
+_OUTLINE_SHARE = 0.15
+_OUTLINE_ORDER = ("overview", "scene", "event")
+
+
+class Lead(NamedTuple):
+    """A place to look."""
+
+    span: Span
+    peak: float
+    is_named: bool = False
+    """By the question's own words, as a time."""
+    is_weak: bool = False
+    node_id: str | None = None
+    """The node that matched."""
+
+
+def leads_from(hits: Iterable[Hit]) -> list[Lead]:
+    return [
+        Lead(Span(h.video_id, h.start, h.end), h.peak, False, h.weak, h.node_ids[0]) for h in hits
+    ]
+
+
+def interleaved(rankings: Iterable[Sequence[Lead]]) -> list[Lead]:
+    """The best of each, then the second best, leaving out what an earlier one covers."""
+    leads: list[Lead] = []
+    for lead in filter(None, chain(*zip_longest(*rankings))):
+        if not any(
+            other.span.video_id == lead.span.video_id
+            and other.span.start <= lead.peak <= other.span.end
+            for other in leads
+        ):
+            leads.append(lead)
+    return leads
+
+
+def find_leads(inquiry: Inquiry) -> list[Lead]:
+    """The times that the question names, then its hits. A follow-up also looks where it follows."""
+    question, after = inquiry.question, inquiry.after
+    queries = [question.text] if inquiry.subject or not question.names_a_time else []
+    if question.options:
+        queries.append(" ".join([question.text, *question.options]))
+    if after and queries:
+        queries.append(f"{after.question} {question.text}")
+    rankings = [leads_from(inquiry.search(query, HITS)) for query in queries]
+    if after:
+        cited = [c for c in after.citations if c.video_id in inquiry.videos][:3]
+        rankings.append([Lead(Span(c.video_id, c.start, c.end), c.middle) for c in cited])
+    leads = interleaved(rankings)
+    named = [
+        Lead(Span(video_id, start, end), start, is_named=True)
+        for video_id in (videos_meant(inquiry, leads) if question.names_a_time else ())
+        for start, end in question.times(inquiry.videos[video_id]["duration"])
+    ]
+    found = [lead for lead in (*named, *leads) if lead.span.video_id in inquiry.videos]
+    places = (f"{inquiry.videos[x.span.video_id]['name']} {clock(x.peak)}" for x in found[:4])
+    inquiry.step("search", question.text, f"{len(found)} places: {', '.join(places)}")
+    return found
+
+
+def videos_meant(inquiry: Inquiry, leads: Sequence[Lead]) -> list[str]:
+    """Those that the question names or follows up on, or else that it matches."""
+    question = inquiry.question
+    able = [
+        video_id
+        for video_id, video in inquiry.videos.items()
+        if not question.names_a_time or question.times(video["duration"])
+    ]
+    cited = [citation.video_id for citation in inquiry.after.citations] if inquiry.after else []
+    matched = [lead.span.video_id for lead in leads if not lead.is_weak and inquiry.subject]
+    if inquiry.named_videos:
+        return list(inquiry.named_videos)
+    for hinted in (cited, matched):
+        if meant := [video_id for video_id in dict.fromkeys(hinted) if video_id in able]:
+            return meant[:_VIDEOS_MEANT]
+    if question.names_a_time and len(able) > _VIDEOS_MEANT:
+        if not inquiry.subject:
+            raise UsageError(
+                f"{len(able)} videos have that time. Name one in the question, or with --video."
+            )
+        return [v for v in dict.fromkeys(x.span.video_id for x in leads) if v in able][
+            :_VIDEOS_MEANT
+        ]
+    return able[:_VIDEOS_OUTLINED]
+
+
+def counted(inquiry: Inquiry) -> list[Entry]:
+    """A model cannot count what it is not shown, so the count is made for it."""
+    if not (phrase := inquiry.question.counted) or not any(map(str.isalnum, phrase)):
+        return []
+    counts = count(inquiry.tools.graph, phrase, inquiry.video_ids)
+    total = sum(each.said for each in counts)
+    inquiry.step("count", phrase, f"said {total} times")
+    title = f"Exact count of {phrase!r}: said {total} times in {len(counts)} videos"
+    return [title, *as_view(counts).rows[:40]]
+
+
+def evidence_rows(
+    inquiry: Inquiry, leads: Sequence[Lead], room: int, first: Sequence[Line] = ()
+) -> list[Entry]:
+    """As much as fits in `room` tokens, by video and in time order. `first` has priority."""
+    graph, question = inquiry.tools.graph, inquiry.question
+    rows = counted(inquiry)
+    picker = _Picker(room - sum(map(_cost, rows)))
+    picker.take(first)
+
+    is_overall = question.wants_summary and not question.names_a_time
+    is_broad = is_overall and not (inquiry.subject and any(not x.is_weak for x in leads))
+    outlined = [lead.span.video_id for lead in leads[:_VIDEOS_MEANT]]
+    if is_broad:
+        outlined = videos_meant(inquiry, leads)
+        leads = [lead for lead in leads if lead.span.video_id in outlined]
+        if len(outlined) < len(inquiry.videos):
+            rows.append(f"These are {len(outlined)} of the {len(inquiry.videos)} videos.")
+    outline = [
+        line if is_broad else line.model_copy(update={"text": shorten(line.text, 300)})
+        for video_id in dict.fromkeys(outlined)
+        for line in outline_lines(graph, inquiry.videos[video_id], 2 if is_overall else 1)
+    ]
+    share = 0.8 if is_broad else 2 * _OUTLINE_SHARE if is_overall else _OUTLINE_SHARE
+    by_kind = (_evenly([line for line in outline if line.kind == k]) for k in _OUTLINE_ORDER)
+    picker.take(chain(*by_kind), share * room)
+
+    spans = [Span(x.span.video_id, x.span.start - _MARGIN, x.span.end + _MARGIN) for x in leads]
+    branches = span_lines(graph, spans, question.text)
+    ranked: list[tuple[float, Line]] = []
+    for rank, (lead, lines) in enumerate(zip(leads, branches, strict=False)):
+        if lead.is_named and lead.span.end > lead.span.start:
+            ranked += [(place / 4, line) for place, line in enumerate(_evenly(lines))]
+            continue
+        # The better the lead, the further from its peak its lines are still worth their room.
+        nearest = sorted(lines, key=lambda x: max(x.start - lead.peak, (lead.peak - x.end) * 1.5))
+        ranked += [((place + 1) * (rank + 2) / 2, line) for place, line in enumerate(nearest)]
+    picker.take(line for _, line in sorted(ranked, key=lambda pair: pair[0]))
+
+    # Short videos fit whole, and then nothing depends on the search.
+    short = [v for v in dict.fromkeys(outlined) if inquiry.videos[v]["duration"] * 5 < picker.room]
+    if len(inquiry.videos) == 1 or inquiry.named_videos or is_broad:
+        wholes = [Span(video_id, 0, inquiry.videos[video_id]["duration"]) for video_id in short]
+        picker.take(_evenly([*chain(*span_lines(graph, wholes, question.text))]))
+
+    for video_id, lines in picker.by_video.items():
+        video = inquiry.videos[video_id]
+        rows.append(f"{heading(video['name'])}, {clock(video['duration'])} long")
+        rows += sorted(lines, key=lambda x: (x.kind not in ("overview", "scene"), x.start, -x.end))
+    return rows
+
+
+class _Picker:
+    def __init__(self, room: float) -> None:
+        self.room = room
+        self.by_video: dict[str, list[Line]] = defaultdict(list)
+
+    def take(self, lines: Iterable[Line], at_most: float = float("inf")) -> None:
+        for line in lines:
+            known = self.by_video.get(line.video_id, [])
+            cost = _cost(line) + (0 if known else 20 + token_count(line.video))
+            if cost <= min(self.room, at_most) and not any(_repeats(line, x) for x in known):
+                self.by_video[line.video_id].append(line)
+                self.room, at_most = self.room - cost, at_most - cost
+
+
+def _repeats(line: Line, other: Line) -> bool:
+    if line.kind != other.kind or line.start >= other.end or line.end <= other.start:
+        return line == other
+    return line.text in other.text or (line.kind != "said" and line.node_id == other.node_id)
+
+
+def _cost(row: Entry) -> int:
+    return 4 + token_count(row.shown() if isinstance(row, Line) else str(row))
+
+
+def _evenly(lines: Sequence[Line]) -> list[Line]:
+    """In an order of which any first part is spread over the whole."""
+    return [lines[i] for i in sorted(range(len(lines)), key=lambda i: f"{i:020b}"[::-1])]

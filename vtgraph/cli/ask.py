@@ -1,0 +1,145 @@
+"""Commands that answer questions: for a person, and for an MCP client."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from threading import Lock, Thread
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from vtgraph.cli.output import say, say_json, say_wrapped, span, warn, write
+from vtgraph.cli.shared import (
+    AnswerMode,
+    AnswerModel,
+    AsJson,
+    BaseUrl,
+    Budget,
+    InVideos,
+    RecordedFrom,
+    RecordedTo,
+    VisionModel,
+    WithTags,
+    existing_folder,
+    open_existing,
+)
+from vtgraph.errors import CallError, UsageError, VtgraphError
+from vtgraph.text import shorten
+
+if TYPE_CHECKING:
+    from vtgraph.answer.result import Answer, Step
+    from vtgraph.answer.tools import Tools
+
+
+def ask(
+    context: typer.Context,
+    question: Annotated[
+        list[str] | None, Argument(help="Without one, it asks for one question after another.")
+    ] = None,
+    mode: AnswerMode = "fast",
+    option: Annotated[list[str] | None, Option(help="An option to choose. Repeatable.")] = None,
+    after: Annotated[
+        Path | None, Option(help="Follow up on an answer that --json wrote to this file.")
+    ] = None,
+    video: InVideos = None,
+    tags: WithTags = None,
+    recorded_from: RecordedFrom = None,
+    recorded_to: RecordedTo = None,
+    llm: AnswerModel = None,
+    vlm: VisionModel = None,
+    base_url: BaseUrl = None,
+    budget: Budget = None,
+    trace: Annotated[
+        bool | None, Option(help="Show each step. Default: in the slower modes.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question, with citations that have been checked."""
+    last = _read_answer(after) if after else None
+    is_traced = mode != "fast" and not as_json if trace is None else trace
+    settings = {"vlm": vlm, "base_url": base_url, "budget": budget}
+    with open_existing(context, answer_model=llm, **settings) as library:
+        answer = partial(
+            library.ask,
+            mode=mode,
+            options=option or (),
+            video=video or None,
+            tags=tags or (),
+            recorded_from=recorded_from,
+            recorded_to=recorded_to,
+            on_text=None if as_json else write,
+            on_step=_say_step if is_traced else None,
+        )
+        for text in [" ".join(question)] if question else _typed():
+            try:
+                last = answer(text, after=last)
+            except (UsageError, CallError) as error:
+                if question:
+                    raise
+                warn(f"Error: {error}")
+            else:
+                say_json(last) if as_json else _say_citations(last)
+
+
+def mcp(context: typer.Context, vlm: VisionModel = None, base_url: BaseUrl = None) -> None:
+    """Serve the library's tools to an MCP client over stdio, read-only."""
+    from vtgraph.library import Library
+    from vtgraph.mcp.server import make_server
+    from vtgraph.settings import Settings
+
+    folder, lock = existing_folder(context), Lock()
+    has_vision = bool(Settings.load(folder, vlm=vlm, base_url=base_url).vlm)
+    opened = cache(lambda: Library.open(folder, vlm=vlm, base_url=base_url))
+
+    def open_tools() -> "Tools":
+        with lock:
+            return opened().tools
+
+    def warm_up() -> None:
+        with suppress(VtgraphError):  # the first tool call reports it
+            open_tools().search("warm", 1)
+
+    Thread(target=warm_up, daemon=True).start()
+    make_server(open_tools, has_vision=has_vision).run("stdio")
+
+
+def _typed() -> Iterator[str]:
+    prompt = partial(write, "\n? " * sys.stdin.isatty(), sys.stderr)
+    prompt()
+    for line in sys.stdin:
+        if line.strip():
+            yield line
+        prompt()
+
+
+def _read_answer(path: Path) -> "Answer":
+    from vtgraph.answer.result import Answer
+    from vtgraph.exchange.records import read_records
+
+    try:
+        return Answer.model_validate(read_records(path)[-1].fields)
+    except (IndexError, ValueError):
+        raise UsageError(f"{path} is not an answer that `ask --json` wrote.") from None
+
+
+def _say_step(step: "Step") -> None:
+    warn(f"· {step.action} {step.detail}" + f" → {step.result}" * bool(step.result))
+
+
+def _say_citations(answer: "Answer") -> None:
+    say()
+    if answer.mode == "quotations":  # which name their own places
+        return
+    for each in answer.citations:
+        gap = "\n" * (each.number == 1)
+        say(f"{gap}[{each.number}] {each.video}  {span(each.start, each.end)}  {each.kind}")
+        say_wrapped(shorten(each.text, 200), 4)
+    if answer.truncated:
+        warn("The answer was cut off. Raise the setting max_tokens.")
+    if answer.rejected:
+        warn(f"Citations that failed the check were left out: {len(answer.rejected)}.")
+    if answer.found and not answer.citations:
+        warn("No citation supports this answer.")
