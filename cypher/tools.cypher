@@ -4,7 +4,7 @@
 MATCH (video:Video)
 WHERE $video_ids IS NULL OR video.id IN $video_ids
 RETURN video.id AS id, video.name AS name, video.kind AS kind, video.duration AS duration,
-       video.overview AS overview
+       video.overview AS overview, video.card_prompt AS card_prompt
 ORDER BY name, id;
 
 // name: spans

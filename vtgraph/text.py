@@ -1,6 +1,7 @@
 """Small facts about text that every layer needs, for languages with and without spaces."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000
 """Character ranges of Chinese and Japanese, for use inside a regular expression's brackets."""
 
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}]+(?:['’.][^\W{UNSPACED}]+)*")
+_ASCII_WORD = re.compile(r"\w+(?:['.]\w+)*", re.ASCII)
 _UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _SPACE_AFTER_WIDE_MARK = re.compile("(?<=[，。！？、；：]) ")
 
@@ -45,6 +47,8 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
 
 def terms(text: str) -> list[str]:
     """Lower-case words. Text without spaces gives each pair of neighbouring characters."""
+    if text.isascii():  # three times as fast
+        return _ASCII_WORD.findall(text.lower())
     found: list[str] = []
     for word in _WORD.findall(text.lower()):
         if len(word) > 2 and _UNSPACED_START.match(word):
@@ -87,6 +91,13 @@ def language_of(text: str) -> str | None:
 
     sample = text[:20_000].encode(errors="replace")
     return chardet.detect(sample)["language"] if word_count(text[:2000]) >= 20 else None
+
+
+def script(text: str) -> str:
+    """CJK if it has any such character, or else the alphabet of its first letter."""
+    if _UNSPACED_START.search(text):
+        return "CJK"
+    return unicodedata.name(next(filter(str.isalpha, text), "a"), "?").split()[0]
 
 
 def join(pieces: Iterable[str]) -> str:

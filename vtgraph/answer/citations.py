@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from vtgraph.answer.lines import Entry, Line, rendered
-from vtgraph.entities.names import script
-from vtgraph.text import seconds, terms
+from vtgraph.text import script, seconds, terms
 
 _OPENERS = {"[": "]", "【": "】", "(": ")", "（": "）"}
 _LONGEST_MARK = 200

@@ -8,7 +8,7 @@ from typing import Self
 
 from vtgraph.errors import UsageError
 from vtgraph.search.request import MAX_QUERY_CHARACTERS
-from vtgraph.text import UNSPACED, content_terms, seconds
+from vtgraph.text import content_terms, script, seconds
 
 _NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
 _CHINESE_DIGITS = "零一二三四五六七八九"
@@ -96,7 +96,7 @@ class Question:
 
     @property
     def is_chinese(self) -> bool:
-        return bool(re.search(f"[{UNSPACED}]", self.text))
+        return script(self.text) == "CJK"
 
     @property
     def wants_summary(self) -> bool:

@@ -17,6 +17,7 @@ from vtgraph.answer.reading import (
 )
 from vtgraph.answer.result import Answer
 from vtgraph.answer.retrieval import Lead
+from vtgraph.build.extractive import key_places
 from vtgraph.models.roles import ModelName
 from vtgraph.search.channels import rarity
 from vtgraph.search.words import Words
@@ -25,9 +26,10 @@ from vtgraph.text import clock, shorten, stems, word_count
 from vtgraph.tree.ids import kind_of
 from vtgraph.tree.speech import PAUSE_SECONDS
 
-_QUOTED, _OUTLINED = 3, 10
+_QUOTED, _OUTLINED = 3, 6
 _LONGEST_SECONDS, _ENOUGH_WORDS = 30, 18
 _NEAR_THE_PEAK = 20
+_SHORT_SCREEN = 150
 _PREAMBLE = "These are quotations from the videos, since no language model is named:"
 _PREAMBLE_ZH = "没有指定语言模型，以下是视频中的原文引用："
 _GUESS = "This option has the most words in common with the quotations, so it is only a guess."
@@ -41,7 +43,7 @@ def answer(inquiry: Inquiry) -> Answer:
     named = [lead for lead in leads if lead.is_named]
     strong = [lead for lead in leads if not lead.is_weak and not lead.is_named]
     if counts:
-        lines = [row for row in counts if isinstance(row, Line)][:_OUTLINED]
+        lines = [row for row in counts if isinstance(row, Line)][:_QUOTED]
     elif named:
         lines = [line for lead in named for line in _at(inquiry, lead)]
         if inquiry.subject and strong:  # the time may be one that is spoken of
@@ -49,7 +51,9 @@ def answer(inquiry: Inquiry) -> Answer:
     elif question.wants_summary and not (inquiry.subject and strong):
         lines = _outline(inquiry, retrieval.videos_meant(inquiry, leads))
     else:
-        lines = _best(inquiry, (strong or leads * bool(question.options))[:_QUOTED])
+        # The best lead ranks first for a reason, though only a later one matches well.
+        quoted = dict.fromkeys([*leads[:1], *strong]) if strong or question.options else ()
+        lines = _best(inquiry, list(quoted)[:_QUOTED])
     citations = writing.numbered(list(dict.fromkeys(lines)))
 
     parts = [f"{counts[0]}."] if counts else []
@@ -93,12 +97,20 @@ def _at(inquiry: Inquiry, lead: Lead) -> list[Line]:
 
 
 def _outline(inquiry: Inquiry, video_ids: Sequence[str]) -> list[Line]:
+    """What a language model wrote of a video; or else its key sentences; or else its captions."""
+    graph, count = inquiry.tools.graph, max(1, _OUTLINED // max(len(video_ids), 1))
     lines = []
-    for video_id in video_ids[:_OUTLINED]:
-        outline = outline_lines(inquiry.tools.graph, inquiry.videos[video_id], 2)
+    for video_id in video_ids:
+        video = inquiry.videos[video_id]
+        whole = Span(video_id, 0, video["duration"])
+        rows = [] if video["card_prompt"] else read_spans(graph, [whole])
+        if said := [line for row in rows for line in sentence_lines(row, whole)]:
+            lines += [said[place] for place in key_places([line.text for line in said], count)]
+            continue
+        outline = outline_lines(graph, video, 2)
         scenes, events = ([x for x in outline if x.kind == kind] for kind in ("scene", "event"))
-        told = outline[:1] if video_ids[1:] else scenes if scenes[1:] else events
-        lines += told[:: -(-len(told) // _OUTLINED) or 1]
+        told = outline[:1] if count == 1 else scenes if scenes[1:] else events
+        lines += told[:: -(-len(told) // count) or 1]
     return lines
 
 
@@ -113,7 +125,10 @@ def _best(inquiry: Inquiry, leads: Sequence[Lead]) -> list[Line]:
     ]
     groups = []
     for lead, span, row in zip(leads, spans, read_spans(graph, spans), strict=False):
-        said, seen = sentence_lines(row, span), list(seen_lines(row, text))
+        said, seen = (
+            sentence_lines(row, span),
+            [p for x in seen_lines(row, text) for p in _parts(x)],
+        )
         own = [line for line in seen if line.node_id == lead.node_id]
         is_spoken = lead.node_id and kind_of(lead.node_id) == "P"
         groups.append(said if is_spoken else own or said + seen)
@@ -130,6 +145,14 @@ def _best(inquiry: Inquiry, leads: Sequence[Lead]) -> list[Line]:
     return [
         _with_its_sequel(max(group, key=by_line.__getitem__), group) for group in groups if group
     ]
+
+
+def _parts(line: Line) -> list[Line]:
+    """Of a screen full of text, one line is the quotation."""
+    if line.kind != "on screen" or len(line.text) <= _SHORT_SCREEN:
+        return [line]
+    parts = [part for part in line.text.split(" | ") if word_count(part) >= 3]
+    return [line.model_copy(update={"text": part}) for part in parts] or [line]
 
 
 def _with_its_sequel(best: Line, group: Sequence[Line]) -> Line:

@@ -109,7 +109,7 @@ def counted(inquiry: Inquiry) -> list[Entry]:
     counts = count(inquiry.tools.graph, phrase, inquiry.video_ids)
     total = sum(each.said for each in counts)
     inquiry.step("count", phrase, f"said {total} times")
-    title = f"Exact count of {phrase!r}: said {total} times in {len(counts)} videos"
+    title = f"Exact count of {phrase!r}: said {total} times in {len(counts)} video(s)"
     return [title, *as_view(counts).rows[:40]]
 
 

@@ -96,9 +96,13 @@ def overview(scene_summaries: Sequence[str]) -> str:
 
 
 def key_sentences(speech: str, count: int) -> list[str]:
-    """The sentences that between them hold most of what the speech dwells on, in its order."""
     said = [sentence.text for sentence in sentences([Cue(0, 0, speech)])]
-    weights = {term: math.log1p(times) for term, times in Counter(_topics(speech)).items()}
+    return [shorten(said[place], 300) for place in key_places(said, count)]
+
+
+def key_places(said: Sequence[str], count: int) -> list[int]:
+    """Of the sentences that between them hold most of what the speech dwells on, in its order."""
+    weights = {term: math.log1p(times) for term, times in Counter(_topics(join(said))).items()}
     topics = [set(_topics(text)) for text in said]
 
     def worth(index: int) -> float:
@@ -110,7 +114,7 @@ def key_sentences(speech: str, count: int) -> list[str]:
     for _ in range(min(count, len(said))):
         chosen.add(best := max((i for i in range(len(said)) if i not in chosen), key=worth))
         weights = {term: weight for term, weight in weights.items() if term not in topics[best]}
-    return [shorten(said[index], 300) for index in sorted(chosen)]
+    return sorted(chosen)
 
 
 def _describe(pictures: list[str], said: list[str]) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from vtgraph.entities.names import ABBREVIATED, initials, numbers_differ, script
+from vtgraph.entities.names import ABBREVIATED, initials, numbers_differ
+from vtgraph.text import script
 
 _RANKS = ("user", "spelling", "model", "translation", "initials")
 _SHOWN_AS = {"spelling": "embedding", "translation": "embedding"}

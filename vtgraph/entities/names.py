@@ -5,7 +5,7 @@ import unicodedata
 from difflib import SequenceMatcher
 from typing import Literal
 
-from vtgraph.text import UNSPACED
+from vtgraph.text import UNSPACED, script
 
 LONGEST = 80
 CLOSE = 0.85
@@ -77,12 +77,6 @@ def initials(key: str) -> str | None:
     is_spelled = all(word.isascii() and word.isalpha() and len(word) > 2 for word in words)
     letters = "".join(word[0] for word in words)
     return letters if is_spelled and 2 <= len(words) <= 6 and not key.startswith(letters) else None
-
-
-def script(key: str) -> str:
-    if _UNSPACED.search(key):
-        return "CJK"
-    return unicodedata.name(next(filter(str.isalpha, key), "a"), "?").split()[0]
 
 
 def _numbers(key: str) -> frozenset[str]:

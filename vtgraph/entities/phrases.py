@@ -29,7 +29,8 @@ _VAGUE = frozenset(
     """anything area bit case couple day end everything example fact half hand hour idea issue lot
     matter minute moment month nothing number ones part people percent piece place point problem
     question reason second sense side someone something stuff term thanks thing time today
-    tomorrow type use way week year yesterday everybody everyone somebody anybody anyone kind sort
+    tomorrow type use million way week year yesterday everybody everyone somebody anybody
+    anyone kind sort
     东西 事情 时候 问题 大家 地方 方面 情况 时间 部分 样子 感觉 例子 意思""".split()
 )
 _BEFORE_A_VERB = frozenset("i we you they he she can could will would should must may".split())
@@ -96,10 +97,12 @@ class Reader:
             return True
         if _is_speaker(tokens, i):
             return True
+        goes_on = any(word.istitle() and content_terms(word) for word in tokens[i + 1 : i + 2])
+        if goes_on and tags[i].startswith(("NNP", "JJ")):
+            return True
         if self._uses[token] != self._uses[token.lower()]:
             return self._uses[token] > self._uses[token.lower()]
-        goes_on = any(map(str.istitle, tokens[i + 1 : i + 2]))
-        return tags[i].startswith("NNP") and (goes_on or token.lower() not in _parser().lexicon)
+        return tags[i].startswith("NNP") and token.lower() not in _parser().lexicon
 
 
 def _is_shouted(text: str) -> bool:

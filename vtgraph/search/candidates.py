@@ -8,7 +8,7 @@ from vtgraph.search.channels import Scores, match, rarity, scope
 from vtgraph.search.fusion import Evidence, fuse, scales
 from vtgraph.search.graph import match_graph
 from vtgraph.search.request import Channel, Request
-from vtgraph.search.words import Words
+from vtgraph.search.words import Words, asks_for_an_account
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.schema import Space
 from vtgraph.tree.ids import kind_of, place_of
@@ -18,6 +18,8 @@ _CANDIDATES = 50
 """For each channel. Asked for only ten, the vector index misses 7% of the true ten."""
 _SEEDS, _REACH = 20, 200
 """The speech is read for this many seconds around that many of the best candidates."""
+_PICTURES_EXPLAIN = 0.5
+"""A picture can look like the subject of a how or a why, but seldom answers it."""
 
 
 @dataclass
@@ -66,12 +68,13 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         found["graph"], spots = match_graph(
             transaction, request.text, vectors.get("text"), within, depth
         )
-    scale = scales(found, depth)
+    has_words = "keywords" in request.channels
+    words = Words(request.text, rarity(transaction, request.text) if has_words else {})
+    scale = scales(found, depth, _emphasis(request, words))
     evidence = fuse(found, scale)
     ranking = sorted(evidence, key=lambda id_: (-sum(evidence[id_].values()), id_))
     seeds = [place_of(id_) for id_ in ranking[: max(_SEEDS, 4 * request.k)]]
     video_ids = sorted({video_id for video_id, _, _ in seeds})
-    has_words = "keywords" in request.channels
     (read,) = transaction.run(
         "search.read",
         ids=[id_ for id_ in ranking if place_of(id_)[0] in video_ids],
@@ -93,9 +96,14 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         video_id = place_of(row["id"])[0]
         candidates.append(Candidate(row["id"], video_id, *span, row, own, spots.get(row["id"])))
     candidates.sort(key=lambda each: (each.video_id, each.start, each.id))
-    words = Words(request.text, rarity(transaction, request.text) if has_words else {})
     videos = {video["id"]: video for video in read["videos"]}
     return Gathered(candidates, words, videos, found, read["unrelated"] or 0)
+
+
+def _emphasis(request: Request, words: Words) -> dict[Channel, float]:
+    """Where the library lacks the query's words, as in another language, meaning stands in."""
+    is_explained = not request.image and asks_for_an_account(request.text)
+    return {"speech": 1 + (1 - words.known) ** 2, "image": _PICTURES_EXPLAIN if is_explained else 1}
 
 
 def _windows(seeds: Iterable[tuple[str, float, float]]) -> list[Row]:

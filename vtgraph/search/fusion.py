@@ -36,16 +36,18 @@ class Scale(NamedTuple):
         return (score - self.floor) * self.slope
 
 
-def scales(found: Mapping[Channel, Scores], depth: int) -> dict[Channel, Scale]:
+def scales(
+    found: Mapping[Channel, Scores], depth: int, emphasis: Mapping[Channel, float]
+) -> dict[Channel, Scale]:
     """`depth` is the limit of a channel. Speech and Cards share a model, and so a background."""
     text = sorted([*found.get("speech", {}).values(), *found.get("cards", {}).values()])[-depth:]
-    return {
-        channel: _scale(
-            channel, text if channel in ("speech", "cards") else [*scores.values()], depth
-        )
-        for channel, scores in found.items()
-        if scores
-    }
+    by_channel = {}
+    for channel, scores in found.items():
+        if scores:
+            peers = text if channel in ("speech", "cards") else [*scores.values()]
+            floor, unit = _floor_and_unit(channel, peers, depth)
+            by_channel[channel] = Scale(floor, WEIGHTS[channel] * emphasis.get(channel, 1) / unit)
+    return by_channel
 
 
 def fuse(found: Mapping[Channel, Scores], scale: Mapping[Channel, Scale]) -> dict[str, Evidence]:
@@ -65,16 +67,14 @@ def matched(evidence: Evidence) -> list[Channel]:
     return sorted(clear, key=lambda name: -evidence[name])
 
 
-def _scale(channel: Channel, scores: list[float], depth: int) -> Scale:
+def _floor_and_unit(channel: Channel, scores: list[float], depth: int) -> tuple[float, float]:
     """The last candidate shows the background, unless so many match that it is one of them."""
     best, last = max(scores), min(scores)
     if channel == "graph":
-        floor, unit = 0.0, 1.0
-    elif channel == "keywords":
-        floor, unit = 0.7 * last if len(scores) >= depth else 0, best
-    elif channel in _PERFECT:
-        floor, unit = max(min(last, 0.75 * best), 0.35 * best, 0), max(best, _PERFECT[channel])
-    else:
-        floor = min(last, best - 0.2 * max(1 - best, 0.05))
-        unit = 1 - floor
-    return Scale(floor, WEIGHTS[channel] / unit)
+        return 0, 1
+    if channel == "keywords":
+        return 0.7 * last if len(scores) >= depth else 0, best
+    if channel in _PERFECT:
+        return max(min(last, 0.75 * best), 0.35 * best, 0), max(best, _PERFECT[channel])
+    floor = min(last, best - 0.2 * max(1 - best, 0.05))
+    return floor, 1 - floor
