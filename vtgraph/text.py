@@ -100,6 +100,12 @@ def script(text: str) -> str:
     return unicodedata.name(next(filter(str.isalpha, text), "a"), "?").split()[0]
 
 
+def typed(text: str) -> str:
+    """A query as it was meant: with plain spaces, letters and digits, and nothing unencodable."""
+    text = re.sub(r"[^\S\n]+", " ", text.encode(errors="replace").decode()).strip()
+    return re.sub(r"[０-９Ａ-Ｚａ-ｚ]|(?<=\d)：(?=\d)", lambda c: chr(ord(c[0]) - 0xFEE0), text)
+
+
 def join(pieces: Iterable[str]) -> str:
     return _SPACE_AFTER_WIDE_MARK.sub("", " ".join(" ".join(pieces).split()))
 

@@ -16,6 +16,7 @@ from vtgraph.answer.question import Question
         ("Who appears at the end of the video?", [(3940, 4000)]),
         ("第十五分钟的幻灯片上是什么？", [(900, 900)]),
         ("2分30秒的时候说了什么", [(150, 150)]),
+        ("at\xa0minute\xa02 or １２：３０", [(120, 120), (750, 750)]),
         ("at minute 90", []),
         ("Why a five-minute screencast at the end of term?", []),
     ],

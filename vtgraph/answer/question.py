@@ -8,7 +8,7 @@ from typing import Self
 
 from vtgraph.errors import UsageError
 from vtgraph.search.request import MAX_QUERY_CHARACTERS
-from vtgraph.text import content_terms, script, seconds
+from vtgraph.text import content_terms, script, seconds, typed
 
 _NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
 _CHINESE_DIGITS = "零一二三四五六七八九"
@@ -65,8 +65,7 @@ class Question:
 
     @classmethod
     def parse(cls, text: str, options: Sequence[str] = ()) -> Self:
-        text = text.encode(errors="replace").decode().strip()
-        if not text:
+        if not (text := typed(text)):
             raise UsageError("The question is empty.")
         if len(text) + sum(map(len, options)) > MAX_QUERY_CHARACTERS // 2:
             raise UsageError(
@@ -78,7 +77,7 @@ class Question:
             marks = [_OPTION.match(option.strip()) for option in options]
             if [mark and mark[1] for mark in marks] == list(ascii_uppercase[: len(options)]):
                 options = [_OPTION.sub("", option.strip(), count=1) for option in options]
-            return cls(text, tuple(option.strip() for option in options))
+            return cls(text, tuple(map(typed, options)))
         marks_in_text: list[re.Match[str]] = []
         for mark in _OPTION.finditer(text):
             is_next = mark[1] == ascii_uppercase[len(marks_in_text) % 26]

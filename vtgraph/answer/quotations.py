@@ -125,10 +125,8 @@ def _best(inquiry: Inquiry, leads: Sequence[Lead]) -> list[Line]:
     ]
     groups = []
     for lead, span, row in zip(leads, spans, read_spans(graph, spans), strict=False):
-        said, seen = (
-            sentence_lines(row, span),
-            [p for x in seen_lines(row, text) for p in _parts(x)],
-        )
+        said = sentence_lines(row, span)
+        seen = [part for line in seen_lines(row, text) for part in _parts(line)]
         own = [line for line in seen if line.node_id == lead.node_id]
         is_spoken = lead.node_id and kind_of(lead.node_id) == "P"
         groups.append(said if is_spoken else own or said + seen)

@@ -11,6 +11,7 @@ from vtgraph.search.request import Channel, Request
 from vtgraph.search.words import Words, asks_for_an_account
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.schema import Space
+from vtgraph.text import script
 from vtgraph.tree.ids import kind_of, place_of
 from vtgraph.tree.nodes import Matrix
 
@@ -70,7 +71,8 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         )
     has_words = "keywords" in request.channels
     words = Words(request.text, rarity(transaction, request.text) if has_words else {})
-    scale = scales(found, depth, _emphasis(request, words))
+    is_explained = not request.image and asks_for_an_account(request.text)
+    scale = scales(found, depth, {"image": _PICTURES_EXPLAIN} if is_explained else {})
     evidence = fuse(found, scale)
     ranking = sorted(evidence, key=lambda id_: (-sum(evidence[id_].values()), id_))
     seeds = [place_of(id_) for id_ in ranking[: max(_SEEDS, 4 * request.k)]]
@@ -89,6 +91,7 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         own = evidence.get(row["id"], {})
         if row["cosine"] is not None:  # below the background, it counts against the passage
             own["speech"] = scale["speech"](row["cosine"])
+            own["speech"] *= _in_place_of_words(request.text, words, row["text"])
         span = max(row["start"], request.start), min(row["end"], request.end)
         is_cut_off = span[1] - span[0] < (row["end"] - row["start"]) / 2
         if is_cut_off and kind_of(row["id"]) == "L1" and request.level != 1:
@@ -100,10 +103,9 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
     return Gathered(candidates, words, videos, found, read["unrelated"] or 0)
 
 
-def _emphasis(request: Request, words: Words) -> dict[Channel, float]:
-    """Where the library lacks the query's words, as in another language, meaning stands in."""
-    is_explained = not request.image and asks_for_an_account(request.text)
-    return {"speech": 1 + (1 - words.known) ** 2, "image": _PICTURES_EXPLAIN if is_explained else 1}
+def _in_place_of_words(query: str, words: Words, text: str) -> float:
+    """Where a text cannot have the query's words, as in another language, meaning counts double."""
+    return 2 if script(query) != script(text) else 1 + (1 - words.known) ** 2
 
 
 def _windows(seeds: Iterable[tuple[str, float, float]]) -> list[Row]:

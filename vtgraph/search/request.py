@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from PIL import Image, ImageOps
 
 from vtgraph.errors import UsageError
+from vtgraph.text import typed
 
 MAX_HITS = 1000
 MAX_QUERY_CHARACTERS = 20_000
@@ -34,7 +35,7 @@ class Request:
     entity_id: str | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "text", self.text.encode(errors="replace").decode().strip())
+        object.__setattr__(self, "text", typed(self.text))
         if not 1 <= self.k <= MAX_HITS:
             raise UsageError(f"k must be from 1 to {MAX_HITS}.")
         if len(self.text) > MAX_QUERY_CHARACTERS:
