@@ -30,6 +30,11 @@ MATCH (name)-[decision:DECIDED]-(other)
 SET other.todo = coalesce(other.todo, 'entity')
 DELETE decision;
 
+// name: drop_new_names
+// Those that a build had not got to, and that have since lost their mentions.
+MATCH (name:Name) WHERE name.todo IN ['vector', 'links'] AND NOT EXISTS { (name)-[:NAMED|DECIDED]-() }
+SET name.todo = 'entity';
+
 // name: add
 // A video that has a Name of its own for a key, as after a split, goes on using it.
 UNWIND $rows AS row

@@ -36,7 +36,8 @@ if TYPE_CHECKING:
     from vtgraph.answer.tools import Tools
     from vtgraph.build.dry_run import Estimate
     from vtgraph.build.forecast import Forecast
-    from vtgraph.build.job import AddResult, Until, Workshop
+    from vtgraph.build.job import AddResult, Until
+    from vtgraph.build.workshop import Workshop
     from vtgraph.exchange.evaluation import Evaluation
     from vtgraph.exchange.exam import Exam
 
@@ -126,9 +127,9 @@ class Library:
     ) -> "Forecast":
         """What `add` with these arguments would download, and about how long it would take."""
         from vtgraph.build.forecast import forecast
-        from vtgraph.build.job import Request as Work
+        from vtgraph.build.job import AddRequest
 
-        request = Work(until, Path(subtitles) if subtitles else None, replan)
+        request = AddRequest(until, Path(subtitles) if subtitles else None, replan)
         return forecast(_paths(paths), self.settings.replace(**settings), request, self._graph)
 
     def estimate(
@@ -353,11 +354,11 @@ class Library:
         report: Reporter,
         changes: dict[str, Any],
     ) -> "Workshop":
-        from vtgraph.build.job import Request as Work
-        from vtgraph.build.job import Workshop
+        from vtgraph.build.job import AddRequest
+        from vtgraph.build.workshop import Workshop
 
         settings = self.settings.replace(**changes)
-        request = Work(until, Path(subtitles).expanduser() if subtitles else None, replan)
+        request = AddRequest(until, Path(subtitles).expanduser() if subtitles else None, replan)
         meter = Meter(Budget.parse(settings.budget) if settings.budget else None, report.cancel)
         lock = self._keeper.files.schema_lock
         return Workshop(

@@ -162,6 +162,12 @@ def test_the_agent_stops_at_its_steps_or_its_tokens(ask, api):
         ask("Why?", mode="agent", budget="2 calls")
 
 
+def test_speech_that_is_kept_from_models_is_not_sent_for_an_answer(library, api, hosted):
+    with pytest.raises(UsageError, match="speech_in_prompts"):
+        library.ask("Why?", speech_in_prompts=False, **hosted)
+    assert not api.calls
+
+
 def test_servers_that_stream_badly(ask, api):
     api.script = lambda call: call.body.get("stream_options") and error(400, "No stream_options.")
     assert ask("Why?").citations

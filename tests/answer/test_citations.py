@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vtgraph.answer.citations import Checker, Evidence
@@ -32,6 +32,8 @@ def checked(pieces):
         ('They "fly south in winter" [e1].', 'They "fly south in winter".', []),
         ("No [e3] [e0] [c1] [s2] [1] [^1] [2, 3].", "No.", []),
         ("No [talk.mp4 0:30] [other.mp4 0:05] (ghost.mp4 at 1:05) [0:05] [ghost.mp4].", "No.", []),
+        ("No [[e9]1].", "No […1].", []),
+        ("A ` alone\nhides nothing [7].", "A ` alone\nhides nothing.", []),
         ("No [e1", "No [1]", [0]),
         ("Use items[3] or `x[1]` [sic] (at 12:30) [a(b).", None, []),
     ],
@@ -43,6 +45,7 @@ def test_only_what_the_evidence_holds_is_shown_as_a_citation(reply, text, starts
 PARTS = [*"[]()【】 \n,a", "e1", "e7", "1", "2", "c1", "ghost.mp4 ", "0:05", "[9]", "[e9]"]
 
 
+@settings(max_examples=1000)
 @given(st.lists(st.sampled_from(PARTS), max_size=14))
 def test_any_reply_reads_the_same_in_pieces_and_shows_no_unchecked_number(pieces):
     text, starts = checked(pieces)

@@ -153,6 +153,13 @@ def test_a_long_description_is_summarised_and_forgets_a_removed_video(library, a
     assert "secret" not in str(snapshot(library))
 
 
+def test_a_video_removed_before_its_entities_were_made_leaves_no_name(library, add, transcript):
+    (paused,) = add(transcript("a.srt", "comet =is_a= secret"), budget="1 call")
+    assert paused.state == "paused" and "secret" in str(library.cypher("MATCH (n:Name) RETURN n"))
+    library.remove("a.srt")
+    assert library.cypher("MATCH (n:Name|Mention|Entity) RETURN n") == []
+
+
 def test_gleaning_goes_on_until_a_round_adds_nothing(library, add, transcript, api):
     file = transcript("a.srt", "sun|moon|star")
     add(file)

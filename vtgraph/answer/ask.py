@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import get_args
 
-from vtgraph.answer import agent, quotations, retrieval, thorough, writing
+from vtgraph.answer import agent, quotations, thorough, writing
+from vtgraph.answer.briefing import evidence_rows
 from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.leads import find_leads
 from vtgraph.answer.question import Question
 from vtgraph.answer.result import Answer, Mode, Step
 from vtgraph.answer.tools import Tools
@@ -55,11 +57,16 @@ def answering_model(tools: Tools, mode: str) -> ChatModel | None:
         raise UsageError(f"The mode is one of {', '.join(get_args(Mode))}.")
     if not (model := tools.shelf.chat("answer", tools.settings)) and mode != "fast":
         raise UsageError(f"The {mode} mode needs a language model. Name one with --llm.")
+    if model and not tools.settings.speech_in_prompts:
+        raise UsageError(
+            f"To answer, {model.name} has to be shown the speech, and speech_in_prompts is off. "
+            "Set VTGRAPH_SPEECH_IN_PROMPTS=1 to allow that."
+        )
     return model
 
 
 def _fast(inquiry: Inquiry, model: ChatModel) -> Answer:
-    rows = retrieval.evidence_rows(inquiry, retrieval.find_leads(inquiry), writing.room(inquiry))
+    rows = evidence_rows(inquiry, find_leads(inquiry), writing.room(inquiry))
     return writing.write(inquiry, model, rows, "fast")
 
 

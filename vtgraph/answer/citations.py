@@ -110,6 +110,8 @@ class Checker:
             self._held = rest[len(inside) + 2 :]
             if numbers := self._cite(inside.strip()):
                 self.text += space * bool(self.text) + numbers
+            elif re.search(r"[\[【(（][^\]】)）\n]*$", self.text[-_LONGEST_MARK:]):
+                self.text += "…"  # or what stands around it could close up into a citation
         self._pass(len(self._held.rstrip()))  # a space may turn out to belong to a citation
 
     def _pass(self, length: int) -> None:
@@ -118,7 +120,8 @@ class Checker:
 
     def _is_citation(self, opener: str, inside: str, *, is_joined: bool) -> bool:
         has_place = _TIME.search(inside) and _FILE.search(inside)
-        if len(re.findall("`+", self.text)) % 2:  # in code
+        last_line = self.text.rpartition("\n")[2]
+        if self.text.count("```") % 2 or last_line.replace("```", "").count("`") % 2:  # in code
             return bool(has_place)
         if opener in "(（":
             return bool(has_place or (_ONLY_ANCHORS.fullmatch(inside) and re.match(r"e\d", inside)))

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vtgraph.answer import retrieval, writing
+from vtgraph.answer import writing
+from vtgraph.answer.briefing import counted
 from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.leads import Lead, find_leads, videos_meant
 from vtgraph.answer.lines import Line
 from vtgraph.answer.reading import (
     Span,
@@ -16,7 +18,6 @@ from vtgraph.answer.reading import (
     sentence_lines,
 )
 from vtgraph.answer.result import Answer
-from vtgraph.answer.retrieval import Lead
 from vtgraph.build.extractive import key_places
 from vtgraph.models.roles import ModelName
 from vtgraph.search.channels import rarity
@@ -38,8 +39,8 @@ _GUESS_ZH = "这个选项与引文重合最多，只是猜测。"
 
 def answer(inquiry: Inquiry) -> Answer:
     question = inquiry.question
-    leads = retrieval.find_leads(inquiry)
-    counts = retrieval.counted(inquiry)
+    leads = find_leads(inquiry)
+    counts = counted(inquiry)
     named = [lead for lead in leads if lead.is_named]
     strong = [lead for lead in leads if not lead.is_weak and not lead.is_named]
     if counts:
@@ -49,7 +50,7 @@ def answer(inquiry: Inquiry) -> Answer:
         if inquiry.subject and strong:  # the time may be one that is spoken of
             lines += _best(inquiry, strong[:1])
     elif question.wants_summary and not (inquiry.subject and strong):
-        lines = _outline(inquiry, retrieval.videos_meant(inquiry, leads))
+        lines = _outline(inquiry, videos_meant(inquiry, leads))
     else:
         # The best lead ranks first for a reason, though only a later one matches well.
         quoted = dict.fromkeys([*leads[:1], *strong]) if strong or question.options else ()

@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from vtgraph.answer import writing
+from vtgraph.answer.briefing import evidence_rows
 from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.leads import HITS, Lead, find_leads, interleaved, leads_from
 from vtgraph.answer.lines import Line
 from vtgraph.answer.reading import span_lines
 from vtgraph.answer.result import Answer
-from vtgraph.answer.retrieval import HITS, Lead, evidence_rows, find_leads, interleaved, leads_from
 from vtgraph.errors import CallError, NotFoundError
 from vtgraph.models.forms import DATA_NOT_ORDERS, TEXT, material, strict_object
 from vtgraph.models.replies import plain_text, reply_json

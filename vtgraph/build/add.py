@@ -12,17 +12,9 @@ from vtgraph.build import frames, knowledge, sounds, speech
 from vtgraph.build.captions import Captions
 from vtgraph.build.crew import Crew
 from vtgraph.build.intake import known_files, take_in
-from vtgraph.build.job import (
-    FILE_ERRORS,
-    AddResult,
-    AddState,
-    Job,
-    Pending,
-    Until,
-    Workshop,
-    explained,
-)
+from vtgraph.build.job import FILE_ERRORS, AddResult, AddState, Job, Pending, Until, explained
 from vtgraph.build.spaces import named_model
+from vtgraph.build.workshop import Workshop
 from vtgraph.errors import LeaseLostError, StoreError, UsageError
 from vtgraph.media.sources import Source, find_sources
 from vtgraph.models.meter import BudgetSpent

@@ -2,8 +2,8 @@
 
 from vtgraph.build import extractive
 from vtgraph.build.cards import Draft
-from vtgraph.build.job import Workshop
 from vtgraph.build.prompts import Overview
+from vtgraph.build.workshop import Workshop
 from vtgraph.store.lease import Lease
 from vtgraph.store.nodes import read_node
 from vtgraph.tree.cards import Card

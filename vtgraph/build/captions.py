@@ -10,9 +10,10 @@ from vtgraph.build.below import drawn_from_below
 from vtgraph.build.cards import Draft, write_cards
 from vtgraph.build.changes import is_blank
 from vtgraph.build.crew import Crew
-from vtgraph.build.job import Job, Workshop
+from vtgraph.build.job import Job
 from vtgraph.build.vectors import embed_pending
 from vtgraph.build.wanted import Wanted, due_nodes
+from vtgraph.build.workshop import Workshop
 from vtgraph.models import hub
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import Lease

@@ -19,9 +19,10 @@ from vtgraph.build.author import Author
 from vtgraph.build.batches import Shown, frame_batches, representatives
 from vtgraph.build.below import drawn_from_below
 from vtgraph.build.cards import Draft, write_cards
-from vtgraph.build.job import Job, Pending, Workshop
+from vtgraph.build.job import Job, Pending
 from vtgraph.build.prompts import Overview
 from vtgraph.build.wanted import Wanted
+from vtgraph.build.workshop import Workshop
 from vtgraph.entities import mentions
 from vtgraph.errors import CallError, LeaseLostError, ModelError
 from vtgraph.store.graph import Row

@@ -8,8 +8,9 @@ from queue import SimpleQueue
 from threading import Thread
 
 from vtgraph.build.chains import Chains
-from vtgraph.build.job import FILE_ERRORS, Job, Workshop
+from vtgraph.build.job import FILE_ERRORS, Job
 from vtgraph.build.vectors import embed_pending
+from vtgraph.build.workshop import Workshop
 from vtgraph.errors import VtgraphError
 from vtgraph.progress import Cancelled
 from vtgraph.store.lease import Lease

@@ -9,11 +9,12 @@ from PIL import Image
 
 from vtgraph.build import frames, prompts, speech
 from vtgraph.build.batches import frame_batches, representatives
-from vtgraph.build.intake import describe, known_files
-from vtgraph.build.job import FILE_ERRORS, Job, Workshop, explained
+from vtgraph.build.intake import describe, known_files, known_id
+from vtgraph.build.job import FILE_ERRORS, Job, explained
 from vtgraph.build.spaces import chosen_model
 from vtgraph.build.vectors import BATCH
 from vtgraph.build.wanted import Wanted
+from vtgraph.build.workshop import Workshop
 from vtgraph.media import audio
 from vtgraph.media.frames import Sampling, decoder
 from vtgraph.media.sources import Source, choose_sidecar, digest, find_sources
@@ -66,9 +67,8 @@ def estimate(shop: Workshop, paths: Sequence[Path]) -> list[Estimate]:
 
 def _job(shop: Workshop, source: Source, known: dict[str, Row]) -> Job:
     video = describe(source, shop.settings.encoding)
-    stamp, file = file_stamp(source.path), known.get(str(source.path))
-    is_known = file and (file["size"], file["modified_ns"]) == stamp
-    video_id = file["video_id"] if file and is_known else digest([source.path])[:VIDEO_ID_LENGTH]
+    stamp = file_stamp(source.path)
+    video_id = known_id(source.path, stamp, known) or digest([source.path])[:VIDEO_ID_LENGTH]
     stored = video_rows(shop.graph, [video_id])
     return Job(source, video_id, stamp, is_new=not stored, video=stored[0] if stored else video)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vtgraph.build.intake import describe, known_files
-from vtgraph.build.job import Request
+from vtgraph.build.job import AddRequest
 from vtgraph.build.spaces import chosen_model
 from vtgraph.errors import MediaError
 from vtgraph.media.sources import Source, find_sources
@@ -37,7 +37,7 @@ class Forecast(Frozen):
 
 
 def forecast(
-    paths: Sequence[Path], settings: Settings, request: Request, graph: Graph | None
+    paths: Sequence[Path], settings: Settings, request: AddRequest, graph: Graph | None
 ) -> Forecast:
     """With no graph, the forecast is for an empty library."""
     known = known_files(graph) if graph else {}
@@ -76,7 +76,7 @@ def forecast(
     )
 
 
-def _costs(source: Source, video: Row, settings: Settings, request: Request) -> dict[str, float]:
+def _costs(source: Source, video: Row, settings: Settings, request: AddRequest) -> dict[str, float]:
     """Seconds of work by the role of the model that does it."""
     costs = {}
     state, duration, plan = video.get("state", "new"), video["duration"], settings.plan

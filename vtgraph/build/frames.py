@@ -11,8 +11,9 @@ from vtgraph.build import speech
 from vtgraph.build.cards import card_properties
 from vtgraph.build.changes import ANALYSIS_SIDE, analyse
 from vtgraph.build.colors import dominant_colors
-from vtgraph.build.job import Job, Workshop
+from vtgraph.build.job import Job
 from vtgraph.build.vectors import embed_pending
+from vtgraph.build.workshop import Workshop
 from vtgraph.entities import mentions
 from vtgraph.errors import MediaError
 from vtgraph.media.frames import Sampling, decoder

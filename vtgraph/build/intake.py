@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from vtgraph.build.job import Job, Workshop
+from vtgraph.build.job import Job
+from vtgraph.build.workshop import Workshop
 from vtgraph.errors import MediaError
 from vtgraph.media.container import check_duration, probe
 from vtgraph.media.sources import Source, check_name, digest
@@ -34,15 +35,21 @@ def describe(source: Source, encoding: str | None) -> dict[str, Any]:
     return {"kind": kind, "duration": media.duration, "has_audio": media.has_audio}
 
 
+def known_id(path: Path, stamp: tuple[int, int], known: Mapping[str, Row]) -> str | None:
+    """The id of a file that has not changed since it was hashed."""
+    file = known.get(str(path))
+    return file["video_id"] if file and (file["size"], file["modified_ns"]) == stamp else None
+
+
 def take_in(shop: Workshop, source: Source, known: Mapping[str, Row]) -> Job:
     if source.problem:
         raise MediaError(source.problem)
     check_name(path := source.path)
     size, modified_ns = stamp = file_stamp(path)
-    before = known.get(str(path))
-    if before and (before["size"], before["modified_ns"]) == stamp:
-        return Job(source, before["video_id"], stamp)
+    if video_id := known_id(path, stamp, known):
+        return Job(source, video_id, stamp)
 
+    before = known.get(str(path))
     properties = describe(source, shop.settings.encoding)
     sha256 = digest([path], lambda done: shop.report("read", path.name, done, size))
     job = Job(source, sha256[:VIDEO_ID_LENGTH], stamp)

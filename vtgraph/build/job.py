@@ -1,36 +1,16 @@
-"""One video on its way through `add`, and the tools that every pass works with."""
+"""One video on its way through `add`, and what became of it."""
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
-from vtgraph.build import spaces
 from vtgraph.errors import CallError, LeaseLostError, MediaError, NotFoundError
 from vtgraph.media.sources import Source
-from vtgraph.models.meter import Meter
-from vtgraph.models.roles import (
-    ChatModel,
-    ImageEmbedder,
-    ModelName,
-    QueryEmbedder,
-    SoundEmbedder,
-    TextEmbedder,
-)
-from vtgraph.models.shelf import Shelf
-from vtgraph.progress import Reporter, Stage
-from vtgraph.settings import Settings
-from vtgraph.store import schema
-from vtgraph.store.frames import FrameStore
-from vtgraph.store.graph import Graph, Row, Step
-from vtgraph.store.lease import REMOVED, SPACE_GUARD, Lease
-from vtgraph.store.videos import file_stamp, video_rows
+from vtgraph.store.graph import Row
+from vtgraph.store.videos import file_stamp
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Video
 
-T = TypeVar("T")
-Embedder = TypeVar("Embedder", bound=QueryEmbedder)
 Until = Literal["speech", "frames", "captions"]
 AddState = Literal["added", "updated", "unchanged", "failed", "cancelled", "paused"]
 # These fail one file. Any other error, such as a missing model, would fail every one, and stops.
@@ -59,7 +39,7 @@ class AddResult(Frozen):
 
 
 @dataclass(frozen=True)
-class Request:
+class AddRequest:
     """The arguments of one `add` that are not settings."""
 
     until: Until = "captions"
@@ -92,80 +72,6 @@ class Job:
         """What is read from the file may be stored only if it is still the file that was hashed."""
         if file_stamp(self.source.path) != self.stamp:
             raise MediaError(f"{self.name} changed while it was read. Add it once it is complete.")
-
-
-@dataclass
-class Workshop:
-    graph: Graph
-    frames: FrameStore
-    shelf: Shelf
-    settings: Settings
-    request: Request
-    report: Reporter
-    schema_lock: Path
-    meter: Meter
-    failures_in_a_row: int = 0
-    _stamps: dict[schema.Space, str] = field(default_factory=dict)
-
-    @cached_property
-    def vlm(self) -> ChatModel | None:
-        return self.shelf.chat("vlm", self.settings)
-
-    @cached_property
-    def llm(self) -> ChatModel | None:
-        return self.shelf.chat("llm", self.settings)
-
-    @cached_property
-    def text_embedder(self) -> TextEmbedder:
-        return self._claimed("text", lambda m: self.shelf.text(m, self.settings, self.report))
-
-    @cached_property
-    def image_embedder(self) -> ImageEmbedder:
-        return self._claimed("image", lambda model: self.shelf.image(model, self.report))
-
-    @cached_property
-    def sound_embedder(self) -> SoundEmbedder:
-        return self._claimed("sound", lambda model: self.shelf.sound(model, self.report))
-
-    def space_guard(self, space: schema.Space) -> Step:
-        return SPACE_GUARD, {"space": space, "stamp": self._stamps[space]}
-
-    def lease(self, video_id: str) -> Lease:
-        """What has been spent on the video is stored with each of its writes."""
-        return Lease(self.graph, video_id, lambda: self.usage_steps(video_id))
-
-    def usage_steps(self, video_id: str) -> list[Step]:
-        usage = self.meter.take_unstored(video_id)
-        return [("videos.add_usage", {"usage": usage.model_dump()})] if usage else []
-
-    def fail(self, job: Job, error: Exception) -> None:
-        job.error = job.error or explained(error)
-        if not video_rows(self.graph, [job.video_id]):
-            job.error = REMOVED
-            self.frames.keep_only(job.video_id, set())  # those saved since
-
-    def batches(self, stage: Stage, job: Job, items: Sequence[T], size: int) -> Iterator[list[T]]:
-        """The items a few at a time, with progress reported in between."""
-        for start in range(0, len(items), size):
-            self.report(stage, job.name, start, len(items))
-            yield list(items[start : start + size])
-        if items:
-            self.report(stage, job.name, len(items), len(items))
-
-    def _claimed(self, space: schema.Space, load: Callable[[ModelName], Embedder]) -> Embedder:
-        model = spaces.chosen_model(space, self.settings, self.shelf.given, self.graph)
-        self._stamps[space] = spaces.claim(
-            self.graph,
-            self.frames,
-            space,
-            embedder := load(model),
-            model,
-            may_replace=spaces.named_model(space, self.settings, self.shelf.given) is not None,
-            lock=self.schema_lock,
-            meter=self.meter,
-            report=self.report,
-        ).stamp
-        return embedder
 
 
 def explained(error: Exception) -> str:

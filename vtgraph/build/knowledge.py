@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from filelock import FileLock
 
 from vtgraph.build import speech
-from vtgraph.build.job import Job, Workshop
+from vtgraph.build.job import Job
+from vtgraph.build.workshop import Workshop
 from vtgraph.entities import derive, judge, linking, local, mentions
 from vtgraph.errors import CallError
 from vtgraph.store.lease import Lease, run_step
@@ -16,7 +17,7 @@ _EVENTS_AT_ONCE = 200
 def is_pending(shop: Workshop, job: Job) -> bool:
     if job.video["unmined"] or linking.is_waiting(shop.graph):
         return True
-    return bool(shop.llm) and judge.has_questions(shop.graph, job.video_id)
+    return _may_ask(shop) and judge.has_questions(shop.graph, job.video_id)
 
 
 def run(shop: Workshop, job: Job, lease: Lease) -> None:
@@ -28,6 +29,11 @@ def run(shop: Workshop, job: Job, lease: Lease) -> None:
     shop.report("entities", job.name, 1, 1)
 
 
+def _may_ask(shop: Workshop) -> bool:
+    """Mentions' descriptions can quote the speech."""
+    return bool(shop.llm) and shop.settings.speech_in_prompts
+
+
 def _resolve(shop: Workshop, job: Job) -> None:
     def embed(texts: Sequence[str]) -> list[list[float]]:
         shop.report("entities", job.name)
@@ -35,7 +41,7 @@ def _resolve(shop: Workshop, job: Job) -> None:
 
     linking.link_new_names(shop.graph, embed, lambda tx: run_step(tx, shop.space_guard("text")))
     derive.settle(shop.graph)
-    if not shop.llm:
+    if not (shop.llm and _may_ask(shop)):
         return
     try:
         judge.judge_close_calls(shop.graph, shop.llm, job.video_id)

@@ -1,7 +1,8 @@
 """An optional pass: a vector of each event's sound, once a library has a model for that."""
 
-from vtgraph.build.job import Job, Workshop
+from vtgraph.build.job import Job
 from vtgraph.build.spaces import named_model, sound_vectors
+from vtgraph.build.workshop import Workshop
 from vtgraph.store import schema
 from vtgraph.store.lease import Lease
 

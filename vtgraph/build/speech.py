@@ -7,8 +7,9 @@ from pathlib import Path
 from statistics import mode
 from typing import Any
 
-from vtgraph.build.job import Job, Workshop
+from vtgraph.build.job import Job
 from vtgraph.build.vectors import embed_pending
+from vtgraph.build.workshop import Workshop
 from vtgraph.media import audio
 from vtgraph.media.sources import choose_sidecar, digest
 from vtgraph.media.subtitles import embedded_cues, read_subtitles

@@ -1,6 +1,6 @@
 """Text vectors for whatever awaits one."""
 
-from vtgraph.build.job import Workshop
+from vtgraph.build.workshop import Workshop
 from vtgraph.store.lease import Lease
 
 BATCH = 64

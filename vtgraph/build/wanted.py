@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from vtgraph.build.job import Workshop
+from vtgraph.build.workshop import Workshop
 from vtgraph.models import hub
 from vtgraph.store.graph import Row
 

@@ -145,7 +145,7 @@ def index(
 ) -> tuple["Library", list["AddResult"]]:
     """Say what is about to happen, then add. The library is returned open."""
     from vtgraph.build.forecast import forecast
-    from vtgraph.build.job import Request
+    from vtgraph.build.job import AddRequest
     from vtgraph.cli.progress import Display
     from vtgraph.settings import Settings
     from vtgraph.store.videos import as_date
@@ -153,7 +153,9 @@ def index(
     day = as_date(recorded)
     if is_new := not exists(folder):  # so speak before Neo4j is fetched
         chosen = Settings.load(folder, **settings)
-        _announce(forecast([Path(path) for path in paths if path], chosen, Request(**work), None))
+        _announce(
+            forecast([Path(path) for path in paths if path], chosen, AddRequest(**work), None)
+        )
     library = open_library(folder, **settings)
     if not is_new:
         _announce(library.forecast(paths, **work))

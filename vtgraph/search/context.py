@@ -9,9 +9,10 @@ from vtgraph.search.candidates import Candidate
 from vtgraph.search.request import CHANNELS
 from vtgraph.search.words import Words
 
-STEMS_NEARBY, STEM_SECONDS = 2.0, 120
-PAIRS_NEARBY, PAIR_SECONDS = 1.8, 30
-"""What it adds to have all the query's stems, or pairs, close by; and how close that is."""
+STEMS_NEARBY, PAIRS_NEARBY = (1.6, 120), (1.8, 30)
+"""What it adds to have all the query's stems, or pairs, close by; and how many seconds that is."""
+RARE_STEMS_NEARBY, _FEW = (1.0, 30), 5
+"""The video's own subject says little about where in it to look. A few passages do not show it."""
 HEARD_AT_A_FRAME = 0.3
 """How much the speech nearby counts for a frame, against its own words."""
 SUPPORT = 0.3
@@ -41,9 +42,12 @@ def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]
     counted = np.maximum(np.outer(heard, kinds == "P"), np.eye(len(candidates)))
     evidence[:, CHANNELS.index("keywords")] *= words.known
     of_stems, of_pairs = words.counts([c.row["text"] or "" for c in candidates])
-    for counts, shares, worth, seconds in (
-        (of_stems, words.stem_shares, STEMS_NEARBY, STEM_SECONDS),
-        (of_pairs, words.pair_shares, PAIRS_NEARBY, PAIR_SECONDS),
+    said = of_stems[kinds == "P"] > 0
+    rare_here = (1 - np.log1p(said.sum(axis=0)) / np.log(2 + len(said))) * (len(said) > _FEW)
+    for counts, shares, (worth, seconds) in (
+        (of_stems, words.stem_shares, STEMS_NEARBY),
+        (of_stems, words.stem_shares * rare_here, RARE_STEMS_NEARBY),
+        (of_pairs, words.pair_shares, PAIRS_NEARBY),
     ):
         nearby = (np.exp(-distances / seconds) * counted) @ counts
         evidence[:, CHANNELS.index("keywords")] += worth * (nearby / (nearby + 1)) @ shares

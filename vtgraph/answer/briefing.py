@@ -1,105 +1,20 @@
-"""Choosing the evidence for a question: an outline, and the branches that bear on it."""
+"""Choosing the evidence that fits a prompt: an outline, and the branches around the leads."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, zip_longest
-from typing import NamedTuple
+from itertools import chain
 
 from vtgraph.answer.counting import count
 from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.leads import Lead, videos_meant
 from vtgraph.answer.lines import Entry, Line, heading
 from vtgraph.answer.reading import Span, outline_lines, span_lines
 from vtgraph.answer.toolbox import as_view
-from vtgraph.errors import UsageError
-from vtgraph.search.hits import Hit
 from vtgraph.text import clock, shorten, token_count
 
-HITS = 8
 _MARGIN = 15
-_VIDEOS_MEANT, _VIDEOS_OUTLINED = 3, 30
-_OUTLINE_SHARE = 0.15
+_LEADS_OUTLINED, _OUTLINE_SHARE = 3, 0.15
 _OUTLINE_ORDER = ("overview", "scene", "event")
-
-
-class Lead(NamedTuple):
-    """A place to look."""
-
-    span: Span
-    peak: float
-    is_named: bool = False
-    """By the question's own words, as a time."""
-    is_weak: bool = False
-    node_id: str | None = None
-    """The node that matched."""
-
-
-def leads_from(hits: Iterable[Hit]) -> list[Lead]:
-    return [
-        Lead(Span(h.video_id, h.start, h.end), h.peak, False, h.weak, h.node_ids[0]) for h in hits
-    ]
-
-
-def interleaved(rankings: Iterable[Sequence[Lead]]) -> list[Lead]:
-    """The best of each, then the second best, leaving out what an earlier one covers."""
-    leads: list[Lead] = []
-    for lead in filter(None, chain(*zip_longest(*rankings))):
-        if not any(
-            other.span.video_id == lead.span.video_id
-            and other.span.start <= lead.peak <= other.span.end
-            for other in leads
-        ):
-            leads.append(lead)
-    return leads
-
-
-def find_leads(inquiry: Inquiry) -> list[Lead]:
-    """The times that the question names, then its hits. A follow-up also looks where it follows."""
-    question, after = inquiry.question, inquiry.after
-    queries = [question.text] if inquiry.subject or not question.names_a_time else []
-    if question.options:
-        queries.append(" ".join([question.text, *question.options]))
-    if after and queries:
-        queries.append(f"{after.question} {question.text}")
-    rankings = [leads_from(inquiry.search(query, HITS)) for query in queries]
-    if after:
-        cited = [c for c in after.citations if c.video_id in inquiry.videos][:3]
-        rankings.append([Lead(Span(c.video_id, c.start, c.end), c.middle) for c in cited])
-    leads = interleaved(rankings)
-    named = [
-        Lead(Span(video_id, start, end), start, is_named=True)
-        for video_id in (videos_meant(inquiry, leads) if question.names_a_time else ())
-        for start, end in question.times(inquiry.videos[video_id]["duration"])
-    ]
-    found = [lead for lead in (*named, *leads) if lead.span.video_id in inquiry.videos]
-    places = (f"{inquiry.videos[x.span.video_id]['name']} {clock(x.peak)}" for x in found[:4])
-    inquiry.step("search", question.text, f"{len(found)} places: {', '.join(places)}")
-    return found
-
-
-def videos_meant(inquiry: Inquiry, leads: Sequence[Lead]) -> list[str]:
-    """Those that the question names or follows up on, or else that it matches."""
-    question = inquiry.question
-    able = [
-        video_id
-        for video_id, video in inquiry.videos.items()
-        if not question.names_a_time or question.times(video["duration"])
-    ]
-    cited = [citation.video_id for citation in inquiry.after.citations] if inquiry.after else []
-    matched = [lead.span.video_id for lead in leads if not lead.is_weak and inquiry.subject]
-    if inquiry.named_videos:
-        return list(inquiry.named_videos)
-    for hinted in (cited, matched):
-        if meant := [video_id for video_id in dict.fromkeys(hinted) if video_id in able]:
-            return meant[:_VIDEOS_MEANT]
-    if question.names_a_time and len(able) > _VIDEOS_MEANT:
-        if not inquiry.subject:
-            raise UsageError(
-                f"{len(able)} videos have that time. Name one in the question, or with --video."
-            )
-        return [v for v in dict.fromkeys(x.span.video_id for x in leads) if v in able][
-            :_VIDEOS_MEANT
-        ]
-    return able[:_VIDEOS_OUTLINED]
 
 
 def counted(inquiry: Inquiry) -> list[Entry]:
@@ -124,7 +39,7 @@ def evidence_rows(
 
     is_overall = question.wants_summary and not question.names_a_time
     is_broad = is_overall and not (inquiry.subject and any(not x.is_weak for x in leads))
-    outlined = [lead.span.video_id for lead in leads[:_VIDEOS_MEANT]]
+    outlined = [lead.span.video_id for lead in leads[:_LEADS_OUTLINED]]
     if is_broad:
         outlined = videos_meant(inquiry, leads)
         leads = [lead for lead in leads if lead.span.video_id in outlined]
