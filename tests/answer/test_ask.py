@@ -180,7 +180,9 @@ def test_servers_that_stream_badly(ask, api):
     api.script = lambda call: completion(call, "It was going so well until, all at once, it", None)
     with pytest.raises(CallError, match="broke off"):
         ask("Why?")
-    assert len(api.calls) == 1
+    with pytest.raises(ValueError, match="invalid literal"):  # the caller's own mistake
+        ask("Why?", on_text=int)
+    assert len(api.calls) == 2
 
 
 def test_without_a_model_it_quotes(library, talk):

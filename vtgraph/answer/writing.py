@@ -125,6 +125,7 @@ class Draft:
     def _begin(self, text: str, *, is_whole: bool) -> None:
         if options := self._inquiry.question.lettered:
             head = _LETTER.match(text + "\n" * is_whole)
+            head = head if head and head[1] in options else None
             late = [found[1] for found in _LATE_LETTER.finditer(text)] if is_whole else []
             self._choice = head[1] if head else late[-1] if late else None
             if self._choice not in options:

@@ -153,9 +153,8 @@ def index(
     day = as_date(recorded)
     if is_new := not exists(folder):  # so speak before Neo4j is fetched
         chosen = Settings.load(folder, **settings)
-        _announce(
-            forecast([Path(path) for path in paths if path], chosen, AddRequest(**work), None)
-        )
+        given = [Path(path) for path in paths if path]
+        _announce(forecast(given, chosen, AddRequest(**work), None))
     library = open_library(folder, **settings)
     if not is_new:
         _announce(library.forecast(paths, **work))

@@ -94,7 +94,7 @@ def _item(record: Record, fields: dict[str, Any], stem: str) -> Item:
     number = read.id or read.question
     return Item(
         id=f"{fields['collection']}-{number}" if is_collection else number,
-        videos=tuple(videos if is_collection else [*videos, stem]),
+        videos=tuple(videos if videos or is_collection else [stem]),
         is_collection=is_collection,
         question=question.text,
         options=question.options,

@@ -11,6 +11,10 @@ from vtgraph.models.governor import Transient
 from vtgraph.models.roles import ChatReply, ToolCall
 
 
+class ListenerFailed(Exception):
+    """Carries the caller's own error past the handlers that would blame the server and retry."""
+
+
 def read_completion(completion: Any) -> tuple[ChatReply, Any]:
     choice = completion.choices[0]
     calls = [(c.id, c.function.name, c.function.arguments) for c in choice.message.tool_calls or ()]
@@ -41,7 +45,10 @@ def read_stream(stream: Any, on_text: Callable[[str], object], model: str) -> tu
                         places[part.index][2] += part.function.arguments or ""
                 if delta and delta.content:
                     text += delta.content
-                    on_text(delta.content)
+                    try:
+                        on_text(delta.content)
+                    except Exception as error:
+                        raise ListenerFailed from error
     if not ending and text:  # to try again would repeat what has been shown
         raise CallError(f"{model} broke off in the middle of its reply.")
     if not ending and not calls:

@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from vtgraph.models.completions import read_completion, read_stream
+from vtgraph.models.completions import ListenerFailed, read_completion, read_stream
 from vtgraph.models.connection import Connection, Rejected
 from vtgraph.models.roles import ChatReply, ChatRequest
 from vtgraph.text import token_count
@@ -35,6 +35,8 @@ class HostedChat:
             streaming = self._streaming
             try:
                 reply = self._send(request, _FORMATS[form], limit_name)
+            except ListenerFailed as carrier:
+                raise carrier.__cause__ or carrier from None
             except Rejected as error:
                 said = str(error).lower()
                 if limit_name == "max_tokens" and "max_completion_tokens" in said:
