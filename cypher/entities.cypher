@@ -54,26 +54,25 @@ RETURN video.name AS video, video.id AS video_id, event.id AS event_id, mention.
 // name: relations
 // Each with the events that state it. One that holds both ways is given from this entity's side,
 // and is inferred if nobody stated it that way round.
-MATCH (entity:Entity {id: $id})-[related:RELATED]-(other)
-WITH entity, related, other
-ORDER BY related.type = 'occurs_with', related.weight DESC, other.name, related.type
+MATCH (entity:Entity {id: $id})<-[:REFERS_TO]-(mention)-[statement:RELATES]-()-[:REFERS_TO]->(other)
+WHERE other <> entity
+LET is_outward = startNode(statement) = mention
+WITH * ORDER BY statement.strength DESC, statement.description
+WITH entity, other, statement.type AS type, is_outward OR statement.type IN $symmetric AS is_source,
+     sum(statement.strength) AS weight, collect(statement.description)[0] AS description,
+     collect(DISTINCT mention) AS mentions, any(each IN collect(is_outward) WHERE each) AS is_stated
+ORDER BY type = 'occurs_with', weight DESC, other.name, type
 LIMIT $limit
-LET both_ways = related.type IN $symmetric
-LET source = CASE WHEN both_ways THEN entity ELSE startNode(related) END,
-    target = CASE WHEN both_ways THEN other ELSE endNode(related) END
-CALL (source, target, related, both_ways) {
-  MATCH (source)<-[:REFERS_TO]-(mention)-[statement:RELATES {type: related.type}]-()-[:REFERS_TO]->(target)
-  WHERE both_ways OR startNode(statement) = mention
-  MATCH (event)-[:MENTIONS]->(mention), (video:Video {id: mention.video_id})
-  WITH * ORDER BY video.name, event.start
-  RETURN collect(DISTINCT event {
-           event_id: event.id, video: video.name, .video_id, .start, .end
-         }) AS spans,
-         count(CASE WHEN startNode(statement) = mention THEN 1 END) AS as_stated
-}
-RETURN source.name AS source, source.id AS source_id, related.type AS type, target.name AS target,
-       target.id AS target_id, related.description AS description, related.weight AS weight,
-       as_stated = 0 AND related.type <> 'occurs_with' AS inferred, spans;
+LET source = CASE WHEN is_source THEN entity ELSE other END,
+    target = CASE WHEN is_source THEN other ELSE entity END
+RETURN source.name AS source, source.id AS source_id, type, target.name AS target,
+       target.id AS target_id, description, weight,
+       is_source AND NOT is_stated AND type <> 'occurs_with' AS inferred, COLLECT {
+         UNWIND mentions AS mention
+         MATCH (event)-[:MENTIONS]->(mention), (video:Video {id: mention.video_id})
+         WITH DISTINCT event, video ORDER BY video.name, event.start
+         RETURN event {event_id: event.id, video: video.name, .video_id, .start, .end}
+       } AS spans;
 
 // name: transitive
 // What follows from a chain of is_a, or of part_of, to or from this entity, and is not stated.

@@ -125,8 +125,8 @@ LET names = COLLECT {
     descriptions = COLLECT {
       MATCH (entity)<-[:REFERS_TO]-(mention)
       WHERE mention.description <> ''
-      WITH mention.description AS description, sum(toInteger(100 * mention.confidence)) AS trust
-      RETURN description ORDER BY trust DESC, description LIMIT 12
+      WITH mention.description AS description, max(mention.confidence) AS confidence
+      RETURN description ORDER BY confidence DESC, size(description) DESC, description LIMIT 12
     }
 SET entity.name = names[0], entity.aliases = names[1..], entity.type = types[0],
     entity.mentions = events, entity.videos = videos,

@@ -72,6 +72,7 @@ def test_an_example_image_finds_its_frame(indexed, tmp_path):
 
 def test_a_poor_match_says_so(indexed):
     assert not indexed.search("penguins huddle")[0].weak
+    assert all(hit.weak for hit in indexed.search("?"))
     assert all(hit.weak for hit in indexed.search("quarterly tax returns for penguins abroad"))
 
 
@@ -125,6 +126,14 @@ def test_moments_grow_over_an_account_shrink_to_a_remark_and_never_overlap(libra
         assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
         spans = sorted((hit.start, hit.end) for hit in hits)
         assert all(a[0] < a[1] <= b[0] for a, b in pairwise(spans))
+
+
+def test_an_exact_word_is_found_in_speech_of_another_language(library, transcript):
+    mixed = transcript("a.srt", "我们今天来讲一讲怎么用 Zorblax 做天气预报和别的很多事情。")
+    library.add(mixed, until="speech")
+    library.add(transcript("b.srt", *(f"Zorb number {n}." for n in range(60))), until="speech")
+    assert library.search("Zorblax")[0].video == "a.srt"
+    assert library.ask("Zorblax?").citations[0].video == "a.srt"
 
 
 def test_a_span_that_two_channels_support_ranks_first(library, talk):

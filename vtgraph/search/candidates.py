@@ -19,6 +19,8 @@ _CANDIDATES = 50
 """For each channel. Asked for only ten, the vector index misses 7% of the true ten."""
 _SEEDS, _REACH = 20, 200
 """The speech is read for this many seconds around that many of the best candidates."""
+_MOST_AGAINST = 1
+"""A cosine below the background counts against a passage, but not enough to undo an exact word."""
 _PICTURES_EXPLAIN = 0.5
 """A picture can look like the subject of a how or a why, but seldom answers it."""
 
@@ -89,9 +91,10 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
     candidates = []
     for row in read["nodes"]:
         own = evidence.get(row["id"], {})
-        if row["cosine"] is not None:  # below the background, it counts against the passage
-            own["speech"] = scale["speech"](row["cosine"])
-            own["speech"] *= _in_place_of_words(request.text, words, row["text"])
+        if row["cosine"] is not None:
+            part = scale["speech"](row["cosine"])
+            boost = _in_place_of_words(request.text, words, row["text"]) if part > 0 else 1
+            own["speech"] = max(part * boost, -_MOST_AGAINST)
         span = max(row["start"], request.start), min(row["end"], request.end)
         is_cut_off = span[1] - span[0] < (row["end"] - row["start"]) / 2
         if is_cut_off and kind_of(row["id"]) == "L1" and request.level != 1:

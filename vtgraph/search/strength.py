@@ -4,7 +4,7 @@ from vtgraph.search.candidates import Gathered
 from vtgraph.search.moments import Moment
 from vtgraph.search.request import Request
 from vtgraph.search.words import asks_for_an_account
-from vtgraph.text import script
+from vtgraph.text import script, terms
 
 _WORDS_WORTH, _ENOUGH = 0.3, 0.48
 _USUAL_WORDS = 0.5
@@ -14,6 +14,8 @@ _ENOUGH_ALONE = {"words": 0.9, "graph": 0.5, "image": 0.095, "example": 0.75, "s
 
 
 def is_weak(moment: Moment, gathered: Gathered, request: Request) -> bool:
+    if not request.image and not terms(request.text):
+        return True
     nodes, found = [moment.best, *moment.merged], gathered.found
     ids = {node.id for node in nodes} | {
         event.id
