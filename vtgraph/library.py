@@ -29,7 +29,6 @@ from vtgraph.text import seconds
 from vtgraph.tree.entities import Entity, EntityDetail, Relation
 from vtgraph.tree.ids import is_node_id
 from vtgraph.tree.nodes import Node, Note, Passage, Span, Tree, Video
-from vtgraph.tree.usage import Budget
 
 if TYPE_CHECKING:
     from vtgraph.answer.result import Answer, Mode, Step
@@ -359,7 +358,7 @@ class Library:
 
         settings = self.settings.replace(**changes)
         request = AddRequest(until, Path(subtitles).expanduser() if subtitles else None, replan)
-        meter = Meter(Budget.parse(settings.budget) if settings.budget else None, report.cancel)
+        meter = Meter(settings.parsed_budget, report.cancel)
         lock = self._keeper.files.schema_lock
         return Workshop(
             self._graph, self._frames, self._shelf, settings, request, report, lock, meter

@@ -165,6 +165,10 @@ class Settings(BaseSettings):
             raise UsageError(f"Setting {problem['loc'][0]}: {reason}.") from None
 
     @property
+    def parsed_budget(self) -> Budget | None:
+        return Budget.parse(self.budget) if self.budget else None
+
+    @property
     def named_plan(self) -> dict[str, Any]:
         """The parts of the plan that the user chose."""
         return self.model_dump(include=set(Plan.model_fields), exclude_none=True)

@@ -14,7 +14,6 @@ from vtgraph.answer.tools import Tools
 from vtgraph.errors import ModelError, UsageError
 from vtgraph.models.meter import BudgetSpent, Meter, counting
 from vtgraph.models.roles import ChatModel
-from vtgraph.tree.usage import Budget
 
 
 def ask(
@@ -33,7 +32,7 @@ def ask(
     inquiry = Inquiry(
         tools, Question.parse(question, options), after, on_text or _ignore, on_step or _ignore
     )
-    meter = meter or Meter(Budget.parse(settings.budget) if settings.budget else None)
+    meter = meter or Meter(settings.parsed_budget)
     try:
         with meter.charging(None), counting(inquiry.tally):
             if not model or not inquiry.videos:

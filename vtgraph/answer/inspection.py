@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from vtgraph.answer.lines import Line
-from vtgraph.answer.reading import Span, read_spans, said_lines
+from vtgraph.answer.reading import Span, read_spans, speech_in
 from vtgraph.errors import MediaError, NotFoundError
 from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.media.stills import stills
@@ -70,7 +70,7 @@ def describe(
     shown: Sequence[Still],
     about: str,
 ) -> str:
-    said = [line.text for row in read_spans(graph, [span]) for line in said_lines(row, span)]
+    said = [line.text for line in speech_in(graph, span)]
     speech = shorten(join(said), 4000) if settings.speech_in_prompts else ""
     parts: list[str | bytes] = [material(look_for=about, speech=speech)]
     for time, image in shown:
@@ -107,8 +107,7 @@ def keep_note(graph: Graph, embed: QueryVectors, seen: Line, about: str, model: 
     stamp = vector = None
     if space := schema.space_models(graph).get("text"):
         name = ModelName(space.name, space.url)
-        (probe,) = embed.of_texts("text", name, [schema.PROBE_TEXT])
-        schema.check_model("text", space._replace(probe=probe), space)
+        embed.checked("text", space, [])
         stamp, vector = space.stamp, embed.of_documents(name, [seen.text])[0].tolist()
     graph.run("tools.add_note", note=note, stamp=stamp, vector=vector)
 

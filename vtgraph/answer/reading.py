@@ -35,6 +35,10 @@ def span_lines(graph: Graph, spans: Sequence[Span], about: str = "") -> list[lis
     ]
 
 
+def speech_in(graph: Graph, span: Span) -> list[Line]:
+    return [line for row in read_spans(graph, [span]) for line in said_lines(row, span)]
+
+
 def sentence_lines(row: Row, span: Span) -> list[Line]:
     said: dict[Cue, str] = {}
     for passage in row["passages"]:

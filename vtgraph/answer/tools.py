@@ -13,7 +13,7 @@ from vtgraph.answer import counting, inspection
 from vtgraph.answer.counting import Count
 from vtgraph.answer.lines import Entry, Line, View, heading, with_id
 from vtgraph.answer.nodes import node_rows
-from vtgraph.answer.reading import Span, outline_lines, read_spans, said_lines, span_lines
+from vtgraph.answer.reading import Span, outline_lines, read_spans, span_lines, speech_in
 from vtgraph.answer.similar import Similar, similar
 from vtgraph.entities.reading import find_entity, read_entity
 from vtgraph.errors import NotFoundError, UsageError
@@ -91,13 +91,13 @@ class Tools:
             return self.outline(node_id, 1)
         video, node = self._video(node_id), read_node(self.graph, self.store, node_id)
         span = Span(node.video_id, node.start, node.end)
-        said = [line for row in read_spans(self.graph, [span]) for line in said_lines(row, span)]
+        said = speech_in(self.graph, span)
         return View(node_rows(video["name"], node, said, anchor=anchor))
 
     def get_subtitle(self, target: Target, start: Edge = None, end: Edge = None) -> View:
         """What is said in a node, or in a span of a video, line by line with times."""
         video, span = self._span(target, start, end)
-        said = [line for row in read_spans(self.graph, [span]) for line in said_lines(row, span)]
+        said = speech_in(self.graph, span)
         return View([heading(video["name"]), *said, *["Nothing is said there."] * (not said)])
 
     def at_time(self, video: VideoName, time: Time) -> View:

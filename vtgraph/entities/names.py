@@ -19,7 +19,6 @@ Likeness = Literal["spelling", "translation", "initials", "close"]
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _MARKS = "\u0300-\u036f\u0900-\u0eff"  # which belong to their letters, though not to \w
 _PART = re.compile(rf"[{UNSPACED}]+|(?:{_LETTER}|[{_MARKS}])+[+#]*|\d+(?:\.\d+)*")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _ARTICLE = re.compile(r"(?i)^(?:the|an?)\s+(?=\w)")
 _INDEFINITE = re.compile(r"^(?:(?:[Aa]n?|[Ss]ome|[Aa]nother) [a-z]|[一两几某][个位名只辆群])")
 _IN_FULL = {"prof": "professor", "dr": "doctor", "mt": "mount", "univ": "university"}
@@ -80,7 +79,7 @@ def initials(key: str) -> str | None:
 
 
 def _numbers(key: str) -> frozenset[str]:
-    parts = (p for word in key.split() for p in (word if _UNSPACED.match(word) else [word]))
+    parts = (p for word in key.split() for p in (word if script(word) == "CJK" else [word]))
     return frozenset(_NUMBERS.get(p, p) for p in parts if p in _NUMBERS or p[0].isdigit())
 
 

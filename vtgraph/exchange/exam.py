@@ -20,7 +20,7 @@ from vtgraph.exchange.questions import Item, read_questions
 from vtgraph.models.meter import BudgetSpent, Meter
 from vtgraph.progress import Cancelled, Reporter
 from vtgraph.tree.cards import Frozen
-from vtgraph.tree.usage import Budget, Usage
+from vtgraph.tree.usage import Usage
 
 
 class Written(Frozen):
@@ -79,7 +79,7 @@ def sit(
         raise NotFoundError(f"The library has none of the questions' videos, such as {missing[0]}.")
     written = _read_answers(output)
     due = [digest for digest in papers if digest not in written]
-    meter = Meter(Budget.parse(settings.budget) if settings.budget else None)
+    meter = Meter(settings.parsed_budget)
     failed: dict[str, str] = {}
     lock = Lock()
 

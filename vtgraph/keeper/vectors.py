@@ -11,7 +11,7 @@ from vtgraph.models.roles import ModelName
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
-from vtgraph.store.schema import Space
+from vtgraph.store.schema import PROBE_TEXT, Space, SpaceModel, check_model
 from vtgraph.tree.nodes import Matrix
 
 
@@ -20,6 +20,12 @@ class QueryVectors:
     shelf: Shelf
     keeper: KeeperClient
     settings: Settings
+
+    def checked(self, space: Space, recorded: SpaceModel, texts: Sequence[str]) -> Matrix:
+        """Raises unless the model at hand is the one that made the space's vectors."""
+        vectors = self.of_texts(space, ModelName(recorded.name, recorded.url), [PROBE_TEXT, *texts])
+        check_model(space, recorded._replace(probe=vectors[0]), recorded)
+        return vectors[1:]
 
     def of_texts(self, space: Space, model: ModelName, texts: Sequence[str]) -> Matrix:
         if model.url:  # in one call

@@ -90,11 +90,8 @@ def query_vectors(
         example = request.image if space == "image" else None
         if space not in wanted or not (request.text or example):
             continue
-        name = ModelName(model.name, model.url)
-        texts = [schema.PROBE_TEXT] if example else [schema.PROBE_TEXT, request.text]
-        probe, *vector = embed.of_texts(space, name, texts)
-        schema.check_model(space, model._replace(probe=probe), model)
-        vectors[space] = embed.of_image(name, example) if example else vector[0]
+        of_text = embed.checked(space, model, [] if example else [request.text])
+        vectors[space] = embed.of_image(ModelName(model.name), example) if example else of_text[0]
     return vectors
 
 

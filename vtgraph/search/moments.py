@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import sqrt
 
 import numpy as np
@@ -47,6 +46,7 @@ class Timeline:
         self._words = words
         self._reach = min((ACCOUNT if account else SPOT) * sqrt(duration), LONGEST_REACH)
         self._passages = [each for each in candidates if each.kind == "P"]
+        self._known_shares: dict[str, dict[Cue, float]] = {}
 
     def moment(self, best: Candidate) -> Moment:
         if best.kind == "P":
@@ -110,10 +110,6 @@ class Timeline:
             parts = FLAT * lengths / lengths.sum() + self._words.shares([s.text for s in said])
             self._known_shares[passage.id] = dict(zip(said, parts / parts.sum(), strict=True))
         return self._known_shares[passage.id]
-
-    @cached_property
-    def _known_shares(self) -> dict[str, dict[Cue, float]]:
-        return {}
 
 
 def choose(timelines: Mapping[str, Timeline], k: int) -> list[Moment]:
