@@ -12,10 +12,10 @@ ORDER BY start, level;
 
 // name: clear_tree
 // Drops the nodes that a new plan lacks, and every link, which the plan makes again.
-MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{1,3}(node)
+MATCH (node:L1|L2|L3) WHERE node.id STARTS WITH $video_id + '_'
 WITH collect(node) AS nodes
 UNWIND nodes AS node
-MATCH (node)<-[link:HAS_CHILD|NEXT]-()
+OPTIONAL MATCH (node)<-[link:HAS_CHILD|NEXT]-()
 DELETE link
 WITH DISTINCT node WHERE NOT node.id IN $keep
 DETACH DELETE node;
@@ -43,7 +43,7 @@ MERGE (event)-[:HAS_CHILD]->(frame);
 
 // name: link_in_order
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{1,3}(node)
-WITH node ORDER BY node.start
+WITH node ORDER BY node.start, node.id
 WITH node.level AS level, collect(node) AS nodes
 UNWIND range(0, size(nodes) - 2) AS i
 WITH nodes[i] AS node, nodes[i + 1] AS next
@@ -54,24 +54,33 @@ MATCH (node:Video|L1|L2|L3)
 WHERE node.id IN $ids AND node.card_model IS NOT NULL
 SET node.stale = true;
 
+// name: is_unverified
+MATCH (node:L1|L2 {id: $id, unverified: true})
+RETURN node.id AS id;
+
+// name: mark_verified
+MATCH (node:L1|L2) WHERE node.id IN $ids
+REMOVE node.unverified;
+
 // name: frames
-// Those that have, or have not, been through OCR and the image model.
+// Those that have, or have not, been through OCR and the image model. A null $seen gives both.
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{3}(frame)
-WHERE (frame.image_embedding IS NOT NULL) = $seen
+WHERE coalesce((frame.image_embedding IS NOT NULL) = $seen, true) AND frame.frame IS NOT NULL
 RETURN frame {
   .*, embedding: null, image_embedding: CASE WHEN $vectors THEN frame.image_embedding END
 } AS node
-ORDER BY frame.start;
+ORDER BY frame.timestamp, frame.id;
 
 // name: write_seen
 // Until a frame has a Card, what was seen in it stands in for one.
 UNWIND $rows AS row
 MATCH (frame:L3 {id: row.id})
-SET frame.ocr_text = row.card.visible_text
 REMOVE frame.next_image_embedding
+WITH frame, row
 CALL (frame, row) {
-  FILTER frame.card_model IS NULL
-  SET frame += row.card, frame.awaits_vector = CASE WHEN row.card.text <> '' THEN $video_id END
+  FILTER row.card IS NOT NULL
+  SET frame += row.card, frame.ocr_text = row.card.visible_text,
+      frame.awaits_vector = CASE WHEN row.card.text <> '' THEN $video_id END
 }
 CALL db.create.setNodeVectorProperty(frame, 'image_embedding', row.vector);
 
@@ -81,7 +90,7 @@ MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{0,3}(node)
 WITH node ORDER BY node.start, node.level
 RETURN node {
   .id, .level, .card_model, .card_prompt, .card_language, .card_inputs, .stale,
-  .mentions_model, .gleanings, .gleaned_out,
+  .mentions_model, .gleanings, .gleaned_out, .unverified, summary: left(node.summary, 1),
   has_frames: EXISTS { (node)-[:HAS_CHILD]->{0,3}(:L3) },
   has_speech: EXISTS { (node)-[:HAS_CHILD]->{0,2}(event:L2) WHERE event.speech <> '' }
 } AS node;
@@ -101,7 +110,8 @@ RETURN node {
 
 // name: write_cards
 // Stale travels upward: from a node that was marked, and to a Card that was drawn from this one.
-// A Card that only had this one's place as context stays as it is.
+// A Card that only had this one's place as context stays as it is. Mentions that were found
+// in a frame's old Card are found again.
 UNWIND $rows AS row
 MATCH (parent)-[:HAS_CHILD]->(node:L1|L2|L3 {id: row.id})
 CALL (parent, node) {
@@ -109,7 +119,9 @@ CALL (parent, node) {
   SET parent.stale = true
 }
 SET node += row.properties, node.awaits_vector = $video_id
-REMOVE node.stale, node.mentions_model;
+REMOVE node.stale, node.mentions_model
+FILTER parent.mentions_model = 'local'
+REMOVE parent.mentions_model;
 
 // name: pool_images
 // An event's image vector is the mean of its frames', each counted for as long as it lasts.

@@ -10,11 +10,20 @@ REMOVE library._lock;
 
 // name: drop
 // A summary may repeat what these mentions said, so it goes with them.
-MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}(event)
-WHERE $event_ids IS NULL OR event.id IN $event_ids
-REMOVE event.mentions_model, event.gleanings, event.gleaned_out
+MATCH (event:L2) WHERE event.id IN $event_ids
+REMOVE event.mentions_model, event.gleanings, event.gleaned_out, event.set_aside
 WITH event
 MATCH (event)-[:MENTIONS]->(mention)-[:NAMED]->(name)
+SET name.todo = coalesce(name.todo, 'entity')
+WITH mention
+OPTIONAL MATCH (mention)-[:REFERS_TO]->(entity)
+REMOVE entity.summary, entity.summary_mentions
+DETACH DELETE mention;
+
+// name: drop_strays
+// Those whose event has gone, with a new plan, with its video, or by hand.
+MATCH (mention:Mention WHERE mention.id STARTS WITH $video_id + '_')-[:NAMED]->(name)
+WHERE NOT EXISTS { (mention)<-[:MENTIONS]-() }
 SET name.todo = coalesce(name.todo, 'entity')
 WITH mention
 OPTIONAL MATCH (mention)-[:REFERS_TO]->(entity)
@@ -82,7 +91,9 @@ SET event.gleanings = coalesce(event.gleanings, 0) + 1,
 // What the local extractor reads, besides the speech.
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}(event)
 WITH event ORDER BY event.start
-RETURN event {.id, .start, .end, .card_model, .mentions_model} AS event,
+RETURN event {
+         .id, .start, .end, .card_model, .card_prompt, .mentions_model, .entities, .written
+       } AS event,
        COLLECT {
          MATCH (event)-[:HAS_CHILD]->(frame)
          RETURN frame {.start, .end, .summary, .visible_entities, .visible_text} ORDER BY frame.start

@@ -8,10 +8,8 @@ RETURN versions[0] AS version;
 // name: state
 // A database is ours if it has the marker, and free if none of our labels is in use.
 OPTIONAL MATCH (library:VtgraphLibrary)
-RETURN library.format AS format,
-       EXISTS {
-         (:Video|L1|L2|L3|Passage|Transcript|SourceFile|VectorSpace|Mention|Name|Entity|Note)
-       } AS labels_in_use;
+RETURN library.format AS format, library.restoring AS restoring,
+       any(label IN $labels WHERE EXISTS { (:$(label)) }) AS labels_in_use;
 
 // name: record_format
 MERGE (library:VtgraphLibrary {id: 'library'})

@@ -2,7 +2,8 @@
 //
 // Each vector query has a twin that filters inside the index: a filter outside SEARCH would
 // apply after the limit and lose hits. The index ranks by quantized vectors, so the cosine is
-// worked out again. A null $video_ids or $node_ids filters nothing.
+// worked out again. A null $video_ids or $node_ids filters nothing. $hidden lists the Notes
+// that were made for a question being scored, and is otherwise empty.
 
 // name: speech
 MATCH (node:Passage)
@@ -20,6 +21,7 @@ RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 
 // name: cards
 MATCH (node)
   SEARCH node IN (VECTOR INDEX vtgraph_cards FOR $vector LIMIT $limit)
+FILTER NOT node.id IN $hidden
 RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
 
 // name: cards_within
@@ -29,6 +31,7 @@ MATCH (node)
     WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start
       AND node.level IN $levels LIMIT $limit
   )
+FILTER NOT node.id IN $hidden
 RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
 
 // name: image
@@ -68,17 +71,19 @@ ORDER BY score DESC LIMIT $limit;
 // name: keywords
 // The index streams its matches best first, so filtering before the limit loses none.
 CALL db.index.fulltext.queryNodes('vtgraph_keywords', $lucene) YIELD node, score
-WHERE $video_ids IS NULL OR (
+WHERE NOT node.id IN $hidden AND ($video_ids IS NULL OR (
   node.video_id IN $video_ids AND node.start < $end AND node.end > $start
   AND ($node_ids IS NULL OR node.id IN $node_ids)
-)
+))
 RETURN node.id AS id, score
 LIMIT $limit;
 
 // name: rarity
 UNWIND $terms AS term
-CALL db.index.fulltext.queryNodes('vtgraph_keywords', term[1], {limit: 1}) YIELD score
-RETURN term[0] AS term, score;
+CALL db.index.fulltext.queryNodes('vtgraph_keywords', term[1], {limit: 1 + size($hidden)})
+YIELD node, score
+WHERE NOT node.id IN $hidden
+RETURN term[0] AS term, max(score) AS score;
 
 // name: named
 MATCH (name:Name)-[:ALIAS_OF]->(entity)

@@ -53,10 +53,12 @@ MATCH (passage:Passage {id: link[0]}), (event:L2 {id: link[1]})
 MERGE (passage)-[:DURING]->(event);
 
 // name: share_out
-// An event's Card is drawn from its speech, so new speech makes it stale.
+// An event's Card is drawn from its speech, so new speech makes it stale. An imported one stays,
+// and only its mentions are found again.
 UNWIND $rows AS row
 MATCH (node:L2|L3 {id: row.id})
 WHERE node.speech IS NULL OR node.speech <> row.speech
 SET node.speech = row.speech
 WITH node WHERE node:L2 AND node.card_model IS NOT NULL
-SET node.stale = true;
+SET node.stale = CASE WHEN node.card_model = 'imported' THEN node.stale ELSE true END,
+    node.mentions_model = CASE WHEN node.card_model <> 'imported' THEN node.mentions_model END;

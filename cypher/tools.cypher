@@ -1,10 +1,11 @@
-// What the tools read, and the Notes that an inspection leaves.
+// What the tools read.
 
 // name: videos
 MATCH (video:Video)
 WHERE $video_ids IS NULL OR video.id IN $video_ids
 RETURN video.id AS id, video.name AS name, video.kind AS kind, video.duration AS duration,
-       video.overview AS overview, video.card_prompt AS card_prompt
+       video.overview AS overview, video.card_prompt AS card_prompt,
+       video.original_name AS original_name
 ORDER BY name, id;
 
 // name: spans
@@ -31,6 +32,7 @@ RETURN video.name AS video, video.id AS video_id,
        } AS passages,
        COLLECT {
          MATCH (video)-[:HAS_NOTE]->(note WHERE note.start <= span.end AND note.end > span.start)
+         WHERE note.text IS NOT NULL AND NOT note.id IN $hidden
          RETURN note {.id, .start, .end, .text} ORDER BY note.start, note.id
        } AS notes;
 
@@ -78,22 +80,3 @@ LET is_said = EXISTS {
 FILTER is_said OR frames <> []
 RETURN video.id AS video_id, video.name AS video, video.duration AS duration, is_said, frames
 ORDER BY video, video_id;
-
-// name: note
-MATCH (note:Note {id: $id})
-RETURN note {.id, .video_id, .start, .end, .kind, .text} AS note;
-
-// name: add_note
-// If the text model has just changed, the Note waits for its video's next `add` for a vector.
-MATCH (video:Video {id: $note.video_id})
-MERGE (note:Note {id: $note.id})
-SET note += $note, note.level = 0, note.awaits_vector = video.id
-MERGE (video)-[:HAS_NOTE]->(note)
-WITH note
-MATCH (space:VectorSpace {name: 'text'})
-SET space._lock = true
-REMOVE space._lock
-FILTER space.stamp = $stamp AND space.state = 'ready'
-REMOVE note.awaits_vector, note.next_embedding
-WITH note
-CALL db.create.setNodeVectorProperty(note, 'embedding', $vector);

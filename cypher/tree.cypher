@@ -1,4 +1,4 @@
-// Reading nodes. Vectors stay out unless $vectors is true.
+// Reading nodes. Vectors stay out unless $vectors is true. Supplements come as `additions`.
 
 // name: below
 // A video's nodes, or a node and all below it.
@@ -6,5 +6,16 @@ MATCH (root:Video|L1|L2|L3 {id: $id})-[:HAS_CHILD]->{0,3}(node)
 MATCH (parent)-[:HAS_CHILD]->(node)
 RETURN node {
   .*, parent_id: parent.id, embedding: null, image_embedding: null, sound_embedding: null,
-  vector: CASE WHEN $vectors THEN node.embedding END
+  vector: CASE WHEN $vectors THEN node.embedding END,
+  additions: COLLECT {
+    MATCH (node)<-[:ABOUT]-(note {kind: 'supplement'})
+    WHERE NOT note.id IN $hidden
+    RETURN [note.field, note.value] ORDER BY note.start, note.id
+  }
 } AS node;
+
+// name: by_original_id
+MATCH (node:L1|L2|L3 {original_id: $id})
+WHERE $video_ids IS NULL OR node.video_id IN $video_ids
+RETURN node.id AS id
+LIMIT 2;

@@ -9,7 +9,7 @@ CALL (video) {
   RETURN count(CASE WHEN node:L1 THEN 1 END) AS scenes,
          count(CASE WHEN node:L2 THEN 1 END) AS events,
          count(CASE WHEN node:L3 THEN 1 END) AS frames,
-         count(CASE WHEN node:L3 AND node.image_embedding IS NULL THEN 1 END) AS unseen,
+         count(CASE WHEN node.frame IS NOT NULL AND node.image_embedding IS NULL THEN 1 END) AS unseen,
          count(CASE WHEN node.card_model IS NULL OR node.stale THEN 1 END) AS unwritten,
          count(node.awaits_vector) AS awaiting,
          count(CASE WHEN node:L2 AND node.mentions_model IS NULL THEN node.card_model END) AS unmined,
@@ -46,10 +46,37 @@ CALL () {
   UNION
   MATCH (video:Video {name: $text}) RETURN video
   UNION
+  MATCH (video:Video {original_name: $text}) RETURN video
+  UNION
   MATCH (video:Video)-[:STORED_AT]->(:SourceFile {path: $path}) RETURN video
 }
 RETURN video.id AS id, video.path AS path
 ORDER BY path, id;
+
+// name: with_content
+// An imported video has an id of its own, and learns its content's when its file is added.
+CALL () {
+  MATCH (video:Video {id: $content_id}) RETURN video
+  UNION
+  MATCH (video:Video {content_id: $content_id}) RETURN video
+}
+RETURN video.id AS id;
+
+// name: awaiting_file
+CALL () {
+  MATCH (video:Video {id: $id}) RETURN video
+  UNION
+  MATCH (video:Video) WHERE video.original_name IN $names AND $id IS NULL RETURN video
+}
+FILTER video.imported IS NOT NULL AND video.content_id IS NULL AND video.kind <> 'text'
+RETURN video.id AS id, video.name AS name, video.duration AS duration
+ORDER BY id;
+
+// name: attach
+MATCH (video:Video {id: $video_id})
+SET video.content_id = $content_id, video.has_audio = $has_audio,
+    video.kind = CASE WHEN video.kind = 'video' THEN 'video' ELSE $kind END,
+    video.subtitle_inputs = CASE WHEN video.speech_sources <> [] THEN video.subtitle_inputs END;
 
 // name: names
 MATCH (video:Video)
@@ -66,6 +93,10 @@ RETURN file.path AS path, file.size AS size, file.modified_ns AS modified_ns
 ORDER BY path;
 
 // name: create
+// A backup that is under way holds this lock.
+MATCH (library:VtgraphLibrary {id: 'library'})
+SET library._lock = true
+REMOVE library._lock
 MERGE (video:Video {id: $video_id})
 ON CREATE SET video += $properties, video.tags = [], video.speech_ready = false,
               video.added_at = datetime();
@@ -104,9 +135,13 @@ MATCH (video:Video {id: $video_id})
 SET video.lease_owner = 'remove';
 
 // name: remove
-// After its mentions, which mentions.drop takes.
+// Its mentions are left for mentions.drop_strays. By id, so that nodes cut off by hand go too.
+CALL () {
+  MATCH (node:L1|L2|L3) WHERE node.id STARTS WITH $video_id + '_'
+  DETACH DELETE node
+}
 MATCH (video:Video {id: $video_id})
-OPTIONAL MATCH (video)-[:HAS_CHILD|SAYS|HAS_TRANSCRIPT|HAS_NOTE|STORED_AT]->{1,3}(part)
+OPTIONAL MATCH (video)-[:SAYS|HAS_TRANSCRIPT|HAS_NOTE|HAS_QUESTION|HAS_ORIGINAL|STORED_AT]->(part)
 DETACH DELETE part, video;
 
 // name: add_usage

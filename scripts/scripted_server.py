@@ -25,6 +25,8 @@ _ASKING = {
     "You turn": "rewrite",
     "You pick": "judge",
     "You describe": "inspect",
+    "You list": "needs",
+    "You look up": "facts",
 }
 Reply = tuple[int, Any, dict[str, str]]
 
@@ -36,7 +38,7 @@ class Call:
     body: Any
     kind: str = ""
     """event, frames, event+frames, scene, overview, mentions, verdicts, summaries, answer,
-    rewrite, judge, inspect, embedding or transcription."""
+    rewrite, judge, inspect, needs, facts, embedding or transcription."""
     subject: str = ""
     material: list[Any] = field(default_factory=list)
     frames: list[str] = field(default_factory=list)
@@ -118,6 +120,7 @@ def completion(call: Call, text: str | None, finish_reason: str = "stop", **mess
 
 def _reply_to_ask(call: Call) -> str:
     fixed = {"rewrite": "{}", "judge": '{"relevant": []}', "inspect": "A closer look."}
+    fixed |= {"needs": '{"needs": []}', "facts": '{"facts": []}'}
     letter = "Answer: A\n" * ("Answer: B" in call.body["messages"][0]["content"])
     return fixed.get(call.kind, f"{letter}The first line of the evidence says so [e1].")
 

@@ -39,3 +39,11 @@ class ModelError(VtgraphError):
 
 class CallError(VtgraphError):
     """One call to a model failed for good, though others may work."""
+
+
+class WouldLoseError(VtgraphError):
+    """Going on would delete what cannot be made again, and nobody has agreed to that."""
+
+    def __init__(self, loss: str, flag: str) -> None:
+        super().__init__(f"{loss} To go on all the same, add {flag}.")
+        self.loss = loss

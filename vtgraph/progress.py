@@ -20,6 +20,12 @@ Stage = Literal[
     "entities",
     "embed",
     "evaluate",
+    "check",
+    "supplement",
+    "import",
+    "export",
+    "backup",
+    "restore",
 ]
 
 
@@ -46,6 +52,9 @@ class Reporter:
 
     callback: ProgressCallback | None = None
     cancel: Event | None = None
+
+    def uncancelled(self) -> "Reporter":
+        return Reporter(self.callback)
 
     def __call__(self, stage: Stage, name: str, done: float = 0, total: float = 0) -> None:
         if self.callback:

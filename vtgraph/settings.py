@@ -145,7 +145,11 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls, folder: Path, **given: Any) -> Self:
-        sources = (_read_file(folder / SETTINGS_FILE), EnvSettingsSource(cls)(), _named(given))
+        sources = (
+            read_settings_file(folder / SETTINGS_FILE),
+            EnvSettingsSource(cls)(),
+            _named(given),
+        )
         return cls._checked({name: value for source in sources for name, value in source.items()})
 
     def replace(self, **given: Any) -> Self:
@@ -182,7 +186,7 @@ def _named(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def read_settings_file(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
     try:

@@ -14,6 +14,13 @@ _WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}]+(?:['’.][^\W{UNSPACED}]+)*
 _ASCII_WORD = re.compile(r"\w+(?:['.]\w+)*", re.ASCII)
 _UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _SPACE_AFTER_WIDE_MARK = re.compile("(?<=[，。！？、；：]) ")
+_NO_DESCRIPTION = re.compile(
+    r"""\s*(?:```|\[?\s*\{\s*["']|(?:null|none|n/a|undefined)\W*$|(?:很?抱歉|对不起)[，,]\s*我"""
+    r"|(?:I[’']m sorry|I am sorry|Sorry),? (?:but )?I (?:can[’'n]|am (?:not |un)able)"
+    r"|I (?:can[’']t|cannot|am unable to) (?:help|assist|describe|process|see|view))",
+    re.IGNORECASE,
+)
+_LOOP_CHARACTERS = 200
 
 _COMMON = frozenset(
     """a about actually after again all also am an and any are aren't as at be because been
@@ -108,6 +115,41 @@ def typed(text: str) -> str:
 
 def join(pieces: Iterable[str]) -> str:
     return _SPACE_AFTER_WIDE_MARK.sub("", " ".join(" ".join(pieces).split()))
+
+
+def as_line(value: object, between: str = ", ") -> str:
+    """Any JSON value as one line."""
+    if isinstance(value, dict | list):
+        parts = map(as_line, value.values() if isinstance(value, dict) else value)
+        return between.join(filter(None, parts))
+    return "" if value is None else " ".join(str(value).encode(errors="replace").decode().split())
+
+
+def has_phrase(text: str, phrase: str) -> bool:
+    """Whether it is there as whole words: "education" does not have "cat"."""
+    at = text.find(phrase)
+    while at >= 0:
+        around = text[at - 1 : at], text[at + len(phrase) : at + len(phrase) + 1]
+        if not any(side.isalnum() and not _UNSPACED_START.match(side) for side in around):
+            return True
+        at = text.find(phrase, at + 1)
+    return False
+
+
+def is_degenerate(text: str) -> bool:
+    """A loop, raw JSON, a refusal or mangled characters, where a description should be."""
+    if _NO_DESCRIPTION.match(text) or text.count("\ufffd") * 10 > len(text):
+        return True
+    words = terms(text)
+    if not words or len(words) > 3 * len(set(words)) + len(words) ** 2 / 400:
+        return True
+    # A model that starts to loop does so until it runs out of tokens.
+    tail = text.rstrip(" .。…")[-_LOOP_CHARACTERS:]
+    return len(tail) >= 16 and any(
+        0 < (period := part.find(part[: len(part) // 2], 1)) <= len(part) // 5
+        and part[period:] == part[:-period]
+        for part in (tail, tail[-60:], tail[-20:])
+    )
 
 
 def shorten(text: str, length: int) -> str:

@@ -3,29 +3,7 @@ import json
 import subprocess
 import sys
 
-import pytest
-
 from tests import footage
-from vtgraph import Library
-from vtgraph.cli import main
-
-
-@pytest.fixture
-def vtgraph(folder, models, monkeypatch, capsys):
-    """Runs a command in this process, with the stand-in models."""
-    open_library = Library.open
-    monkeypatch.setattr(Library, "open", lambda *a, **k: open_library(*a, models=models, **k))
-    monkeypatch.setenv("VTGRAPH_LIBRARY", str(folder))
-
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["vtgraph", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exited:
-            main()
-        printed = capsys.readouterr()
-        assert exited.value.code == status, printed
-        return json.loads(printed.out) if "--json" in arguments else printed
-
-    return run
 
 
 def test_ask_and_its_exam(vtgraph, talk, api, tmp_path, monkeypatch):

@@ -87,7 +87,19 @@ def test_clusters_ignore_order_and_keep_apart_what_was_ruled_apart(kinds, chance
 
 
 def extracted(*texts):
-    events = [{"event": {"id": "e", "start": 0, "end": 60}, "frames": []}]
+    events = [
+        {
+            "event": {
+                "id": "e",
+                "start": 0,
+                "end": 60,
+                "entities": [],
+                "written": None,
+                "card_prompt": None,
+            },
+            "frames": [],
+        }
+    ]
     cues = [Cue(10 * i, 10 * i + 3, text) for i, text in enumerate(texts)]
     return local.extract(events, cues, None)[0].findings
 

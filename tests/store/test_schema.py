@@ -78,3 +78,13 @@ def test_every_query_that_the_code_names_exists():
     named = set(re.findall(rf'"((?:{files})\.\w+)"', source)) - {"schema.lock", "names.lock"}
     assert len(named) > 30
     assert named <= queries().keys()
+
+
+def test_a_library_of_format_1_opens_whole_and_healthy(library, models, talk, transcript, hosted):
+    library.add([talk, transcript("lone.srt", "Otters hold hands.")], **hosted)
+    current = snapshot(library)
+    library.cypher("MATCH (n) REMOVE n.leaf, n.left_blank")
+    library.cypher("MATCH (l:VtgraphLibrary) SET l.format = 1")
+    assert library.issues()
+    with Library.open(library.folder, models=models) as migrated:
+        assert snapshot(migrated) == current and migrated.issues() == []

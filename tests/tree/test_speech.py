@@ -34,7 +34,7 @@ def test_coverage_is_the_union_of_the_cues():
 
 @given(cue_lists)
 def test_passages_lose_no_cue_and_have_distinct_spans(cues):
-    found = passages(cues, 200)
+    found = passages(sentences(cues), 200)
     said = " ".join(passage.text for passage in found)
     assert all(cue.text.split()[0] in said for cue in cues)
     assert len({passage[:2] for passage in found}) == len(found)
@@ -49,7 +49,7 @@ def test_each_cue_is_shared_out_exactly_once(cues, borders):
 
 def test_a_passage_keeps_the_times_of_its_sentences():
     cues = [Cue(0, 2, "One here. Two"), Cue(2, 4, "there."), Cue(9, 11, "三。四。")]
-    (passage,) = passages(cues, 60)
+    (passage,) = passages(sentences(cues), 60)
     stored = passage._asdict() | timed_parts(passage, sentences(cues))
     assert [(round(s.start), s.text) for s in passage_sentences(stored)] == [
         (0, "One here."),
@@ -62,7 +62,7 @@ def test_a_passage_keeps_the_times_of_its_sentences():
 def test_passages_end_at_sentence_ends_and_overlap_a_little():
     words = " ".join(f"Sentence number {n} has exactly seven words." for n in range(60)).split()
     cues = [Cue(i, i + 5, " ".join(words[i : i + 5])) for i in range(0, len(words), 5)]
-    found = passages(cues, 1000)
+    found = passages(sentences(cues), 1000)
     assert len(found) > 5
     assert all(p.text.startswith("Sentence") and p.text.endswith("words.") for p in found)
     assert all(0 < a.end - b.start < (a.end - a.start) / 4 for a, b in pairwise(found))
@@ -70,11 +70,11 @@ def test_passages_end_at_sentence_ends_and_overlap_a_little():
 
 def test_speech_without_punctuation_is_still_cut():
     cues = [Cue(3 * i, 3 * i + 3, "and then we went on and on") for i in range(200)]
-    assert max(passage.end - passage.start for passage in passages(cues, 600)) < 50
+    assert max(passage.end - passage.start for passage in passages(sentences(cues), 600)) < 50
 
 
 def test_a_long_silence_ends_a_passage():
-    assert len(passages([Cue(0, 2, "Before"), Cue(60, 62, "after")], 100)) == 2
+    assert len(passages(sentences([Cue(0, 2, "Before"), Cue(60, 62, "after")]), 100)) == 2
 
 
 @pytest.mark.parametrize(

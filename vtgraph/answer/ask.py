@@ -6,7 +6,7 @@ from typing import get_args
 
 from vtgraph.answer import agent, quotations, thorough, writing
 from vtgraph.answer.briefing import evidence_rows
-from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.inquiry import Inquiry, ignore
 from vtgraph.answer.leads import find_leads
 from vtgraph.answer.question import Question
 from vtgraph.answer.result import Answer, Mode, Step
@@ -30,7 +30,7 @@ def ask(
     started, settings = time.perf_counter(), tools.settings
     model = answering_model(tools, mode)
     inquiry = Inquiry(
-        tools, Question.parse(question, options), after, on_text or _ignore, on_step or _ignore
+        tools, Question.parse(question, options), after, on_text or ignore, on_step or ignore
     )
     meter = meter or Meter(settings.parsed_budget)
     try:
@@ -67,7 +67,3 @@ def answering_model(tools: Tools, mode: str) -> ChatModel | None:
 def _fast(inquiry: Inquiry, model: ChatModel) -> Answer:
     rows = evidence_rows(inquiry, find_leads(inquiry), writing.room(inquiry))
     return writing.write(inquiry, model, rows, "fast")
-
-
-def _ignore(_: object) -> None:
-    pass

@@ -20,13 +20,17 @@ from vtgraph.text import shorten
 _TURNS_KEPT = 4
 
 
+def ignore(_: object) -> None:
+    pass
+
+
 @dataclass
 class Inquiry:
     tools: Tools
     question: Question
-    after: Answer | None
-    on_text: Callable[[str], object]
-    on_step: Callable[[Step], object]
+    after: Answer | None = None
+    on_text: Callable[[str], object] = ignore
+    on_step: Callable[[Step], object] = ignore
     evidence: Evidence = field(default_factory=Evidence)
     tally: Tally = field(default_factory=Tally)
     trace: list[Step] = field(default_factory=list)

@@ -1,6 +1,5 @@
 """Looking again: fresh frames of a span, what a vision model sees in them, and the Note of it."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
@@ -8,7 +7,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from PIL import Image
 
-from vtgraph.answer.lines import Line
 from vtgraph.answer.reading import Span, read_spans, speech_in
 from vtgraph.errors import MediaError, NotFoundError
 from vtgraph.keeper.vectors import QueryVectors
@@ -23,10 +21,9 @@ from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
 from vtgraph.store import schema
 from vtgraph.store.frames import FrameStore
-from vtgraph.store.graph import Graph
+from vtgraph.store.graph import Graph, Row
 from vtgraph.store.videos import intact_file
 from vtgraph.text import clock, join, shorten
-from vtgraph.tree.ids import node_id
 
 T = TypeVar("T")
 _LOOK = f"""You describe a short part of a video from its frames, for someone who cannot see it.
@@ -53,7 +50,7 @@ def frames_of(graph: Graph, store: FrameStore, span: Span, count: int, side: int
             found = [Still(t, Image.fromarray(pixels)) for t, pixels in stills(path, times, side)]
     if not found:
         stored = [frame for row in read_spans(graph, [span]) for frame in row["frames"]]
-        for frame in _spread(stored, count):
+        for frame in _spread([frame for frame in stored if frame["frame"]], count):
             with suppress(OSError):
                 (image := store.read(frame["frame"])).thumbnail((side, side))
                 found.append(Still(frame["timestamp"], image))
@@ -95,21 +92,13 @@ def describe_locally(shelf: Shelf, settings: Settings, shown: Sequence[Still]) -
     return " ".join(parts), captioner.name
 
 
-def note_id(span: Span, about: str) -> str:
-    """Looking for the same thing in the same span again replaces the Note."""
-    digest = int.from_bytes(hashlib.sha256(about.encode(errors="replace")).digest()[:4])
-    return f"{node_id(span.video_id, 'N', span.start, span.end)}_{digest}"
-
-
-def keep_note(graph: Graph, embed: QueryVectors, seen: Line, about: str, model: str) -> None:
-    note = seen.model_dump(include={"video_id", "start", "end", "text"})
-    note |= {"id": seen.node_id, "kind": "inspection", "about": about, "model": model}
+def keep_note(graph: Graph, embed: QueryVectors, note: Row) -> None:
     stamp = vector = None
     if space := schema.space_models(graph).get("text"):
         name = ModelName(space.name, space.url)
         embed.checked("text", space, [])
-        stamp, vector = space.stamp, embed.of_documents(name, [seen.text])[0].tolist()
-    graph.run("tools.add_note", note=note, stamp=stamp, vector=vector)
+        stamp, vector = space.stamp, embed.of_documents(name, [note["text"]])[0].tolist()
+    graph.run("notes.add", note=note, stamp=stamp, vector=vector)
 
 
 def _spread(items: Sequence[T], count: int) -> list[T]:

@@ -26,11 +26,10 @@ def node_rows(
         yield line(node, "inspected", node.text), mark("c", 1) + _flat(node.text)
     elif not isinstance(node, Passage):
         children = node.children
-        fields = [(name, value) for name, value in node.card.properties().items() if value]
-        for number, (name, value) in enumerate(fields, start=1):
-            text = _flat("; ".join(value) if isinstance(value, list) else value)
+        fields = node.card.lines()
+        for number, (name, text) in enumerate(fields.items(), start=1):
             kind = "on screen" if name == "visible_text" else _KINDS[node.level]
-            yield line(node, kind, text), f"{mark('c', number)}{name}: {text}"
+            yield line(node, kind, text), f"{mark('c', number)}{_flat(name)}: {text}"
         if not fields:
             yield "It has no Card yet."
         if node.level == 1:

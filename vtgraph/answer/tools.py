@@ -24,10 +24,10 @@ from vtgraph.search.request import Request
 from vtgraph.settings import Settings
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
-from vtgraph.store.nodes import read_node
+from vtgraph.store.nodes import own_id, read_node
 from vtgraph.store.videos import find_video
 from vtgraph.text import clock, seconds, shorten
-from vtgraph.tree.ids import is_node_id, place_of
+from vtgraph.tree.ids import is_node_id, note_id, place_of
 
 VideoName = Annotated[str, Field(description="A video's file name or id.")]
 InVideo = Annotated[str | None, Field(description="Only this video: its file name or id.")]
@@ -69,7 +69,8 @@ class Tools:
     def search_similar(self, query: str, k: int = 5, video: InVideo = None) -> list[Similar]:
         """Find the scenes, events and frames whose Cards are nearest to a text, or to a node given
         by its id. They are not merged, and a node is left out if one below it ranks higher."""
-        return similar(self.graph, self.embed, query, k, self._within(video))
+        within = self._within(video)
+        return similar(self.graph, self.embed, own_id(self.graph, query, within), k, within)
 
     def outline(self, video: VideoName, depth: Annotated[int, Field(ge=1, le=2)] = 2) -> View:
         """A video's overview and scenes and, at depth 2, its events, each with its node's id."""
@@ -87,7 +88,7 @@ class Tools:
 
     def view_node(self, node_id: str, anchor: bool = False) -> View:
         """A node's Card and speech, then its children. `anchor` numbers the lines: [c1], [s1]."""
-        if not is_node_id(node_id):
+        if not is_node_id(node_id := own_id(self.graph, node_id, self.video_ids)):
             return self.outline(node_id, 1)
         video, node = self._video(node_id), read_node(self.graph, self.store, node_id)
         span = Span(node.video_id, node.start, node.end)
@@ -134,11 +135,12 @@ class Tools:
 
     def resolve_frame_paths(self, node_ids: str | list[str]) -> list[str]:
         """Where the stored JPEGs of these nodes' frames are, in order."""
-        paths = []
+        paths: list[str] = []
         for node_id in [node_ids] if isinstance(node_ids, str) else node_ids:
             _, span = self._span(node_id, None, None)
             frames = (frame for row in read_spans(self.graph, [span]) for frame in row["frames"])
-            paths += [self.store.location(f["frame"]) for f in frames if f["start"] < span.end]
+            keys = (frame["frame"] for frame in frames if frame["start"] < span.end)
+            paths += map(self.store.location, filter(None, keys))
         return list(dict.fromkeys(paths))
 
     def frames(
@@ -158,18 +160,18 @@ class Tools:
         """Have a vision model look at fresh frames of a node or a short span, for a detail that
         the Cards lack. It is slow, so first find the span."""
         video, span = self._span(target, start, end)
-        shown = self.frames(target, start, end, self.settings.inspect_frames)
+        count, side = self.settings.inspect_frames, self.settings.image_side
+        shown = inspection.frames_of(self.graph, self.store, span, count, side)
         if vlm := self.shelf.chat("vlm", self.settings):
             text = inspection.describe(self.graph, vlm, self.settings, span, shown, look_for)
             model = vlm.name
         else:
             text, model = inspection.describe_locally(self.shelf, self.settings, shown)
-        note_id = inspection.note_id(span, look_for)
-        seen = Line(
-            video=video["name"], **span._asdict(), kind="inspected", text=text, node_id=note_id
-        )
+        id_, note = note_id(*span, look_for), span._asdict() | {"text": text}
         if self.keeps_notes:
-            inspection.keep_note(self.graph, self.embed, seen, look_for, model)
+            record = {"id": id_, "kind": "inspection", "about": look_for, "model": model}
+            inspection.keep_note(self.graph, self.embed, note | record)
+        seen = Line(video=video["name"], kind="inspected", node_id=id_, **note)
         return View([heading(video["name"]), seen])
 
     def find(self, request: Request) -> list[Hit]:
@@ -191,7 +193,7 @@ class Tools:
         raise NotFoundError(f"{target} is not in the videos at hand.")
 
     def _span(self, target: str, start: Edge, end: Edge) -> tuple[Row, Span]:
-        video = self._video(target)
+        video = self._video(target := own_id(self.graph, target, self.video_ids))
         first, last = 0.0, video["duration"]
         if is_node_id(target):
             node = read_node(self.graph, self.store, target)

@@ -79,7 +79,7 @@ class Author:
 
     def frames(self, event: Row, frames: Sequence[Row], batch: Sequence[Shown]) -> list[Draft]:
         assert self.vlm
-        context = material(these_frames_are_from_this_event=event["summary"])
+        context = material(these_frames_are_from_this_event=event.get("summary"))
         cards = self._ask(
             self.vlm,
             Form(frames=len(batch)),
@@ -90,8 +90,9 @@ class Author:
         return self._frame_drafts(event, frames, batch, cards)
 
     def event_from_cards(self, event: Row, frames: Sequence[Row]) -> Draft:
-        read = partial(self._event_draft, event, [frame["id"] for frame in frames], self.llm)
-        return self._ask(self.llm, Form(card=L2Card), self._event_parts(event, frames, ()), read)
+        model = self.vlm if self.vlm and frames else self.llm
+        read = partial(self._event_draft, event, [frame["id"] for frame in frames], model)
+        return self._ask(model, Form(card=L2Card), self._event_parts(event, frames, ()), read)
 
     def from_children(self, node: Row, children: Sequence[Row], kind: type[Card]) -> Draft:
         """A scene's Card from its events', or the overview from the scenes'."""
@@ -146,13 +147,9 @@ class Author:
         for number, shown in enumerate(batch, start=1):
             frame, image = frames[shown.frame], images.index(shown.image) + 1
             own = shown.frame == shown.image
-            lines = frame["ocr_text"]
+            lines, in_image = (each.get("ocr_text", []) for each in (frame, frames[shown.image]))
             # What a look-alike has that its image lacks is what sets it apart.
-            new = (
-                lines
-                if own
-                else [line for line in lines if line not in frames[shown.image]["ocr_text"]]
-            )
+            new = lines if own else [line for line in lines if line not in in_image]
             fields = {
                 "frame": number,
                 "time": clock(frame["timestamp"]),
@@ -171,7 +168,8 @@ class Author:
             )
             for node in nodes
             # An extractive Card quotes the speech.
-            if self.settings.speech_in_prompts or node["card_model"] != extractive.NAME
+            if node.get("summary")
+            and (self.settings.speech_in_prompts or node.get("card_model") != extractive.NAME)
         ]
 
     def _speech_near(self, frame: Row) -> str:
@@ -193,9 +191,10 @@ class Author:
             frame = frames[shown.frame]
             # OCR read the full-size frame and the colours were counted, so both stand.
             attributes = card.visual_attributes.model_dump()
-            attributes["dominant_colors"] = frame["dominant_colors"]
+            attributes["dominant_colors"] = frame.get("dominant_colors", ())
+            on_screen = [*card.visible_text, *frame.get("ocr_text", ())]
             measured = {
-                "visible_text": tuple(dict.fromkeys([*card.visible_text, *frame["ocr_text"]])),
+                "visible_text": tuple(dict.fromkeys(on_screen)),
                 "visual_attributes": VisualAttributes(**attributes),
             }
             inputs = [frames[shown.image]["frame"], *_speech_input(self._speech_near(frame))]

@@ -11,6 +11,7 @@ from vtgraph.build.cards import Draft, write_cards
 from vtgraph.build.changes import is_blank
 from vtgraph.build.crew import Crew
 from vtgraph.build.job import Job
+from vtgraph.build.planning import plan_if_needed
 from vtgraph.build.vectors import embed_pending
 from vtgraph.build.wanted import Wanted, due_nodes
 from vtgraph.build.workshop import Workshop
@@ -18,6 +19,7 @@ from vtgraph.models import hub
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import L3Card
+from vtgraph.tree.layers import Layers
 
 _SAME_CAPTION = 0.95
 """The cosine of two image vectors."""
@@ -43,15 +45,17 @@ class Captions:
             return
         for level in (2, 1, None):
             for batch in shop.batches("cards", job, _due(shop, job, level), 32):
-                write_cards(lease, [drawn_from_below(shop, lease, node["id"]) for node in batch])
+                write_cards(
+                    shop, lease, [drawn_from_below(shop, lease, node["id"]) for node in batch]
+                )
                 embed_pending(shop, lease)
         embed_pending(shop, lease)
 
     def _with_vision(self, shop: Workshop, job: Job, lease: Lease) -> None:
-        frames.plan_if_needed(shop, job, lease)
+        plan_if_needed(shop, job, lease)
         if due_nodes(shop, job.video_id):  # any frame may be shown, as context or for its event
             seen = [row["node"] for row in lease.read("build.frames", seen=True, vectors=False)]
-            frames.extract_all(shop, job, seen)
+            frames.extract_all(shop, job, frames.obtainable(shop, job, seen))
         commission = self._crew.take(job, lease)
         for next_unseen in frames.see(shop, job, lease):
             self._crew.start(commission, before=next_unseen)
@@ -70,23 +74,27 @@ def _caption_frames(shop: Workshop, job: Job, lease: Lease) -> None:
     for node in nodes.values():
         node["image_embedding"] = np.array(node["image_embedding"], np.float32)
     alike = {} if job.video["plan"]["sensitivity"] is None else _twins(list(nodes.values()))
+    at_hand = {node["id"]: node for node in frames.obtainable(shop, job, list(nodes.values()))}
     # A frame that was marked stale is looked at itself.
     twins = {
         id_: nodes[twin]
         for id_, twin in alike.items()
         if id_ in due
         and not nodes[id_].get("stale")
-        and (twin in due or nodes[twin]["card_model"] == model)
+        and (twin in due or (nodes[twin]["card_model"] == model and "written" not in nodes[twin]))
+        and twin in at_hand
     }
-    shown = [node for id_, node in nodes.items() if id_ in due and id_ not in twins]
+    shown = [at_hand[id_] for id_ in at_hand if id_ in due and id_ not in twins]
     frames.extract_all(shop, job, shown)
     for batch in shop.batches("captions", job, shown, frames.BATCH):
-        write_cards(lease, drafts := _frame_drafts(shop, model, batch))
+        write_cards(shop, lease, drafts := _frame_drafts(shop, model, batch))
         for draft in drafts:
             nodes[draft.node_id]["summary"] = draft.card.summary
         embed_pending(shop, lease)
     if twins:
-        write_cards(lease, [_draft(nodes[id_], t["summary"], model, t) for id_, t in twins.items()])
+        write_cards(
+            shop, lease, [_draft(nodes[id_], t["summary"], model, t) for id_, t in twins.items()]
+        )
 
 
 def _twins(nodes: Sequence[Row]) -> dict[str, str]:
@@ -117,5 +125,5 @@ def _frame_drafts(shop: Workshop, model: str, nodes: Sequence[Row]) -> list[Draf
 
 
 def _draft(node: Row, caption: str | None, model: str, captioned: Row) -> Draft:
-    card = extractive.frame_card(L3Card.from_properties(node), caption)
+    card = extractive.frame_card(L3Card.from_properties(Layers.of(node).written), caption)
     return Draft(node["id"], card, model, [captioned["frame"]])

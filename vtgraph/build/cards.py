@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vtgraph.build.revision import Change, follow_entities, read_layers
+from vtgraph.build.workshop import Workshop
 from vtgraph.entities import mentions
-from vtgraph.store.graph import Step
-from vtgraph.store.lease import Lease
+from vtgraph.store.graph import Row, Step, Transaction
+from vtgraph.store.lease import Lease, run_steps
 from vtgraph.tree.cards import Card
 from vtgraph.tree.entities import Findings
-from vtgraph.tree.ids import kind_of
+from vtgraph.tree.layers import Layers
 
 
 class Draft(NamedTuple):
@@ -29,22 +31,43 @@ def card_properties(card: Card) -> dict[str, object]:
     return {**card.properties(), "summary": card.summary, "text": card.text}
 
 
-def write_cards(lease: Lease, drafts: Sequence[Draft]) -> None:
+def write_cards(shop: Workshop, lease: Lease, drafts: Sequence[Draft]) -> None:
     """Their vectors follow, so that a Card that was paid for never waits on another model."""
     if drafts[0].node_id == lease.video_id:
         overview = {"overview": drafts[0].card.summary, "stale": None}
         lease.write("build.set_video", properties=overview | _provenance(drafts[0]))
-        return
-    rows = [
-        {"id": d.node_id, "properties": card_properties(d.card) | _provenance(d)} for d in drafts
-    ]
+    else:
+        lease.transact(lambda transaction: _write(transaction, drafts))
+    shop.written.update(draft.node_id for draft in drafts)
+
+
+def _write(transaction: Transaction, drafts: Sequence[Draft]) -> None:
+    nodes = read_layers(transaction, [draft.node_id for draft in drafts])
+    frames: list[Row] = []
+    others: list[Row] = []
+    changes = {}
+    for draft in (draft for draft in drafts if draft.node_id in nodes):
+        layers = _layers(draft, nodes[draft.node_id])
+        properties = layers.properties(by_language_model=bool(draft.prompt))
+        properties["unverified"] = (draft.prompt and layers.level < 3) or None
+        row = {"id": draft.node_id, "properties": properties | _provenance(draft)}
+        (frames if layers.level == 3 else others).append(row)
+        if layers.level == 2:
+            changes[draft.node_id] = Change(layers.written["entities"], properties["entities"])
     # Frames first, so that an event that is written with them does not end up stale.
-    frames = [row for row in rows if kind_of(str(row["id"])) == "L3"]
-    levels = filter(None, (frames, [row for row in rows if row not in frames]))
-    steps: list[Step] = [("build.write_cards", {"rows": level}) for level in levels]
+    steps: list[Step] = [("build.write_cards", {"rows": r}) for r in (frames, others) if r]
     if found := [mentions.Found(d.node_id, d.model, d.findings) for d in drafts if d.findings]:
         steps += mentions.replacing(found)
-    lease.write_all(steps)
+    run_steps(transaction, steps)
+    follow_entities(transaction, changes)
+
+
+def _layers(draft: Draft, node: Row) -> Layers:
+    """Corrections stay on top of a new Card, and an imported one's own fields beside it."""
+    old, written = Layers.of(node), draft.card.properties()
+    if node.get("card_prompt") and not draft.prompt:  # a local model only fills its gaps
+        written |= {name: value for name, value in old.written.items() if value}
+    return Layers(old.level, written, {}, old.corrections, old.extras)
 
 
 def _provenance(draft: Draft) -> dict[str, object]:

@@ -14,13 +14,14 @@ from threading import Lock, Thread
 import langcodes
 import numpy as np
 
-from vtgraph.build import speech
 from vtgraph.build.author import Author
 from vtgraph.build.batches import Shown, frame_batches, representatives
 from vtgraph.build.below import drawn_from_below
 from vtgraph.build.cards import Draft, write_cards
+from vtgraph.build.claims import verify_new_card
 from vtgraph.build.job import Job, Pending
 from vtgraph.build.prompts import Overview
+from vtgraph.build.transcripts import stored_cues
 from vtgraph.build.wanted import Wanted
 from vtgraph.build.workshop import Workshop
 from vtgraph.entities import mentions
@@ -28,6 +29,7 @@ from vtgraph.errors import CallError, LeaseLostError, ModelError
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import REMOVED, Lease
 from vtgraph.tree.cards import L1Card
+from vtgraph.tree.nodes import Matrix
 from vtgraph.tree.plan import PlannedNode
 
 FAILURES_IN_A_ROW = 25
@@ -40,7 +42,7 @@ class Chains:
         self._shop, self._job, self._lease = shop, job, lease
         self._wanted = Wanted.of(shop)
         language = _language_name(shop.settings.card_language or job.video.get("language"))
-        cues = speech.stored_cues(lease)
+        cues = stored_cues(lease)
         self._author = Author(shop.vlm, shop.llm, shop.settings, shop.frames, cues, language)
         self._events_left = Counter(event.parent_id for event in events)
         self._scenes_left = len(self._events_left)
@@ -50,11 +52,13 @@ class Chains:
         self._event(event.id)
         if self._wanted.gleaning:
             self._glean(event.id)
+        self._verify(event.id)
         with self._lock:
             self._events_left[event.parent_id] -= 1
             if self._events_left[event.parent_id]:
                 return
         self._from_children(event.parent_id)
+        self._verify(event.parent_id)
         with self._lock:
             self._scenes_left -= 1
             if self._scenes_left:
@@ -63,44 +67,53 @@ class Chains:
 
     def _event(self, event_id: str) -> None:
         event, frames = self._read(event_id)
-        if not frames or not self._shop.vlm:
-            if self._wanted.is_due(event):
-                with self._failing(event):
-                    self._write(self._event_without_images(event, frames))
+        shown = self._showable(frames)
+        due = list(filter(self._wanted.is_due, shown))
+        is_mended = any(frame.get("stale") or "written" in frame for frame in frames)
+        if due and not (is_mended and "card_model" in event):
+            self._downward(event, shown)
             return
+        # A repair or a correction travels upward: the frames go first, and the event follows.
+        if due:
+            batches = self._batches(due, every_image=any(frame.get("stale") for frame in due))
+            _together([partial(self._frames, event, due, batch) for batch in batches])
+            event, frames = self._read(event_id)
+        if self._wanted.is_due(event):
+            with self._failing(event):
+                self._write(self._event_without_images(event, frames))
 
-        settings = self._shop.settings
-        vectors = np.array([frame["image_embedding"] for frame in frames], np.float32)
-        every_image = self._job.video["plan"]["sensitivity"] is None
-        batches = frame_batches(vectors, settings, every_image=every_image)
-        chosen = representatives(vectors, settings)
+    def _downward(self, event: Row, frames: Sequence[Row]) -> None:
+        batches = self._batches(frames, every_image=False)
+        chosen = representatives(_vectors(frames), self._shop.settings)
         if len(batches) == 1:
             chosen = sorted({shown.image for shown in batches[0]})
-
-        # A repair travels upward, so there the frames go first and the event follows.
-        is_repair = "summary" in event and any(frame.get("stale") for frame in frames)
-        if not is_repair and self._wanted.is_due(event):
+        if self._wanted.is_due(event):
             if len(batches) == 1 and all(map(self._wanted.is_due, frames)):
                 with suppress(CallError):
                     self._write(*self._author.event_with_frames(event, frames, batches[0]))
                 batches = [[shown] for shown in batches[0]]  # for what that call left undone
-            if not self._event_if_due(event_id, chosen):
+            if not self._event_if_due(event["id"], chosen):
                 return  # its frames wait for their context
-            event, frames = self._read(event_id)
-
+            event, frames = self._read_showable(event["id"])
         due = [[s for s in batch if self._wanted.is_due(frames[s.frame])] for batch in batches]
         _together([partial(self._frames, event, frames, batch) for batch in due if batch])
-        if is_repair:
-            self._event_if_due(event_id, chosen)
+
+    def _batches(self, frames: Sequence[Row], *, every_image: bool) -> list[list[Shown]]:
+        every_image = every_image or self._job.video["plan"]["sensitivity"] is None
+        return frame_batches(_vectors(frames), self._shop.settings, every_image=every_image)
+
+    def _verify(self, node_id: str) -> None:
+        if self._lease.read("build.is_unverified", id=node_id):
+            verify_new_card(self._lease, node_id)
 
     def _glean(self, event_id: str) -> None:
         event, frames = self._read(event_id)
-        vectors = np.array([frame["image_embedding"] for frame in frames], np.float32)
-        chosen = representatives(vectors, self._shop.settings) if self._shop.vlm else []
+        shown = self._showable(frames)
+        chosen = representatives(_vectors(shown), self._shop.settings)
         with self._failing(event):
             while self._wanted.needs_gleaning(event):
                 (known,) = self._lease.read("mentions.of_event", id=event_id)
-                findings = self._author.glean(event, frames, chosen, known)
+                findings = self._author.glean(event, shown or frames, chosen, known)
                 steps = mentions.adding(
                     [mentions.Found(event_id, event["mentions_model"], findings)]
                 )
@@ -110,7 +123,7 @@ class Chains:
 
     def _event_if_due(self, event_id: str, chosen: Sequence[int]) -> bool:
         """Whether the event has its Card afterwards."""
-        event, frames = self._read(event_id)
+        event, frames = self._read_showable(event_id)
         with self._failing(event):
             if self._wanted.is_due(event):
                 self._write(self._author.event_from_images(event, frames, chosen))
@@ -158,8 +171,16 @@ class Chains:
             raise LeaseLostError(REMOVED)
         return rows[0]["node"], rows[0]["children"]
 
+    def _read_showable(self, event_id: str) -> tuple[Row, list[Row]]:
+        event, frames = self._read(event_id)
+        return event, self._showable(frames)
+
+    def _showable(self, frames: Sequence[Row]) -> list[Row]:
+        seen = (frame for frame in frames if self._shop.vlm and "image_embedding" in frame)
+        return [frame for frame in seen if frame["frame"] not in self._job.lost_frames]
+
     def _write(self, *drafts: Draft) -> None:
-        write_cards(self._lease, drafts)
+        write_cards(self._shop, self._lease, drafts)
         self._shop.failures_in_a_row = 0
 
     @contextmanager
@@ -179,6 +200,10 @@ class Chains:
     def _leave(self, node: Row, reason: str) -> None:
         span = {"start": node.get("start", 0), "end": node.get("end", node.get("duration"))}
         self._job.pending.append(Pending(id=node["id"], reason=reason, **span))
+
+
+def _vectors(frames: Sequence[Row]) -> Matrix:
+    return np.array([frame["image_embedding"] for frame in frames], np.float32)
 
 
 def _together(tasks: Sequence[Callable[[], None]]) -> None:

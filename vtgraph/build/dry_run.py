@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from vtgraph.build import frames, prompts, speech
+from vtgraph.build import planning, prompts, speech
 from vtgraph.build.batches import frame_batches, representatives
-from vtgraph.build.intake import describe, known_files, known_id
+from vtgraph.build.intake import describe, identify, known_files, known_id
 from vtgraph.build.job import FILE_ERRORS, Job, explained
 from vtgraph.build.spaces import chosen_model
+from vtgraph.build.transcripts import stored_cues
 from vtgraph.build.vectors import BATCH
 from vtgraph.build.wanted import Wanted
 from vtgraph.build.workshop import Workshop
@@ -68,9 +69,12 @@ def estimate(shop: Workshop, paths: Sequence[Path]) -> list[Estimate]:
 def _job(shop: Workshop, source: Source, known: dict[str, Row]) -> Job:
     video = describe(source, shop.settings.encoding)
     stamp = file_stamp(source.path)
-    video_id = known_id(source.path, stamp, known) or digest([source.path])[:VIDEO_ID_LENGTH]
-    stored = video_rows(shop.graph, [video_id])
-    return Job(source, video_id, stamp, is_new=not stored, video=stored[0] if stored else video)
+    if not (video_id := known_id(source.path, stamp, known)):
+        content_id = digest([source.path])[:VIDEO_ID_LENGTH]
+        video_id = identify(shop, source, content_id, video["duration"]).video_id
+    for stored in video_rows(shop.graph, [video_id]):
+        return Job(source, video_id, stamp, video=stored | {"has_audio": video["has_audio"]})
+    return Job(source, video_id, stamp, is_new=True, video=video)
 
 
 class _Video:
@@ -107,7 +111,7 @@ class _Video:
         file = self._shop.request.subtitles or choose_sidecar(source, settings.language)
         if file := source.path if source.is_subtitles else file:
             return read_subtitles(file, settings.encoding).cues
-        return speech.stored_cues(self._lease) or embedded_cues(source.path, settings.language)
+        return stored_cues(self._lease) or embedded_cues(source.path, settings.language)
 
     def _speech_tokens(self, start: float, end: float) -> int:
         if self._to_transcribe:
@@ -214,7 +218,7 @@ class _Video:
             heard = speech.listen(self._shop, job, inputs, self._cues)
             self._cues = self._cues + [cue for _, said in heard for cue in said.cues]
             self._to_transcribe = 0
-        samples = frames.scan(self._shop, job, plan)
+        samples = planning.scan(self._shop, job, plan)
         return plan, plan_tree(job.video_id, job.video["duration"], samples, self._cues, plan)
 
     def _vectors(self, plan: Plan, nodes: Sequence[PlannedNode]) -> dict[float | None, Matrix]:

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from vtgraph.models.caption import without_invented_writing
-from vtgraph.text import clock, content_terms, join, shorten
+from vtgraph.text import clock, content_terms, is_degenerate, join, shorten
 from vtgraph.tree.cards import L1Card, L2Card, L3Card
 from vtgraph.tree.nodes import L1Node, L2Node, L3Node
 from vtgraph.tree.speech import Cue, sentences
 
 NAME = "extractive"
 NOTHING = "Nothing is said or shown."
+QUOTATION = "Said: “"
 _LIST_LENGTH = 12
 _TEXT_LINES = 40
 
@@ -41,6 +42,7 @@ def frame_card(seen: L3Card, caption: str | None) -> L3Card:
     """Complete a Card that has its text and colours. No caption means a blank frame."""
     colors = " and ".join(seen.visual_attributes.dominant_colors)
     checked = without_invented_writing(caption or "", seen.visible_text)
+    checked = "" if is_degenerate(checked) else checked
     summary = _FRAMING.sub("", checked or f"A {'blank ' * (caption is None)}{colors} picture.")
     words = re.sub(r'"[^"]*"', ",", checked.lower()).replace(" in front of ", " before ")
     things = (thing for thing in _THING.findall(words) if not _NOT_THINGS.search(thing))
@@ -118,7 +120,7 @@ def key_places(said: Sequence[str], count: int) -> list[int]:
 
 
 def _describe(pictures: list[str], said: list[str]) -> str:
-    quotation = [f"Said: “{' … '.join(said)}”"] if said else []
+    quotation = [f"{QUOTATION}{' … '.join(said)}”"] if said else []
     return " ".join(pictures + quotation) or NOTHING
 
 

@@ -16,7 +16,7 @@ from vtgraph.models.roles import Models
 from vtgraph.settings import Settings
 from vtgraph.store import jars
 from vtgraph.store.graph import Graph, Row
-from vtgraph.store.videos import file_stamp, video_rows
+from vtgraph.store.videos import file_stamp, other_names, video_rows
 from vtgraph.tree.cards import Frozen
 
 # Seconds on two cores without bfloat16. The first four are for each second of media.
@@ -43,6 +43,7 @@ def forecast(
     known = known_files(graph) if graph else {}
     ids = {(file["size"], file["modified_ns"]): file["video_id"] for file in known.values()}
     stored = {row["id"]: row for row in video_rows(graph, None)} if graph else {}
+    waiting = {row["name"]: row for row in stored.values() if "imported" in row}
     text = chosen_model("text", settings, Models(), graph)
     image = chosen_model("image", settings, Models(), graph)
     models = {
@@ -56,9 +57,9 @@ def forecast(
     work: list[tuple[float, dict[str, float]]] = []
     for source in find_sources(paths, known):
         with suppress(MediaError, OSError):  # `add` will say what is wrong with it
-            video = stored.get(ids.get(file_stamp(source.path), "")) or describe(
-                source, settings.encoding
-            )
+            fileless = (waiting[n] for n in other_names(source.path.name) if n in waiting)
+            video = stored.get(ids.get(file_stamp(source.path), request.attach_to or ""))
+            video = video or next(fileless, None) or describe(source, settings.encoding)
             if costs := _costs(source, video, settings, request):
                 work.append((video["duration"], costs))
 
@@ -90,7 +91,12 @@ def _costs(source: Source, video: Row, settings: Settings, request: AddRequest) 
         unseen = unwritten = 1 + duration * plan.sample_rate * _SHARE_KEPT[plan.detail]
         scan = duration * _SCAN
     named = settings.vlm or settings.caption_model
-    if named and "frames" in video and named not in video["card_models"]:
+    if (
+        named
+        and "frames" in video
+        and "imported" not in video
+        and named not in video["card_models"]
+    ):
         unwritten = max(unwritten, video["frames"])
     if unseen and request.until != "speech":
         costs["image"] = scan + unseen * _SEE_FRAME

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vtgraph.build.job import Job
 from vtgraph.build.workshop import Workshop
@@ -12,8 +12,12 @@ from vtgraph.media.container import check_duration, probe
 from vtgraph.media.sources import Source, check_name, digest
 from vtgraph.media.subtitles import read_subtitles
 from vtgraph.store.graph import Graph, Row, Transaction
-from vtgraph.store.videos import canonical, file_stamp
+from vtgraph.store.videos import canonical, file_stamp, other_names
+from vtgraph.text import clock
 from vtgraph.tree.ids import VIDEO_ID_LENGTH
+
+_LENGTHS_DIFFER = 5
+"""Seconds, at most, between two tools' ideas of one video's length."""
 
 
 def known_files(graph: Graph) -> dict[str, Row]:
@@ -41,18 +45,58 @@ def known_id(path: Path, stamp: tuple[int, int], known: Mapping[str, Row]) -> st
     return file["video_id"] if file and (file["size"], file["modified_ns"]) == stamp else None
 
 
+class Identity(NamedTuple):
+    video_id: str
+    attaches: bool = False
+    """It is the file of an imported video that has had none."""
+    note: str | None = None
+
+
+def identify(shop: Workshop, source: Source, content_id: str, duration: float) -> Identity:
+    """A file belongs to an imported video if it has that one's name and length."""
+    name, chosen = source.path.name, shop.request.attach_to
+    for row in shop.graph.run("videos.with_content", content_id=content_id):
+        if chosen not in (None, row["id"]):
+            raise MediaError(
+                f"{name} is in the library already, as {row['id']}. Remove that first."
+            )
+        return Identity(row["id"])
+    names = [] if source.is_subtitles else sorted(other_names(canonical(name)))
+    waiting = shop.graph.run("videos.awaiting_file", names=names, id=chosen)
+    if chosen and not waiting:
+        raise MediaError(f"{chosen} is not an imported video that lacks its file.")
+    fitting = [row for row in waiting if abs(row["duration"] - duration) <= _LENGTHS_DIFFER]
+    if chosen or len(fitting) == 1:
+        return Identity(waiting[0]["id"] if chosen else fitting[0]["id"], attaches=True)
+    if fitting:
+        choices = ", ".join(row["id"] for row in fitting)
+        raise MediaError(
+            f"{name} fits several imported videos. Pick one with --attach-to: {choices}."
+        )
+    if not waiting:
+        return Identity(content_id)
+    return Identity(
+        content_id,
+        note=f"It is {clock(duration)} long and the imported {waiting[0]['name']} is "
+        f"{clock(waiting[0]['duration'])}, so it is a new video. If they are one, remove it and "
+        f"add it with --attach-to {waiting[0]['id']}.",
+    )
+
+
 def take_in(shop: Workshop, source: Source, known: Mapping[str, Row]) -> Job:
     if source.problem:
         raise MediaError(source.problem)
     check_name(path := source.path)
     size, modified_ns = stamp = file_stamp(path)
-    if video_id := known_id(path, stamp, known):
+    if (video_id := known_id(path, stamp, known)) and shop.request.attach_to in (None, video_id):
         return Job(source, video_id, stamp)
 
     before = known.get(str(path))
     properties = describe(source, shop.settings.encoding)
     sha256 = digest([path], lambda done: shop.report("read", path.name, done, size))
-    job = Job(source, sha256[:VIDEO_ID_LENGTH], stamp)
+    content_id = sha256[:VIDEO_ID_LENGTH]
+    video_id, attaches, doubt = identify(shop, source, content_id, properties["duration"])
+    job = Job(source, video_id, stamp, changed=attaches, notes=[doubt] if doubt else [])
     job.check_unchanged()
     own = [row["path"] for row in known.values() if row["video_id"] == job.video_id]
     gone = [other for other in own if not os.path.exists(other)]  # noqa: PTH110 - never raises
@@ -61,6 +105,8 @@ def take_in(shop: Workshop, source: Source, known: Mapping[str, Row]) -> Job:
     def record(transaction: Transaction) -> list[Row]:
         job.is_new = not transaction.run("videos.find", text=job.video_id, path=None)
         transaction.run("videos.create", video_id=job.video_id, properties=properties)
+        if attaches:
+            transaction.run("videos.attach", video_id=video_id, content_id=content_id, **properties)
         homeless = transaction.run("videos.forget_files", paths=gone + replaced)
         file = {"path": str(path), "size": size, "modified_ns": modified_ns}
         transaction.run(

@@ -1,13 +1,15 @@
 """One video on its way through `add`, and what became of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from vtgraph.errors import CallError, LeaseLostError, MediaError, NotFoundError
-from vtgraph.media.sources import Source
-from vtgraph.store.graph import Row
-from vtgraph.store.videos import file_stamp
+from vtgraph.media.sources import Source, find_sources
+from vtgraph.store.graph import Graph, Row
+from vtgraph.store.videos import file_stamp, intact_file
+from vtgraph.text import clock
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Video
 
@@ -45,14 +47,18 @@ class AddRequest:
     until: Until = "captions"
     subtitles: Path | None = None
     replan: bool = False
+    attach_to: str | None = None
+    """The id of the imported video whose file is being added."""
+    replaces: bool = True
+    """Whether a named model replaces other models' sound Cards. In a repair it does not."""
 
 
 @dataclass
 class Job:
     source: Source
     video_id: str
-    stamp: tuple[int, int]
-    """The file's size and modification time when it was hashed."""
+    stamp: tuple[int, int] | None
+    """The file's size and modification time when it was hashed. None if it is not at hand."""
     is_new: bool = False
     changed: bool = False
     error: str | None = None
@@ -61,8 +67,16 @@ class Job:
     """Its last pass has been handed over, and has not ended."""
     pending: list[Pending] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    lost_frames: set[str] = field(default_factory=set)
+    """The keys of the JPEGs that are gone, with no file to take them from."""
     video: Row = field(default_factory=dict)
     """The stored video, read afresh before each pass."""
+
+    @classmethod
+    def of_stored(cls, graph: Graph, video: Row) -> Self:
+        if not (path := intact_file(graph, video["id"])):
+            return cls(Source(Path(video["name"])), video["id"], None, video=video)
+        return cls(find_sources([path])[0], video["id"], file_stamp(path), video=video)
 
     @property
     def name(self) -> str:
@@ -78,3 +92,9 @@ def explained(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
     return str(error)
+
+
+def pending_message(pending: Sequence[Pending]) -> str:
+    named = [f"{clock(node.start)}-{clock(node.end)} ({node.reason})" for node in pending[:5]]
+    more = f" and {len(pending) - 5} more" if pending[5:] else ""
+    return f"These have no new Card yet: {'; '.join(named)}{more}."

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from filelock import FileLock
 
-from vtgraph.build import speech
 from vtgraph.build.job import Job
+from vtgraph.build.transcripts import stored_cues
 from vtgraph.build.workshop import Workshop
 from vtgraph.entities import derive, judge, linking, local, mentions
 from vtgraph.errors import CallError
-from vtgraph.store.lease import Lease, run_step
+from vtgraph.store.graph import Transaction
+from vtgraph.store.lease import Lease, run_steps
 
 _EVENTS_AT_ONCE = 200
 
@@ -23,10 +24,28 @@ def is_pending(shop: Workshop, job: Job) -> bool:
 def run(shop: Workshop, job: Job, lease: Lease) -> None:
     if job.video["unmined"]:
         _extract(shop, job, lease)
-    # Names belong to no video's lease, and two builders should not both pay for them.
-    with FileLock(shop.schema_lock.with_name("names.lock")):
-        _resolve(shop, job)
+    settle_names(shop, job.name)
+    with _names_lock(shop):
+        _ask(shop, job)
     shop.report("entities", job.name, 1, 1)
+
+
+def settle_names(shop: Workshop, name: str = "the library") -> None:
+    def embed(texts: Sequence[str]) -> list[list[float]]:
+        shop.report("entities", name)
+        return list(shop.text_embedder.embed_texts(texts).tolist())
+
+    def guard(transaction: Transaction) -> None:
+        run_steps(transaction, [shop.space_guard("text")])
+
+    with _names_lock(shop):
+        linking.link_new_names(shop.graph, embed, guard)
+        derive.settle(shop.graph)
+
+
+def _names_lock(shop: Workshop) -> FileLock:
+    """Names belong to no video's lease, and two builders should not both pay for them."""
+    return FileLock(shop.schema_lock.with_name("names.lock"))
 
 
 def _may_ask(shop: Workshop) -> bool:
@@ -34,13 +53,7 @@ def _may_ask(shop: Workshop) -> bool:
     return bool(shop.llm) and shop.settings.speech_in_prompts
 
 
-def _resolve(shop: Workshop, job: Job) -> None:
-    def embed(texts: Sequence[str]) -> list[list[float]]:
-        shop.report("entities", job.name)
-        return list(shop.text_embedder.embed_texts(texts).tolist())
-
-    linking.link_new_names(shop.graph, embed, lambda tx: run_step(tx, shop.space_guard("text")))
-    derive.settle(shop.graph)
+def _ask(shop: Workshop, job: Job) -> None:
     if not (shop.llm and _may_ask(shop)):
         return
     try:
@@ -57,7 +70,7 @@ def _resolve(shop: Workshop, job: Job) -> None:
 def _extract(shop: Workshop, job: Job, lease: Lease) -> None:
     """All of them again, since a change to one event can change the video's key terms."""
     rows = lease.read("mentions.material")
-    found = local.extract(rows, speech.stored_cues(lease), job.video.get("language"))
+    found = local.extract(rows, stored_cues(lease), job.video.get("language"))
     ours = {
         row["event"]["id"]: row["event"]["mentions_model"]
         for row in rows

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from vtgraph.build.prompts import echoes_guide
 from vtgraph.entities.names import LONGEST
 from vtgraph.models.replies import BadReply, plain_text
-from vtgraph.text import shorten
+from vtgraph.text import is_degenerate, shorten
 from vtgraph.tree.cards import Card, L3Card
 from vtgraph.tree.entities import UNTYPED, Findings, Mention, Statement
 
@@ -27,6 +27,8 @@ def card_from(data: Any, kind: type[C]) -> C:
     card = kind.model_validate(_coerced(data, kind))
     if not any(map(str.isalnum, card.summary)) or echoes_guide(card):
         raise BadReply(f"the reply has no {first_field}")
+    if is_degenerate(card.summary):
+        raise BadReply(f"the reply's {first_field} loops or is no description")
     return card
 
 

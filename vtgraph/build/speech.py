@@ -1,13 +1,21 @@
 """The first pass: cues from subtitles or from the sound, and the passages made of them."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
-from statistics import mode
 from typing import Any
 
 from vtgraph.build.job import Job
+from vtgraph.build.transcripts import (
+    add_transcript,
+    attach,
+    cues_of,
+    new_subtitles,
+    passage_rows,
+    set_passages,
+    speech_properties,
+    stored_cues,
+    transcripts,
+)
 from vtgraph.build.vectors import embed_pending
 from vtgraph.build.workshop import Workshop
 from vtgraph.media import audio
@@ -15,13 +23,12 @@ from vtgraph.media.sources import choose_sidecar, digest
 from vtgraph.media.subtitles import embedded_cues, read_subtitles
 from vtgraph.models import hub
 from vtgraph.models.roles import Transcription
-from vtgraph.store.graph import Row, Step
+from vtgraph.store.graph import Step
 from vtgraph.store.lease import Lease
 from vtgraph.store.videos import storable
-from vtgraph.text import clock, language_of
-from vtgraph.tree.ids import node_id
+from vtgraph.text import clock
 from vtgraph.tree.plan import PlannedNode
-from vtgraph.tree.speech import Cue, coverage, gaps, passages, sentences, share_out, timed_parts
+from vtgraph.tree.speech import Cue, gaps
 
 RECOGNISED = "recognised"
 _DEFAULT_WHISPER = hub.whisper_name(hub.WHISPER)
@@ -47,30 +54,6 @@ def run(shop: Workshop, job: Job, lease: Lease) -> None:
     embed_pending(shop, lease, name=job.name)
 
 
-def stored_cues(lease: Lease) -> list[Cue]:
-    cues = (cue for transcript in _transcripts(lease) for cue in _cues(transcript))
-    return sorted(cues, key=lambda cue: cue.start)
-
-
-def attach(nodes: Sequence[PlannedNode], cues: Sequence[Cue], said: Sequence[Row]) -> list[Step]:
-    """Give events and frames their speech, and tie the passages in `said` to their events."""
-    events = [node for node in nodes if node.level == 2]
-    frames = [node for node in nodes if node.level == 3]
-    borders = [event.start for event in events[1:]]
-    midpoints = [(a + b) / 2 for a, b in pairwise(frame.timestamp or 0 for frame in frames)]
-    shares = [
-        {"id": node.id, "speech": speech}
-        for level, cuts in ((events, borders), (frames, midpoints))
-        for node, speech in zip(level, share_out(cues, cuts), strict=False)
-    ]
-    links = []
-    for passage in said:
-        first = bisect_right(borders, passage["start"])
-        last = max(first, bisect_left(borders, passage["end"]))
-        links += [[passage["id"], event.id] for event in events[first : last + 1]]
-    return [("speech.share_out", {"rows": shares}), ("speech.link_passages", {"links": links})]
-
-
 def _subtitle_inputs(shop: Workshop, job: Job) -> dict[str, Any]:
     """What the subtitles should be made from. What this run does not mention stays as it was."""
     recorded = job.video["subtitle_inputs"] or {}
@@ -87,8 +70,8 @@ def _subtitle_inputs(shop: Workshop, job: Job) -> dict[str, Any]:
 
 
 def _take_subtitles(shop: Workshop, job: Job, lease: Lease, inputs: dict[str, Any]) -> None:
-    stored = [t for t in _transcripts(lease) if t["source"] != RECOGNISED]
-    before = [cue for transcript in stored for cue in _cues(transcript)]
+    stored = [t for t in transcripts(lease) if t["source"] != RECOGNISED]
+    before = [cue for transcript in stored for cue in cues_of(transcript)]
     file: Path | None = shop.request.subtitles
     if job.source.is_subtitles:
         file = job.source.path
@@ -105,19 +88,11 @@ def _take_subtitles(shop: Workshop, job: Job, lease: Lease, inputs: dict[str, An
         source, cues = "embedded", embedded_cues(job.source.path, inputs.get("language"))
     job.check_unchanged()
 
-    share, longest_gap = coverage(cues, job.video["duration"])
     properties: dict[str, Any] = {"subtitle_inputs": inputs}
     steps: list[Step] = []
     if cues != before:
-        properties |= {
-            "subtitle_coverage": share if cues else None,
-            "longest_subtitle_gap": longest_gap if cues else None,
-            "recogniser_inputs": None,
-            "speech_ready": False,
-        }
-        steps.append(("speech.drop_transcripts", {"only_recognised": False}))
-        if cues:
-            steps.append(_transcript(job, source, 0, job.video["duration"], cues))
+        changes, steps = new_subtitles(job.video_id, job.video["duration"], source, cues)
+        properties |= changes | {"speech_ready": False}
     if late := [cue for cue in cues if cue.start >= job.video["duration"] + 1]:
         job.notes.append(f"Its subtitles go on to {clock(late[-1].end)}, past its end.")
     _update(job, lease, properties, steps)
@@ -151,12 +126,12 @@ def _recognise(shop: Workshop, job: Job, lease: Lease) -> None:
     if (inputs := recogniser_inputs(shop, job)) != job.video["recogniser_inputs"]:
         properties = {"recogniser_inputs": inputs, "recogniser_done": False, "speech_ready": False}
         _update(job, lease, properties, [("speech.drop_transcripts", {"only_recognised": True})])
-    stored = _transcripts(lease)
+    stored = transcripts(lease)
     done = max((t["end"] for t in stored if t["source"] == RECOGNISED), default=0)
-    subtitles = [cue for t in stored if t["source"] != RECOGNISED for cue in _cues(t)]
+    subtitles = [cue for t in stored if t["source"] != RECOGNISED for cue in cues_of(t)]
     for window, (cues, language) in listen(shop, job, inputs, subtitles, after=done):
         job.check_unchanged()
-        step = _transcript(job, RECOGNISED, window.start, window.end, cues, language)
+        step = add_transcript(job.video_id, RECOGNISED, window.start, window.end, cues, language)
         _update(job, lease, {"speech_ready": False}, [step])
     _update(job, lease, {"recogniser_done": True}, [])
 
@@ -186,53 +161,13 @@ def listen(
 
 def _derive(job: Job, lease: Lease) -> None:
     cues = stored_cues(lease)
-    all_sentences = sentences(cues)
-    said = [
-        {
-            "id": node_id(job.video_id, "P", passage.start, passage.end),
-            **passage._asdict(),
-            **timed_parts(passage, all_sentences),
-        }
-        for passage in passages(cues, job.video["duration"])
-    ]
+    said = passage_rows(job.video_id, job.video["duration"], cues)
     nodes = [PlannedNode(**row) for row in lease.read("build.outline")]
-    spoken = [transcript for transcript in _transcripts(lease) if transcript["texts"]]
-    languages = [transcript["language"] for transcript in spoken if "language" in transcript]
-    properties = {
-        "speech_ready": True,
-        "speech_sources": sorted({transcript["source"] for transcript in spoken}),
-        "language": mode(languages)
-        if languages
-        else language_of(" ".join(cue.text for cue in cues)),
-    }
-    store = ("speech.set_passages", {"passages": said, "ids": [row["id"] for row in said]})
-    _update(job, lease, properties, [store, *attach(nodes, cues, said)])
+    spoken = [transcript for transcript in transcripts(lease) if transcript["texts"]]
+    properties = {"speech_ready": True, **speech_properties(spoken, cues)}
+    _update(job, lease, properties, [set_passages(said), *attach(nodes, cues, said)])
 
 
 def _update(job: Job, lease: Lease, properties: dict[str, Any], steps: list[Step]) -> None:
     lease.write_all([*steps, ("build.set_video", {"properties": storable(properties)})])
     job.video |= properties
-
-
-def _transcripts(lease: Lease) -> list[Row]:
-    return [row["transcript"] for row in lease.read("speech.transcripts")]
-
-
-def _cues(transcript: Row) -> list[Cue]:
-    return list(map(Cue, transcript["starts"], transcript["ends"], transcript["texts"]))
-
-
-def _transcript(
-    job: Job, source: str, start: float, end: float, cues: list[Cue], language: str | None = None
-) -> Step:
-    transcript = {
-        "id": node_id(job.video_id, source, start),
-        "source": source,
-        "start": float(start),
-        "end": end,
-        "language": language,
-        "starts": [float(cue.start) for cue in cues],
-        "ends": [float(cue.end) for cue in cues],
-        "texts": [cue.text for cue in cues],
-    }
-    return "speech.add_transcript", {"transcript": transcript}

@@ -6,6 +6,7 @@ from typing import Self
 from vtgraph.build.workshop import Workshop
 from vtgraph.models import hub
 from vtgraph.store.graph import Row
+from vtgraph.tree.cards import IMPORTED
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Wanted:
     language: str | None
     speech_in_prompts: bool
     gleaning: int
+    replaces: bool
 
     @classmethod
     def of(cls, shop: Workshop) -> Self:
@@ -29,19 +31,26 @@ class Wanted:
             own.name if own else captioner,
             settings.card_language,
             settings.speech_in_prompts,
-            settings.gleaning,
+            settings.gleaning if shop.request.replaces else 0,
+            shop.request.replaces,
         )
 
     def is_due(self, node: Row) -> bool:
         """`node` is a tree node or, for its overview, the Video."""
-        if not node.get("card_model"):
+        if not node.get("card_model") or node.get("summary") == "":
             return True
+        is_replaced = self.replaces and node["card_model"] != IMPORTED
         if author := self.author(node):
             other_language = self.language not in (None, node.get("card_language"))
-            return bool(node.get("stale")) or node["card_model"] != author or other_language
+            differs = node["card_model"] != author or other_language
+            return bool(node.get("stale")) or (is_replaced and differs)
         if node.get("card_prompt"):
             return False  # a local model never replaces a language model's Card
-        if node.get("level") == 3 and self.captioner not in (None, node["card_model"]):
+        if (
+            is_replaced
+            and node.get("level") == 3
+            and self.captioner not in (None, node["card_model"])
+        ):
             return True
         return bool(node.get("stale"))
 
@@ -59,14 +68,18 @@ class Wanted:
             return None
         if node.get("level") != 2 or not node["has_frames"]:
             return self.llm
-        # A text model alone does not replace what a vision model wrote.
+        # A text model alone does not replace what a vision model wrote, while that is sound.
         saw_images = any(name.endswith(".jpg") for name in node.get("card_inputs") or ())
-        return self.vlm or (None if saw_images else self.llm)
+        is_sound = node.get("summary") and not node.get("stale")
+        return self.vlm or (None if saw_images and is_sound else self.llm)
 
 
 def due_nodes(shop: Workshop, video_id: str) -> list[Row]:
     """In time order, with the Video last."""
     wanted = Wanted.of(shop)
     rows = shop.graph.run("build.provenance", video_id=video_id)
-    nodes = (row["node"] for row in rows)
-    return [node for node in nodes if wanted.is_due(node) or wanted.needs_gleaning(node)]
+    return [
+        node
+        for node in (row["node"] for row in rows)
+        if wanted.is_due(node) or wanted.needs_gleaning(node) or (wanted.llm and node["unverified"])
+    ]

@@ -1,5 +1,6 @@
 """The store, the models and the meter that every pass of one `add` works with."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -41,6 +42,8 @@ class Workshop:
     schema_lock: Path
     meter: Meter
     failures_in_a_row: int = 0
+    written: set[str] = field(default_factory=set)
+    """The ids of the nodes that this run has given a Card."""
     _stamps: dict[schema.Space, str] = field(default_factory=dict)
 
     @cached_property
@@ -69,6 +72,13 @@ class Workshop:
     def lease(self, video_id: str) -> Lease:
         """What has been spent on the video is stored with each of its writes."""
         return Lease(self.graph, video_id, lambda: self.usage_steps(video_id))
+
+    def wait_for(self, video_id: str, name: str) -> Lease:
+        """The lease, once no other process has it."""
+        while not (lease := self.lease(video_id)).acquire():
+            self.report("wait", name)
+            time.sleep(0.3)
+        return lease
 
     def usage_steps(self, video_id: str) -> list[Step]:
         usage = self.meter.take_unstored(video_id)

@@ -1,12 +1,13 @@
 """The `vtgraph` command. Commands import what they need when they run, so `--help` is instant."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from vtgraph.cli import ask, entities, evaluate, find, index, operate, use
+from vtgraph.cli import ask, entities, evaluate, find, index, operate, transfer, upkeep, use
 from vtgraph.cli.output import warn
 from vtgraph.errors import UsageError, VtgraphError
 from vtgraph.version import __version__
@@ -17,13 +18,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(index.add)
-app.command("list")(use.list_videos)
-for command in (use.show, index.tag, index.remove, find.search, ask.ask, find.clip, ask.mcp):
-    app.command()(command)
-app.command("eval")(evaluate.evaluate)
-app.command()(use.demo)
-app.command()(operate.doctor)
+_COMMANDS: list[Callable[..., None]] = [
+    *(index.add, use.list_videos, use.show, index.tag, transfer.remove),
+    *(find.search, ask.ask, find.clip, ask.mcp),
+    *(upkeep.verify, upkeep.repair, upkeep.correct, upkeep.supplement, upkeep.notes),
+    *(upkeep.withdraw, evaluate.evaluate, transfer.import_trees, transfer.export),
+    *(use.demo, operate.doctor),
+]
+_NAMES = {"list_videos": "list", "evaluate": "eval", "import_trees": "import"}
+for command in _COMMANDS:
+    app.command(_NAMES.get(command.__name__))(command)
+operate.db.command()(transfer.backup)
+operate.db.command()(transfer.restore)
 app.add_typer(entities.entities, name="entities")
 app.add_typer(operate.db, name="db")
 

@@ -1,5 +1,6 @@
 """`vtgraph eval`: scores search on labelled queries, or answers on a benchmark's questions."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,8 +26,9 @@ if TYPE_CHECKING:
 def evaluate(
     context: typer.Context,
     file: Annotated[
-        Path, Argument(help="Labelled queries, or a benchmark's questions in a file or a folder.")
-    ],
+        Path | None,
+        Argument(help="Labelled queries, or a benchmark's questions. Default: those imported."),
+    ] = None,
     by_channel: Annotated[
         bool, Option(help="For queries: also each channel alone, and all but it.")
     ] = True,
@@ -47,19 +49,17 @@ def evaluate(
     from vtgraph.cli.progress import Display
     from vtgraph.exchange.labels import has_labels
 
-    if has_labels(file):
+    if file and has_labels(file):
         with open_existing(context) as library, Display() as display:
             scores = library.evaluate(file, by_channel=by_channel, progress=display)
         return say_json(scores) if as_json else _say_evaluation(scores)
 
     settings = {"vlm": vlm, "base_url": base_url, "budget": budget, "concurrency": concurrency}
-    output = output or Path(f"{file.resolve().stem}.answers.jsonl")
+    output = output or Path(f"{file.resolve().stem if file else 'imported'}.answers.jsonl")
     with open_existing(context, answer_model=llm, **settings) as library, Display() as display:
         exam = library.evaluate_answers(file, output, mode=mode, limit=limit, progress=display)
     say_json(exam) if as_json else _say_exam(exam)
-    if exam.paused or exam.failed:
-        raise typer.Exit(3 if exam.paused else 1)
-    return None
+    return end_questions(exam.missing_videos, exam.failed, exam.paused)
 
 
 def _say_evaluation(result: "Evaluation") -> None:
@@ -88,13 +88,18 @@ def _say_exam(exam: "Exam") -> None:
         scores = [*exam.by_task_type.items(), ("all", exam.accuracy)]
         rows = ([name, str(each.right), str(each.of), f"{each.share:.1%}"] for name, each in scores)
         say_table(["TASK TYPE", "RIGHT", "OF", "ACCURACY"], rows)
-    if missing := exam.missing_videos:
+
+
+def end_questions(missing: Sequence[str], failed: Mapping[str, str], paused: bool) -> None:
+    """Say what became of the questions that were not gone through, and exit accordingly."""
+    if missing:
         warn(
             f"Left out: the questions on {count(len(missing), 'video')} that the library "
             f"lacks, such as {missing[0]}."
         )
-    for question_id, reason in list(exam.failed.items())[:5]:
+    for question_id, reason in list(failed.items())[:5]:
         warn(f"failed     {question_id}: {reason}")
-    if exam.failed or exam.paused:
-        why = "Stopped before the budget" if exam.paused else f"{len(exam.failed)} failed"
+    if failed or paused:
+        why = "Stopped before the budget" if paused else f"{len(failed)} failed"
         warn(f"{why}. Run the same command to go on.")
+        raise typer.Exit(3 if paused else 1)

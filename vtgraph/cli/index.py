@@ -12,9 +12,14 @@ from vtgraph.cli.shared import (
     AsJson,
     BaseUrl,
     Budget,
+    PriceIn,
+    PriceOut,
+    TextModel,
     VideoName,
+    WritingModel,
     exists,
     folder_of,
+    given_settings,
     open_existing,
     open_library,
 )
@@ -47,6 +52,9 @@ def add(
         bool, Option("--replan", help="Plan the tree again, for a video that has one.")
     ] = False,
     subtitles: Annotated[Path | None, Option(help="The subtitle file for one video.")] = None,
+    attach_to: Annotated[
+        str | None, Option(metavar="VIDEO", help="The imported video whose file this is.")
+    ] = None,
     encoding: Annotated[str | None, Option(help="The subtitles' encoding, such as gbk.")] = None,
     language: Annotated[
         str | None, Option(help="The speech's language, such as en or zh. Default: detected.")
@@ -70,8 +78,8 @@ def add(
     caption_model: Annotated[str | None, Option(help="A local vision-language model.")] = None,
     sound_model: Annotated[str | None, Option(help="A CLAP model, to search sounds.")] = None,
     device: Annotated[str | None, Option(help="auto (default), cpu, cuda or mps.")] = None,
-    vlm: Annotated[str | None, Option(help="A hosted vision model to write the Cards.")] = None,
-    llm: Annotated[str | None, Option(help="A hosted text model. Default: the --vlm.")] = None,
+    vlm: WritingModel = None,
+    llm: TextModel = None,
     embedding_model: Annotated[str | None, Option(help="A hosted model for text vectors.")] = None,
     transcription_model: Annotated[str | None, Option(help="A hosted model for speech.")] = None,
     base_url: BaseUrl = None,
@@ -86,20 +94,16 @@ def add(
     ] = None,
     concurrency: Annotated[int | None, Option(help="Calls at once. Default: 16.")] = None,
     budget: Budget = None,
-    price_in: Annotated[float | None, Option(help="The price of a million tokens in.")] = None,
-    price_out: Annotated[float | None, Option(help="The price of a million tokens out.")] = None,
+    price_in: PriceIn = None,
+    price_out: PriceOut = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Estimate the hosted calls; pay and store nothing.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Index files. Run it again to resume; only what is missing is done."""
-    from vtgraph.settings import Settings
-
-    settings = {
-        name: context.params[name] for name in Settings.model_fields.keys() & context.params
-    }
-    work = {"subtitles": subtitles, "until": until, "replan": replan}
+    settings = given_settings(context)
+    work = {"subtitles": subtitles, "until": until, "replan": replan, "attach_to": attach_to}
     if dry_run:
         return _dry_run(folder_of(context), paths, settings, work, as_json)
     library, results = index(folder_of(context), paths, settings, work, tags or (), recorded)
@@ -182,16 +186,6 @@ def tag(
     else:
         day = f"; recorded {found.recorded}" if found.recorded else ""
         say(f"{found.name}: {', '.join(found.tags) or 'no tags'}{day}")
-
-
-def remove(context: typer.Context, video: VideoName, as_json: AsJson = False) -> None:
-    """Take a video out of the library. Its file is not touched."""
-    with open_existing(context) as library:
-        removed = library.remove(video)
-    if as_json:
-        say_json(removed)
-    else:
-        say(f"Removed {removed.name} ({removed.id}).")
 
 
 def report(results: list["AddResult"]) -> None:

@@ -5,7 +5,7 @@ import typer
 from vtgraph.cli.output import say, say_json
 from vtgraph.cli.shared import AsJson, folder_of, open_library
 
-db = typer.Typer(no_args_is_help=True, help="Start, stop and inspect the library's Neo4j.")
+db = typer.Typer(no_args_is_help=True, help="Start, stop, back up and restore the library's Neo4j.")
 
 
 @db.command()

@@ -32,6 +32,11 @@ def warn(text: str) -> None:
     say(text, sys.stderr)
 
 
+def say_if_dry(dry_run: bool) -> None:
+    if dry_run:
+        warn("This was a dry run: nothing has been changed.")
+
+
 def say_json(value: Any) -> None:
     """As ASCII, which every terminal and every parser takes the same way."""
     print(json.dumps(value, indent=2, default=lambda model: model.model_dump(mode="json")))
@@ -65,4 +70,4 @@ def span(start: float, end: float) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -17,7 +17,7 @@ _DOING: dict[Stage, str] = {
     "read": "Reading",
     "wait": "Waiting for another process that is building",
     "listen": "Listening to",
-    "speech": "Indexing the speech of",
+    "speech": "Indexing the words of",
     "scan": "Scanning",
     "frames": "Reading the frames of",
     "captions": "Captioning",
@@ -26,6 +26,12 @@ _DOING: dict[Stage, str] = {
     "entities": "Finding the entities of",
     "embed": "Making the library's vectors again with",
     "evaluate": "Running the queries of",
+    "check": "Checking",
+    "supplement": "Looking up facts for",
+    "import": "Importing",
+    "export": "Exporting",
+    "backup": "Backing up",
+    "restore": "Restoring",
 }
 _QUIET_SECONDS = 10
 

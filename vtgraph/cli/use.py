@@ -43,13 +43,12 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show a video's tree, or one node's Card."""
-    from vtgraph.tree.ids import is_node_id
+    from vtgraph.tree.nodes import Video
 
     with open_existing(context) as library:
-        if is_node_id(what):
-            node = library.node(what)
-            return say_json(node) if as_json else _say_node(node)
-        tree = library.tree(what)
+        if not isinstance(found := library.find(what), Video):
+            return say_json(found) if as_json else _say_node(found)
+        tree = library.tree(found.id)
     if as_json:
         return say_json({"video": tree.video, "scenes": tree.scenes})
     say(f"{tree.video.name} ({tree.video.id}): {contents(tree.video)}")
@@ -109,11 +108,12 @@ def _say_node(node: "Node | Passage | Note") -> None:
     say(f"{span(node.start, node.end)}  {node.id}")
     if isinstance(node, Passage | Note):
         return say_wrapped(node.text, 2)
-    fields = node.card.properties() | node.model_dump(include={"speech", "frame", "card_model"})
+    fields = node.card.lines() | node.model_dump(include={"speech", "frame", "card_model"})
+    fields |= {f"unsupported {name}": "; ".join(each) for name, each in node.unsupported.items()}
     for name, value in fields.items():
         if value:
             say(f"  {name}")
-            say_wrapped("; ".join(value) if isinstance(value, list) else value, 4)
+            say_wrapped(value, 4)
     if node.children:
         say("\nchildren")
     for child in node.children:

@@ -23,10 +23,10 @@ def remove_video(graph: Graph, video_id: str) -> None:
     def work(transaction: Transaction) -> None:
         transaction.run("videos.seize", video_id=video_id)
         transaction.run("mentions.lock")
-        transaction.run("mentions.drop", video_id=video_id, event_ids=None)
+        transaction.run("videos.remove", video_id=video_id)
+        transaction.run("mentions.drop_strays", video_id=video_id)
         transaction.run("mentions.drop_own_names", video_id=video_id)
         transaction.run("mentions.drop_new_names")
-        transaction.run("videos.remove", video_id=video_id)
         settle_all(transaction)
 
     graph.transact(work)

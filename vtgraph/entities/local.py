@@ -1,5 +1,6 @@
 """Mentions found without a language model: names, key terms, and the things in the captions."""
 
+import json
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,8 +8,8 @@ from itertools import combinations
 from math import log
 from typing import NamedTuple
 
-from vtgraph.entities.mentions import Found
-from vtgraph.entities.names import is_generic, name_key
+from vtgraph.entities.mentions import Found, listed
+from vtgraph.entities.names import name_key
 from vtgraph.entities.phrases import Phrase, Reader, is_surely_a_term
 from vtgraph.store.graph import Row
 from vtgraph.text import shorten
@@ -66,8 +67,8 @@ def _seen(frames: Sequence[Row], reader: Reader) -> Iterator[_Sighting]:
     for frame in frames:
         span, lines = (frame["start"], frame["end"]), frame["visible_text"] or []
         for thing in frame["visible_entities"] or ():
-            kind = "person" if is_generic(thing) else "object" if thing.islower() else UNTYPED
-            yield _Sighting(Phrase(thing, kind), "picture", Cue(*span, frame["summary"] or ""))
+            phrase = Phrase(thing, listed(thing).type)
+            yield _Sighting(phrase, "picture", Cue(*span, frame["summary"] or ""))
         for line in lines if len(lines) <= _LINES_READ else ():
             for phrase in reader.phrases(line):
                 if len(phrase.text) > 3 and (" " in phrase.text or not phrase.text.isalpha()):
@@ -119,6 +120,7 @@ def _findings(
         for place in dict.fromkeys(sighting.where for sighting in found):
             together[place].append(phrase.text)
 
+    mentions = _with_card(event, mentions)
     pairs: dict[tuple[str, str], list[Cue]] = defaultdict(list)
     for place, names in sorted(together.items()):
         for pair in combinations(names, 2):
@@ -128,6 +130,17 @@ def _findings(
         for (a, b), places in pairs.items()
     ]
     return Findings(mentions, statements)
+
+
+def _with_card(event: Row, found: list[Mention]) -> list[Mention]:
+    """Less what has been taken off the event's Card, and with what a model or a user put on it."""
+    shown = {name_key(name): name for name in event["entities"] or ()}
+    written = set(
+        map(name_key, json.loads(event["written"] or "{}").get("entities", shown.values()))
+    )
+    own = (name for key, name in shown.items() if event["card_prompt"] or key not in written)
+    kept = [each for each in found if name_key(each.name) not in written - shown.keys()]
+    return kept + list(map(listed, own))
 
 
 def _confidence(phrase: Phrase, source: str, uses: int) -> float:

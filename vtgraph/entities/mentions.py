@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vtgraph.entities.names import initials, is_generic, name_key, tidy
 from vtgraph.store.graph import Row, Step
-from vtgraph.tree.entities import Findings
+from vtgraph.tree.entities import UNTYPED, Findings, Mention
 
 LOCK: Step = ("mentions.lock", {})
 
@@ -17,13 +17,15 @@ class Found(NamedTuple):
     findings: Findings
 
 
+def listed(name: str) -> Mention:
+    """Of a thing that a Card lists. One in lower case is described rather than named."""
+    kind = "person" if is_generic(name) else "object" if name.islower() else UNTYPED
+    return Mention(name, kind, generic=kind != UNTYPED)
+
+
 def replacing(events: Sequence[Found]) -> list[Step]:
-    return [*dropping([event.event_id for event in events]), *adding(events)]
-
-
-def dropping(event_ids: Sequence[str] | None) -> list[Step]:
-    """With None, those of the whole video."""
-    return [LOCK, ("mentions.drop", {"event_ids": event_ids})]
+    ids = [event.event_id for event in events]
+    return [LOCK, ("mentions.drop", {"event_ids": ids}), *adding(events)]
 
 
 def adding(events: Sequence[Found]) -> list[Step]:

@@ -21,7 +21,7 @@ _MARKS = "\u0300-\u036f\u0900-\u0eff"  # which belong to their letters, though n
 _PART = re.compile(rf"[{UNSPACED}]+|(?:{_LETTER}|[{_MARKS}])+[+#]*|\d+(?:\.\d+)*")
 _ARTICLE = re.compile(r"(?i)^(?:the|an?)\s+(?=\w)")
 _INDEFINITE = re.compile(r"^(?:(?:[Aa]n?|[Ss]ome|[Aa]nother) [a-z]|[一两几某][个位名只辆群])")
-_IN_FULL = {"prof": "professor", "dr": "doctor", "mt": "mount", "univ": "university"}
+IN_FULL = {"prof": "professor", "dr": "doctor", "mt": "mount", "univ": "university"}
 _JOINERS = {"of", "and", "for", "the", "on", "in"}
 _ANYONE = re.compile(
     r"(?:\b(?:man|men|woman|women|person|people|boy|girl|child|children|guy|lady|speaker|presenter"
@@ -59,7 +59,7 @@ def name_key(name: str) -> str:
     if is_plural:
         words[-1] = _singular(words[-1])
     if words[1:]:
-        words[0] = _IN_FULL.get(words[0], words[0])
+        words[0] = IN_FULL.get(words[0], words[0])
     return re.sub(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])", "", " ".join(words))[:LONGEST]
 
 

@@ -1,10 +1,9 @@
 """Writing a span of a library's video to a file of its own."""
 
-import re
-import secrets
 from pathlib import Path
 
 from vtgraph.errors import MediaError, UsageError
+from vtgraph.exchange.targets import appearing_whole, check_targets, safe_stem
 from vtgraph.media.clip import cut
 from vtgraph.store.graph import Graph
 from vtgraph.store.videos import intact_file
@@ -27,6 +26,8 @@ def write_clip(
     """`target` is a file or a folder. The file appears only once it is whole."""
     if video.kind == "subtitles":
         raise MediaError(f"{video.name} is subtitles alone, so there is nothing to play.")
+    if video.imported and not video.path:
+        raise MediaError(f"{video.name} was imported without its file. `vtgraph add` that first.")
     if not (0 <= start < min(end, video.duration) and margin >= 0):
         raise UsageError(
             f"A clip must end after it starts, and start before {clock(video.duration)}."
@@ -37,30 +38,12 @@ def write_clip(
         )
     start, end = max(start - margin, 0), min(end + margin, video.duration)
     if target is None or target.is_dir():
-        stem = re.sub(r"[^\w.-]+", "_", Path(video.name).stem)[:60].lstrip(".-")
+        stem = safe_stem(video.name)
         suffix = ".mp4" if video.kind == "video" else ".m4a"
         target = (target or Path()) / f"{stem}_{start:.1f}-{end:.1f}s{suffix}"
-    _check_target(graph, target, overwrite=overwrite)
-
-    part = target.with_name(f".{secrets.token_hex(6)}.part")
-    try:
-        part.touch()  # so that a folder that cannot be written is not blamed on the video
-        cut(source, start, end, part)
-        part.replace(target)
-    finally:
-        part.unlink(missing_ok=True)
-    return target
-
-
-def _check_target(graph: Graph, target: Path, *, overwrite: bool) -> None:
     if target.suffix.lower() not in _SUFFIXES:
         raise UsageError(f"A clip is an MP4 file. Name it {target.stem}.mp4, or name a folder.")
-    if not target.parent.is_dir():
-        raise UsageError(f"There is no folder {target.parent}.")
-    if not target.exists():
-        return
-    paths = (Path(file["path"]) for file in graph.run("videos.files"))
-    if any(path.exists() and path.samefile(target) for path in paths):
-        raise UsageError(f"{target} is one of the library's videos. Choose another name.")
-    if not overwrite:
-        raise UsageError(f"{target} exists. Choose another name, or add --overwrite.")
+    check_targets(graph, [target], overwrite=overwrite)
+    with appearing_whole(target) as part:
+        cut(source, start, end, part)
+    return target

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from vtgraph.exchange.labels import Label, read_labels
+from vtgraph.exchange.placing import Additions
 from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.progress import Reporter
 from vtgraph.search.hits import Hit, find_hits, query_vectors
@@ -55,18 +56,18 @@ def evaluate(
     variants = [everything, *(frozenset([c]) for c in in_use), *(everything - {c} for c in in_use)]
 
     outcomes: dict[frozenset[Channel], list[Outcome]] = {variant: [] for variant in variants}
-    durations = []
+    durations, additions = [], Additions(graph)
     for done, label in enumerate(labels):
         report("evaluate", path.name, done, len(labels))
         started, video_id = time.perf_counter(), video_ids[label.video]
-        whole = Request(label.query)
+        whole, fair = Request(label.query), additions.hidden_for(label.query)
         vectors = query_vectors(graph, embed, whole)
         for channels in variants:
             request = replace(whole, channels=channels)
-            hits = find_hits(graph, frames, request, vectors)
+            hits = find_hits(fair, frames, request, vectors)
             if channels == everything:
                 durations.append(time.perf_counter() - started)
-            best = find_hits(graph, frames, replace(request, k=1, video_ids=[video_id]), vectors)
+            best = find_hits(fair, frames, replace(request, k=1, video_ids=[video_id]), vectors)
             right = [hit.video_id == video_id and _is_inside(hit, label) for hit in hits]
             overlaps = (_overlap(hit, *span) for hit in best for span in label.spans)
             outcomes[channels].append((any(right[:1]), any(right), max(overlaps, default=0)))

@@ -1,7 +1,7 @@
 """Benchmarks' question files: TRM4, Video-MME, LVBench, LongVideoBench and LongerVideos."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -50,15 +50,14 @@ def read_questions(path: Path) -> list[Item]:
     if path.is_dir():
         found = (file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES)
         files = sorted(f for f in found if f.name[0] != "." and ".answers" not in f.suffixes)
-    items = [
-        item
-        for file in files
-        for record in read_records(file)
-        for item in _items(record, {}, file.stem)
-    ]
-    if not items:
+    if not (items := [item for f in files for item in items_in(read_records(f), f.stem)]):
         raise UsageError(f"{path.name} holds no questions.")
     return items
+
+
+def items_in(records: Iterable[Record], stem: str) -> list[Item]:
+    """A question that names no video is about the one that its file is named after."""
+    return [item for record in records for item in _items(record, {}, stem)]
 
 
 def _items(record: Record, group: dict[str, Any], stem: str) -> Iterator[Item]:

@@ -27,17 +27,22 @@ class Record(NamedTuple):
 
 
 def read_records(path: Path) -> list[Record]:
-    """JSON objects may each have a line, run over several, or stand in a list."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path.name} is larger than the limit of 100 MB.")
-        if (data := path.read_bytes()).startswith(b"PAR1"):
-            return _parquet(path)
-        text = re.sub(r"\r\n?", "\n", decode(data)[0])
+        return records_in(path.read_bytes(), path.name)
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def records_in(data: bytes, name: str) -> list[Record]:
+    """JSON objects may each have a line, run over several, or stand in a list."""
+    if data.startswith(b"PAR1"):
+        return _parquet(data, name)
+    try:
+        text = re.sub(r"\r\n?", "\n", decode(data)[0])
     except UnicodeError:
-        raise UsageError(f"{path.name} is not text. Save it as UTF-8.") from None
+        raise UsageError(f"{name} is not text. Save it as UTF-8.") from None
 
     records: list[Record] = []
     decoder, start, end, line = json.JSONDecoder(), 0, 0, 1
@@ -47,16 +52,16 @@ def read_records(path: Path) -> list[Record]:
             fields, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             where, reason = getattr(error, "lineno", line), getattr(error, "msg", "too deep")
-            raise UsageError(f"{path.name}, line {where}: it is not JSON ({reason}).") from None
-        records.append(Record(fields, f"{path.name}, line {line}"))
+            raise UsageError(f"{name}, line {where}: it is not JSON ({reason}).") from None
+        records.append(Record(fields, f"{name}, line {line}"))
     return records
 
 
-def _parquet(path: Path) -> list[Record]:
+def _parquet(data: bytes, name: str) -> list[Record]:
     import pyarrow.parquet
 
     try:
-        rows = pyarrow.parquet.ParquetFile(path).read().to_pylist()
+        rows = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data)).read().to_pylist()
     except (pyarrow.ArrowException, OSError):
-        raise UsageError(f"{path.name} is not a whole Parquet file.") from None
-    return [Record(row, f"{path.name}, row {n}") for n, row in enumerate(rows, start=1)]
+        raise UsageError(f"{name} is not a whole Parquet file.") from None
+    return [Record(row, f"{name}, row {n}") for n, row in enumerate(rows, start=1)]

@@ -17,8 +17,10 @@ _RUN_UP = 10
 Timed = tuple[float, Any]
 
 
-def stills(path: Path, times: Iterable[float], max_side: int) -> Iterator[Frame]:
-    """The frame on screen at each time, in order, and none twice."""
+def stills(
+    path: Path, times: Iterable[float], max_side: int, *, repeats: bool = False
+) -> Iterator[Frame]:
+    """The frame on screen at each time, in order, and none twice unless with `repeats`."""
     with reading(path) as container:
         if not (stream := picture_stream(container)):
             return
@@ -32,7 +34,7 @@ def stills(path: Path, times: Iterable[float], max_side: int) -> Iterator[Frame]
                 shown, coming = None, next(frames, None)
             while coming and (coming[0] <= time or not shown):
                 shown, coming = coming, next(frames, None)
-            if shown and shown[0] != given:
+            if shown and (repeats or shown[0] != given):
                 given = shown[0]
                 yield Frame(round(float(time), 3), convert(shown[1]))
 

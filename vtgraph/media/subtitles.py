@@ -52,15 +52,19 @@ class Subtitles(NamedTuple):
 def read_subtitles(path: Path, encoding: str | None = None) -> Subtitles:
     if path.stat().st_size > MAX_BYTES:
         raise MediaError(f"{path.name} is larger than the 64 MB limit for subtitle files.")
+    return subtitles_in(path.read_bytes(), path.name, encoding)
+
+
+def subtitles_in(data: bytes, name: str, encoding: str | None = None) -> Subtitles:
     try:
-        text, used = decode(path.read_bytes(), encoding)
+        text, used = decode(data, encoding)
     except UnicodeError:
         raise MediaError(
-            f"{path.name} is not {encoding or 'readable'} text. Name its encoding with --encoding."
+            f"{name} is not {encoding or 'readable'} text. Name its encoding with --encoding."
         ) from None
     subtitles = parse_subtitles(text)
     if not subtitles.cues and text.strip() and not text.lstrip().startswith("WEBVTT"):
-        raise MediaError(f"{path.name} has no timed words in SRT, VTT, ASS or SBV form.")
+        raise MediaError(f"{name} has no timed words in SRT, VTT, ASS or SBV form.")
     if not encoding and not text.isascii() and not used.lower().startswith("utf"):
         sample = next((cue.text for cue in subtitles.cues if not cue.text.isascii()), "")
         subtitles.doubts.append(

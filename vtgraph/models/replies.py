@@ -7,7 +7,7 @@ import json_repair
 
 from vtgraph.errors import CallError
 from vtgraph.models.roles import ChatReply
-from vtgraph.text import shorten
+from vtgraph.text import as_line, shorten
 
 _LONGEST_TEXT = 4000
 _LONGEST_REPLY = 200_000
@@ -47,9 +47,4 @@ def without_thinking(text: str) -> str:
 
 
 def plain_text(value: Any) -> str:
-    """Any JSON value as one line."""
-    if isinstance(value, dict | list):
-        parts = map(plain_text, value.values() if isinstance(value, dict) else value)
-        value = ", ".join(filter(None, parts))
-    text = "" if value is None else str(value).encode(errors="replace").decode()
-    return shorten(" ".join(text.split()), _LONGEST_TEXT)
+    return shorten(as_line(value), _LONGEST_TEXT)

@@ -1,6 +1,7 @@
 """Frame JPEGs, the only data outside Neo4j. They can be made again from the video."""
 
 import io
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +11,27 @@ from PIL import Image
 
 from vtgraph.errors import UsageError
 from vtgraph.store.private import private_folder
-from vtgraph.tree.ids import milliseconds
 
 MAX_SIDE = 1920
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 
 
-def frame_key(video_id: str, timestamp: float) -> str:
-    return f"{video_id}/{milliseconds(timestamp)}.jpg"
+def frame_key(frame_id: str) -> str:
+    """The video, then the timestamp in milliseconds."""
+    return frame_id.replace("_L3_", "/") + ".jpg"
+
+
+def as_jpeg(picture: Image.Image | bytes) -> bytes:
+    """Raises OSError for bytes that are no whole picture."""
+    if isinstance(picture, bytes):
+        if picture.startswith(_JPEG_START) and picture.endswith(_JPEG_END):
+            return picture
+        try:
+            picture = Image.open(io.BytesIO(picture)).convert("RGB")
+        except (ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            raise OSError(str(error)) from None
+    picture.save(jpeg := io.BytesIO(), "JPEG", quality=88)
+    return jpeg.getvalue()
 
 
 class FrameStore:
@@ -38,22 +53,46 @@ class FrameStore:
         return f"{self._root}/{key}"
 
     def keys(self, video_id: str) -> set[str]:
-        paths = self._files.find(self.location(video_id))
+        try:
+            paths = self._files.ls(self.location(video_id), detail=False, refresh=True)
+        except FileNotFoundError:
+            return set()
         return {f"{video_id}/{path.rpartition('/')[2]}" for path in paths}
 
+    def whole(self, keys: Sequence[str]) -> set[str]:
+        """Those whose files are there and end as a JPEG does."""
+        paths = list(map(self.location, keys))
+        ends = self._files.cat_ranges(paths, -len(_JPEG_END), None, on_error="return")
+        return {key for key, end in zip(keys, ends, strict=True) if end == _JPEG_END}
+
     def write(self, key: str, image: Image.Image) -> None:
-        jpeg = io.BytesIO()
-        image.save(jpeg, "JPEG", quality=88)
-        self._files.makedirs(self.location(key.partition("/")[0]), exist_ok=True)
-        self._files.pipe_file(self.location(key + ".part"), jpeg.getvalue())
+        self.write_all([(key + ".part", as_jpeg(image))])
         self._files.mv(self.location(key + ".part"), self.location(key))
 
+    def write_all(self, jpegs: Iterable[tuple[str, bytes]]) -> int:
+        """Returns how many. A crash can leave one cut short, which `whole` tells."""
+        made, count = set(), 0
+        for key, jpeg in jpegs:
+            if (folder := key.partition("/")[0]) not in made:
+                self._files.makedirs(self.location(folder), exist_ok=True)
+                made.add(folder)
+            self._files.pipe_file(self.location(key), jpeg)
+            count += 1
+        return count
+
+    def jpeg(self, key: str) -> bytes:
+        return bytes(self._files.cat_file(self.location(key)))
+
     def read(self, key: str) -> Image.Image:
-        return Image.open(io.BytesIO(self._files.cat_file(self.location(key)))).convert("RGB")
+        return Image.open(io.BytesIO(self.jpeg(key))).convert("RGB")
+
+    def discard(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            with suppress(FileNotFoundError):
+                self._files.rm_file(self.location(key))
 
     def keep_only(self, video_id: str, keys: set[str]) -> None:
-        for key in self.keys(video_id) - keys:
-            self._files.rm_file(self.location(key))
+        self.discard(self.keys(video_id) - keys)
         if not keys:
             with suppress(OSError):
                 self._files.rmdir(self.location(video_id))

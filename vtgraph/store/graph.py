@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any, TypeVar
@@ -65,9 +65,14 @@ def own_server(settings: Settings) -> Address | None:
 class Transaction:
     def __init__(self, transaction: neo4j.Transaction) -> None:
         self._transaction = transaction
+        self.given: Row = {"hidden": ()}
+        """Parameters that every query gets. `hidden` holds the ids of Notes to pass over."""
 
     def run(self, name: str, /, **parameters: Any) -> list[Row]:
-        return [dict(record) for record in self._transaction.run(queries()[name], parameters)]
+        return list(self.stream(name, **parameters))
+
+    def stream(self, name: str, /, **parameters: Any) -> Iterator[Row]:
+        return map(dict, self._transaction.run(queries()[name], self.given | parameters))
 
 
 class Graph:
@@ -154,3 +159,17 @@ class Graph:
             f"Neo4j at {uri} cannot be reached ({str(error).splitlines()[0]}). Check that it is "
             "running and that VTGRAPH_NEO4J_URI is right, or unset that to use vtgraph's own."
         )
+
+
+class WithoutNotes(Graph):
+    """The same connection, on which some Notes cannot be seen."""
+
+    def __init__(self, graph: Graph, note_ids: Sequence[str]) -> None:
+        self._graph, self._note_ids = graph, note_ids
+
+    def transact(self, work: Callable[[Transaction], T]) -> T:
+        def hiding(transaction: Transaction) -> T:
+            transaction.given["hidden"] = self._note_ids
+            return work(transaction)
+
+        return self._graph.transact(hiding)

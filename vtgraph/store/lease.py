@@ -3,7 +3,7 @@
 import os
 import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from threading import Event, Thread
 from typing import Any, Self
@@ -59,17 +59,20 @@ class Lease:
         self.write_all([(name, parameters)])
 
     def write_all(self, steps: list[Step]) -> None:
-        """In one transaction. Each step also gets `$video_id`."""
-        steps = [*steps, *self._riders()]
+        self.transact(lambda transaction: run_steps(transaction, steps))
 
-        def work(transaction: Transaction) -> None:
-            held = {"video_id": self.video_id, "owner": self._owner, "seconds": SECONDS}
-            if not transaction.run("lease.renew", **held):
+    def transact(self, work: Callable[[Transaction], object]) -> None:
+        """In one transaction, in which every query also gets `$video_id`."""
+        riders = self._riders()
+
+        def held(transaction: Transaction) -> None:
+            transaction.given["video_id"] = self.video_id
+            if not transaction.run("lease.renew", owner=self._owner, seconds=SECONDS):
                 raise LeaseLostError("Another process took over the build of this video.")
-            for name, parameters in steps:
-                run_step(transaction, (name, parameters | {"video_id": self.video_id}))
+            work(transaction)
+            run_steps(transaction, riders)
 
-        self._graph.transact(work)
+        self._graph.transact(held)
 
     def _take(self, dead_owner: str | None) -> str:
         rows = self.read("lease.take", owner=self._owner, seconds=SECONDS, dead_owner=dead_owner)
@@ -83,10 +86,12 @@ class Lease:
                 self.write_all([])
 
 
-def run_step(transaction: Transaction, step: Step) -> None:
-    name, parameters = step
-    if not transaction.run(name, **parameters) and name == SPACE_GUARD:
-        raise ModelError("Another process has changed the library's embedding model. Add again.")
+def run_steps(transaction: Transaction, steps: Iterable[Step]) -> None:
+    for name, parameters in steps:
+        if not transaction.run(name, **parameters) and name == SPACE_GUARD:
+            raise ModelError(
+                "Another process has changed the library's embedding model. Add again."
+            )
 
 
 def _machine() -> str:

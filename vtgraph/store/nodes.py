@@ -1,9 +1,12 @@
 """Reading trees and single nodes."""
 
-from vtgraph.errors import NotFoundError
+from collections.abc import Sequence
+
+from vtgraph.errors import AmbiguousNameError, NotFoundError
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.schema import space_models
+from vtgraph.tree.ids import is_node_id
 from vtgraph.tree.nodes import Node, Note, Passage, Tree, Video, assemble
 
 
@@ -19,11 +22,29 @@ def read_node(graph: Graph, frames: FrameStore, node_id: str) -> Node | Passage 
         return node
     for row in graph.run("speech.passage", id=node_id):
         return Passage(**row["passage"])
-    for row in graph.run("tools.note", id=node_id):
-        return Note(**row["note"])
+    for note in read_notes(graph, None, node_id):
+        return note
     raise NotFoundError(f"The library has no node {node_id}.")
+
+
+def read_notes(graph: Graph, video_ids: Sequence[str] | None, id_: str | None = None) -> list[Note]:
+    rows = graph.run("notes.one", id=id_) if id_ else graph.run("notes.list", video_ids=video_ids)
+    return [Note(**{k: v for k, v in row["note"].items() if v is not None}) for row in rows]
+
+
+def own_id(graph: Graph, name: str, video_ids: Sequence[str] | None = None) -> str:
+    """The id of the imported node that was called `name`. Any other name comes back as it is."""
+    if is_node_id(name) or len(name) > 1000:
+        return name
+    name = name.encode(errors="replace").decode()
+    rows = graph.run("tree.by_original_id", id=name, video_ids=video_ids)
+    if rows[1:]:
+        raise AmbiguousNameError(
+            f"Several videos have a node {name}. Say which, or give an id such as {rows[0]['id']}."
+        )
+    return rows[0]["id"] if rows else name
 
 
 def _below(graph: Graph, frames: FrameStore, root_id: str, *, vectors: bool) -> list[Row]:
     nodes = [row["node"] for row in graph.run("tree.below", id=root_id, vectors=vectors)]
-    return [node | {"frame": frames.location(node.get("frame", ""))} for node in nodes]
+    return [n | {"frame": frames.location(n["frame"]) if "frame" in n else ""} for n in nodes]

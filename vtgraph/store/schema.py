@@ -17,6 +17,8 @@ OLDEST_NEO4J = (2026, 8)
 PROBE_TEXT = "A red car passes a lecture hall at 12:30. 一辆红色的汽车。"
 """Its vector is kept, to tell a model from another with the same name."""
 _SAME_MODEL_COSINE = 0.98
+LABELS = """Video L1 L2 L3 Passage Transcript SourceFile VectorSpace Mention Name Entity Note
+    Question Original""".split()
 
 Space = Literal["text", "image", "sound"]
 _INDEXES: dict[Space, list[str]] = {
@@ -74,16 +76,21 @@ def check_version(version: str) -> None:
         )
 
 
-def stored_format(graph: Graph) -> int:
+def stored_format(graph: Graph, *, restoring: bool = False) -> int:
     """0 for an empty database. Raises, having written nothing, for one that we cannot use."""
     # In the server's own dialect: an old one does not know ours.
     (server,) = graph.run_text(queries()["schema.server_version"].removeprefix("CYPHER 25"))
     check_version(server["version"])
-    (state,) = graph.run("schema.state")
+    (state,) = graph.run("schema.state", labels=LABELS)
     if state["format"] is None and state["labels_in_use"]:
         raise StoreError(
             "This database already uses vtgraph's labels for something else. Give vtgraph an empty "
             "one (VTGRAPH_NEO4J_DATABASE), or unset VTGRAPH_NEO4J_URI to let it run its own."
+        )
+    if state["restoring"] and not restoring:
+        raise StoreError(
+            "A restore into this library is under way or was cut short. If it was, run "
+            "`vtgraph db restore` again."
         )
     found: int = state["format"] or 0
     if found > max(migrations()):
@@ -94,11 +101,11 @@ def stored_format(graph: Graph) -> int:
     return found
 
 
-def migrate(graph: Graph, lock: Path) -> None:
-    if stored_format(graph) == max(migrations()):
+def migrate(graph: Graph, lock: Path, *, restoring: bool = False) -> None:
+    if stored_format(graph, restoring=restoring) == max(migrations()):
         return
     with FileLock(lock):
-        found = stored_format(graph)
+        found = stored_format(graph, restoring=restoring)
         for number, statements in migrations().items():
             if number > found:
                 for statement in statements:
@@ -129,15 +136,19 @@ def settle_space(graph: Graph, space: Space, first: SpaceModel) -> SpaceModel:
         graph.run_text(queries()["vectors.promote_next"], PROPERTIES[space])
         for video in graph.run("videos.list", ids=None) if space == "image" else ():
             graph.run("build.pool_images", video_id=video["video"]["id"])
-        sizes = {row["name"]: row["size"] for row in graph.run("schema.vector_indexes")}
-        for index in _INDEXES[space]:
-            # One left by data that was deleted by hand would silently ignore these vectors.
-            if sizes.get(f"vtgraph_{index}") not in (None, len(model.probe)):
-                graph.run(f"schema.drop_{index}")
-            graph.run(f"schema.index_{index}", dimensions=len(model.probe))
-        graph.run_text(queries()["schema.await_indexes"])
+        make_indexes(graph, space, len(model.probe))
         graph.run("schema.set_space", space=space, properties={"state": "ready"})
     return model
+
+
+def make_indexes(graph: Graph, space: Space, dimensions: int) -> None:
+    sizes = {row["name"]: row["size"] for row in graph.run("schema.vector_indexes")}
+    for index in _INDEXES[space]:
+        # One left by data that has gone would silently ignore these vectors.
+        if sizes.get(f"vtgraph_{index}") not in (None, dimensions):
+            graph.run(f"schema.drop_{index}")
+        graph.run(f"schema.index_{index}", dimensions=dimensions)
+    graph.run_text(queries()["schema.await_indexes"])
 
 
 def propose(graph: Graph, space: Space, model: SpaceModel) -> str:

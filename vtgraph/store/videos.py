@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from vtgraph.errors import AmbiguousNameError, NotFoundError, UsageError
@@ -56,6 +56,12 @@ def find_video(graph: Graph, reference: str | os.PathLike[str]) -> str:
         hint = f"Did you mean {close[0]}?" if close else "`vtgraph list` shows what it holds."
         raise NotFoundError(f"The library has no video {text}. {hint}")
     return str(found[0]["id"])
+
+
+def other_names(name: str) -> set[str]:
+    """Also talk.en.srt as talk, and "A title [id].mp4", as downloaders name files, as id."""
+    stem = PurePath(name).stem
+    return {name, stem, stem.partition(".")[0], stem.rpartition("[")[2].removesuffix("]")}
 
 
 def file_stamp(path: Path) -> tuple[int, int]:

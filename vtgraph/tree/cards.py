@@ -1,9 +1,16 @@
 """The three Cards: what is known about a scene, an event and a frame."""
 
+import json
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
+
+from vtgraph.text import as_line, has_phrase
+
+IMPORTED = "imported"
+"""The `card_model` of a Card that came in a file."""
 
 
 class Frozen(BaseModel):
@@ -11,35 +18,60 @@ class Frozen(BaseModel):
 
 
 class Card(Frozen):
-    """A Card's first field is its summary. A field with no evidence stays empty."""
+    """A Card's first field is its summary. A field with no evidence stays empty.
+
+    An imported Card may have more fields than these, which are in `model_extra`.
+    """
+
+    model_config = ConfigDict(extra="allow")
 
     @property
     def summary(self) -> str:
-        return str(getattr(self, next(iter(type(self).model_fields))))
+        return str(getattr(self, type(self).field_names()[0]))
 
     @property
     def text(self) -> str:
-        """All that the Card says, each thing once: what gets embedded and keyword-indexed."""
-        lines: list[str] = []
-        for name, value in self.properties().items():
-            said = "\n".join(lines).lower()
-            items = value if isinstance(value, list) else [value]
-            new = [item for item in items if item and item.lower() not in said]
-            # Every frame has colours: as keywords they would match any query that names one.
-            if new and name != "dominant_colors":
-                lines.append("; ".join(new))
-        return "\n".join(lines)
+        return card_text(self.properties(), self.model_extra or {})
+
+    @classmethod
+    @cache
+    def field_names(cls) -> tuple[str, ...]:
+        """Those of `properties`."""
+        names = tuple(name for name in cls.model_fields if name != "visual_attributes")
+        return names + tuple(VisualAttributes.model_fields if cls is L3Card else ())
 
     def properties(self) -> dict[str, Any]:
         """The fields as Neo4j properties, which cannot be nested."""
         fields = self.model_dump(mode="json")
-        attributes: dict[str, Any] = fields.pop("visual_attributes", {})
-        return fields | attributes
+        fields |= fields.get("visual_attributes", {}) if isinstance(self, L3Card) else {}
+        return {name: fields[name] for name in self.field_names()}
+
+    def lines(self) -> dict[str, str]:
+        """Each field that says something, on one line."""
+        fields = self.properties() | (self.model_extra or {})
+        return {name: line for name, value in fields.items() if (line := as_line(value, "; "))}
 
     @classmethod
     def from_properties(cls, properties: Mapping[str, Any]) -> Self:
-        present = {name: value for name, value in properties.items() if value is not None}
-        return cls.model_validate(present | {"visual_attributes": present})
+        fields = {n: properties[n] for n in cls.field_names() if properties.get(n) is not None}
+        if cls is L3Card:
+            seen = {n: fields.pop(n) for n in VisualAttributes.model_fields if n in fields}
+            fields["visual_attributes"] = seen
+        return cls.model_validate(json.loads(properties.get("card_extras") or "{}") | fields)
+
+
+def card_text(properties: Mapping[str, Any], extras: Mapping[str, Any]) -> str:
+    """All that a Card says, each thing once: what gets embedded and keyword-indexed."""
+    lines: list[str] = []
+    said = ""
+    # Every frame has colours: as keywords they would match any query that names one.
+    values = (value for name, value in properties.items() if name != "dominant_colors")
+    for value in (*values, *(as_line(extra, "; ") for extra in extras.values())):
+        items = value if isinstance(value, list) else [value]
+        if new := [item for item in items if item and not has_phrase(said, item.lower())]:
+            lines.append("; ".join(new))
+            said += "\n" + lines[-1].lower()
+    return "\n".join(lines)
 
 
 class L1Card(Card):
@@ -75,3 +107,12 @@ class L3Card(Card):
     visible_text: tuple[str, ...] = ()
     spatial_layout: str = ""
     visual_attributes: VisualAttributes = VisualAttributes()
+
+
+CARD_TYPES: dict[int, type[Card]] = {1: L1Card, 2: L2Card, 3: L3Card}
+REQUIRED: dict[int, tuple[str, ...]] = {
+    1: ("main_setting", "key_entities"),
+    2: ("entities",),
+    3: ("visible_entities", "spatial_layout"),
+}
+"""Beside the summary, in a language model's Card, unless the model had nothing to put there."""

@@ -1,5 +1,6 @@
 """Ids are a video, a level and milliseconds, so the same content always gets the same id."""
 
+import hashlib
 import re
 
 VIDEO_ID_LENGTH = 16
@@ -13,6 +14,12 @@ def milliseconds(seconds: float) -> int:
 def node_id(video_id: str, kind: str, *times: float) -> str:
     """`kind` is L1, L2, L3, P (a passage) or N (a Note). An L3 has one time, the others two."""
     return "_".join([video_id, kind, *(str(milliseconds(time)) for time in times)])
+
+
+def note_id(video_id: str, start: float, end: float, about: str) -> str:
+    """A Note about the same thing in the same span has the same id, and so replaces the first."""
+    digest = int.from_bytes(hashlib.sha256(about.encode(errors="replace")).digest()[:4])
+    return f"{node_id(video_id, 'N', start, end)}_{digest}"
 
 
 def kind_of(node_id: str) -> str:

@@ -7,13 +7,16 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from vtgraph.errors import NotFoundError
-from vtgraph.tree.cards import Card, Frozen, L1Card, L2Card, L3Card
+from vtgraph.tree.cards import CARD_TYPES, Frozen, L1Card, L2Card, L3Card
+from vtgraph.tree.layers import unsupported_claims
 from vtgraph.tree.plan import Plan
 from vtgraph.tree.usage import Usage
 
-Kind = Literal["video", "audio", "subtitles"]
+Kind = Literal["video", "audio", "subtitles", "text"]
+"""Text is an imported tree of a document, whose times are made up."""
 State = Literal["new", "speech", "frames", "complete"]
 """The last pass that is finished."""
 Matrix = NDArray[np.float32]
@@ -23,7 +26,8 @@ class Video(Frozen):
     id: str
     name: str
     path: str | None = None
-    """None once the file there has been replaced by other content."""
+    """None for an imported tree, or once the file there has been replaced by other content."""
+    imported: Literal["treeindex", "trm4"] | None = None
     kind: Kind
     duration: float
     state: State
@@ -58,16 +62,31 @@ class Passage(Span):
 class Note(Span):
     """What was added to a video after it was built."""
 
-    kind: str
+    kind: Literal["inspection", "correction", "supplement"]
     text: str
+    node_id: str | None = None
+    """The node to whose Card it applies."""
+    field: str | None = None
+    value: str | tuple[str, ...] | None = None
+    category: str | None = None
+    questions: tuple[str, ...] = ()
+    """Those for which a supplement was made."""
+    model: str | None = None
 
 
 class TreeNode(Span):
+    original_id: str | None = None
+    """What it was called in the file that it was imported from."""
     card_model: str | None = None
     """What wrote the Card. None while it is pending; a frame's may hold its text by then."""
     card_prompt: int | None = None
     card_inputs: tuple[str, ...] = ()
     stale: bool = False
+    unsupported: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """By field, the claims that `verify` took off the Card."""
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
 
 class L3Node(TreeNode):
@@ -75,7 +94,7 @@ class L3Node(TreeNode):
     card: L3Card
     timestamp: float
     frame: str
-    """Where the frame's JPEG is."""
+    """Where the frame's JPEG is. Empty in a tree of text."""
     speech: str = ""
     children: tuple[()] = ()
 
@@ -94,21 +113,23 @@ class L1Node(TreeNode):
 
 
 Node = L1Node | L2Node | L3Node
-_TYPES: dict[int, tuple[type[Node], type[Card]]] = {
-    1: (L1Node, L1Card),
-    2: (L2Node, L2Card),
-    3: (L3Node, L3Card),
-}
+_TYPES: dict[int, type[Node]] = {1: L1Node, 2: L2Node, 3: L3Node}
 
 
 def assemble(rows: Sequence[Mapping[str, Any]]) -> dict[str, Node]:
-    """Nodes by id, with their children, from properties that include `parent_id`."""
+    """Nodes by id, with their children, from properties with `parent_id` and `additions`."""
     nodes: dict[str, Node] = {}
     children: dict[str, list[Node]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (-row["level"], row["start"])):
-        node_type, card_type = _TYPES[row["level"]]
-        parts = {"card": card_type.from_properties(row), "children": children[row["id"]]}
-        nodes[row["id"]] = node = node_type.model_validate({**row, **parts})
+        fields = dict(row)
+        for name, value in row.get("additions", ()):
+            fields[name] = list(dict.fromkeys([*(fields.get(name) or ()), value]))
+        parts = {
+            "card": CARD_TYPES[row["level"]].from_properties(fields),
+            "unsupported": unsupported_claims(row),
+            "children": children[row["id"]],
+        }
+        nodes[row["id"]] = node = _TYPES[row["level"]].model_validate(fields | parts)
         children[row["parent_id"]].append(node)
     return nodes
 
@@ -119,6 +140,7 @@ class Tree:
     def __init__(self, video: Video, rows: Sequence[Mapping[str, Any]], dimensions: int) -> None:
         self.video = video
         self._nodes = assemble(rows)
+        self._by_original_id = {node.original_id: node for node in self._nodes.values()}
         self._dimensions = dimensions
         self._vectors = {
             row["id"]: np.array(row["vector"], np.float32) for row in rows if row["vector"]
@@ -135,7 +157,7 @@ class Tree:
     def __getitem__(self, key: str | int | tuple[int, ...]) -> Node:
         try:
             if isinstance(key, str):
-                return self._nodes[key]
+                return self._nodes.get(key) or self._by_original_id[key]
             first, *rest = key if isinstance(key, tuple) else (key,)
             node: Node = self.scenes[first]
             for position in rest:

@@ -60,34 +60,55 @@ class Break(NamedTuple):
     strength: float
 
 
+class Planner:
+    def __init__(
+        self,
+        video_id: str,
+        duration: float,
+        samples: Sequence[Sample],
+        cues: Sequence[Cue],
+        plan: Plan,
+    ) -> None:
+        self.video = PlannedNode(video_id, "", 0, 0.0, duration)
+        self._plan = plan
+        self._samples = [sample for sample in samples if sample.time < duration]
+        self._times = [sample.time for sample in self._samples]
+        # A sample stands for the time from halfway back to the one before it.
+        self._starts = [0.0, *(round((a + b) / 2, 3) for a, b in pairwise(self._times))]
+        cuts = [Break(at, s.change) for at, s in zip(self._starts, self._samples, strict=False)]
+        self._breaks = sorted(cuts + _pauses(cues, duration))
+
+    def parts(self, parent: PlannedNode, start: float, end: float) -> list[PlannedNode]:
+        """The video's scenes, or a scene's events, between two times."""
+        level, plan = parent.level + 1, self._plan
+        length = plan.scene_seconds if level == 1 else plan.event_seconds
+        return [
+            PlannedNode(node_id(self.video.id, f"L{level}", *span), parent.id, level, *span)
+            for span in _divide(start, end, length, plan, self._breaks)
+        ]
+
+    def frames(self, event: PlannedNode) -> list[PlannedNode]:
+        samples, times = self._samples, self._times
+        kept = list(range(bisect_left(times, event.start), bisect_left(times, event.end)))
+        if self._plan.sensitivity is not None:
+            shown = [i for i in kept if not samples[i].blank]
+            kept = shown[:1] + [i for i in shown[1:] if samples[i].differs]
+        borders = [event.start, *(self._starts[i] for i in kept[1:]), event.end]
+        return [
+            PlannedNode(node_id(self.video.id, "L3", times[i]), event.id, 3, *span, times[i])
+            for i, span in zip(kept, pairwise(borders), strict=False)
+        ]
+
+
 def plan_tree(
     video_id: str, duration: float, samples: Sequence[Sample], cues: Sequence[Cue], plan: Plan
 ) -> list[PlannedNode]:
     """Parents come before their children, which tile them."""
-    samples = [sample for sample in samples if sample.time < duration]
-    # A sample stands for the time from halfway back to the one before it.
-    starts = [0.0, *(round((a.time + b.time) / 2, 3) for a, b in pairwise(samples))]
-    cuts = [Break(start, sample.change) for start, sample in zip(starts, samples, strict=False)]
-    breaks = sorted(cuts + _pauses(cues, duration))
-    times = [sample.time for sample in samples]
-
-    nodes: list[PlannedNode] = []
-    for scene in _divide(0, duration, plan.scene_seconds, plan, breaks):
-        scene_id = node_id(video_id, "L1", *scene)
-        nodes.append(PlannedNode(scene_id, video_id, 1, *scene))
-        for start, end in _divide(*scene, plan.event_seconds, plan, breaks):
-            event_id = node_id(video_id, "L2", start, end)
-            nodes.append(PlannedNode(event_id, scene_id, 2, start, end))
-            inside = range(bisect_left(times, start), bisect_left(times, end))
-            kept = list(inside)
-            if plan.sensitivity is not None:
-                shown = [i for i in inside if not samples[i].blank]
-                kept = shown[:1] + [i for i in shown[1:] if samples[i].differs]
-            borders = [start, *(starts[i] for i in kept[1:]), end]
-            nodes.extend(
-                PlannedNode(node_id(video_id, "L3", times[i]), event_id, 3, *span, times[i])
-                for i, span in zip(kept, pairwise(borders), strict=False)
-            )
+    planner, nodes = Planner(video_id, duration, samples, cues, plan), []
+    for scene in planner.parts(planner.video, 0, duration):
+        nodes.append(scene)
+        for event in planner.parts(scene, scene.start, scene.end):
+            nodes += [event, *planner.frames(event)]
     return nodes
 
 

@@ -73,11 +73,11 @@ def sentences(cues: Iterable[Cue]) -> list[Cue]:
     return [_merged(group) for group in groups]
 
 
-def passages(cues: Iterable[Cue], duration: float) -> list[Cue]:
+def passages(said: Iterable[Cue], duration: float) -> list[Cue]:
     """Runs of whole sentences. Each repeats the sentence before it, if that is a short one."""
     runs: list[list[Cue]] = []
     words = 0.0
-    for sentence in sentences(cues):
+    for sentence in said:
         if not runs or sentence.start - runs[-1][-1].end >= PAUSE_SECONDS:
             runs.append([])
             words = 0

@@ -1,0 +1,101 @@
+// What people and questions add. A correction or a supplement is ABOUT a node; when a new plan
+// takes that node away, `node_level` and the time `at` find it another.
+//
+// A correction is also written into its Card, so it has no `text` of its own to be indexed.
+
+// name: list
+MATCH (video:Video)-[:HAS_NOTE]->(note)
+WHERE $video_ids IS NULL OR video.id IN $video_ids
+WITH note ORDER BY video.name, video.id, note.start, note.id
+RETURN note {
+  .id, .video_id, .start, .end, .kind, .field, .value, .category, .questions, .model,
+  text: coalesce(note.text, note.says),
+  node_id: head(COLLECT { MATCH (note)-[:ABOUT]->(node) RETURN node.id })
+} AS note;
+
+// name: one
+MATCH (note:Note {id: $id})
+WHERE NOT note.id IN $hidden
+RETURN note {
+  .id, .video_id, .start, .end, .kind, .field, .value, .category, .questions, .model,
+  text: coalesce(note.text, note.says),
+  node_id: head(COLLECT { MATCH (note)-[:ABOUT]->(node) RETURN node.id })
+} AS note;
+
+// name: add
+// A second question that needs the same fact joins the first. If the text model has just changed,
+// the Note waits for its video's next `add` for a vector.
+MATCH (video:Video {id: $note.video_id})
+MERGE (note:Note {id: $note.id})
+LET questions = coll.distinct(coalesce(note.questions, []) + $note.questions)
+SET note += $note, note.level = 0, note.awaits_vector = video.id, note.questions = questions
+MERGE (video)-[:HAS_NOTE]->(note)
+WITH note
+CALL (note) {
+  MATCH (node:L2|L3 {id: note.node_id})
+  MERGE (note)-[:ABOUT]->(node)
+}
+REMOVE note.node_id
+WITH note
+MATCH (space:VectorSpace {name: 'text'})
+SET space._lock = true
+REMOVE space._lock
+FILTER space.stamp = $stamp AND space.state = 'ready'
+REMOVE note.awaits_vector, note.next_embedding
+WITH note
+CALL db.create.setNodeVectorProperty(note, 'embedding', $vector);
+
+// name: correct
+// One Note for each field, which replaces an earlier one.
+MATCH (video:Video {id: $video_id}), (node:L1|L2|L3 {id: $id})
+UNWIND $notes AS row
+CALL (node, row) {
+  MATCH (node)<-[:ABOUT]-(old {kind: 'correction', field: row.field})
+  DETACH DELETE old
+}
+CREATE (video)-[:HAS_NOTE]->(note:Note)-[:ABOUT]->(node)
+SET note = row, note.kind = 'correction', note.video_id = video.id, note.level = 0,
+    note.start = node.start, note.end = node.end, note.node_level = node.level,
+    note.at = coalesce(node.timestamp, (node.start + node.end) / 2);
+
+// name: withdraw
+MATCH (note:Note) WHERE note.id IN $ids
+DETACH DELETE note;
+
+// name: withdraw_question
+// A supplement stays while another question needs it.
+MATCH (video:Video {id: $video_id})
+SET video.supplemented = [done IN video.supplemented WHERE NOT done STARTS WITH $key]
+WITH video
+MATCH (video)-[:HAS_NOTE]->(note) WHERE note.id IN $ids
+SET note.questions = [question IN note.questions WHERE NOT question IN $questions]
+FILTER note.questions = []
+DETACH DELETE note;
+
+// name: supplemented
+MATCH (video:Video) WHERE video.supplemented IS NOT NULL
+RETURN video.id AS id, video.supplemented AS marks;
+
+// name: mark_supplemented
+MATCH (video:Video) WHERE video.id IN $video_ids
+SET video.supplemented = coll.sort(coll.distinct(coalesce(video.supplemented, []) + $mark));
+
+// name: reattach
+// Returns the nodes that have gained a correction.
+MATCH (video:Video {id: $video_id})-[:HAS_NOTE]->(note)
+WHERE note.node_level IS NOT NULL AND NOT EXISTS { (note)-[:ABOUT]->() }
+CALL (video, note) {
+  MATCH (video)-[:HAS_CHILD]->{1,3}(node {level: note.node_level})
+  WHERE node.start <= note.at <= node.end
+  RETURN node ORDER BY node.start DESC LIMIT 1
+}
+CREATE (note)-[:ABOUT]->(node)
+FILTER note.kind = 'correction' AND node.card_model IS NOT NULL
+RETURN DISTINCT node.id AS id;
+
+// name: users_work
+// What only a person could make again: corrections, and decisions on this video's own names.
+MATCH (video:Video) WHERE video.id IN $video_ids
+RETURN video.id AS id,
+       COUNT { (video)-[:HAS_NOTE]->({kind: 'correction'}) } +
+       COUNT { MATCH (name:Name {video_id: video.id}) WHERE EXISTS { (name)-[:DECIDED]-() } } AS count;

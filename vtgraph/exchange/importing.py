@@ -1,0 +1,155 @@
+"""`import`: TreeIndex files and TRM4 stores, a few videos at a time, with a report of the whole."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from vtgraph.build import frames, knowledge
+from vtgraph.build.crew import Crew
+from vtgraph.build.job import FILE_ERRORS, Job, explained
+from vtgraph.build.passes import run_passes, working
+from vtgraph.build.vectors import embed_pending
+from vtgraph.build.workshop import Workshop
+from vtgraph.errors import UsageError
+from vtgraph.exchange import storing
+from vtgraph.exchange.bundle import opened
+from vtgraph.exchange.parcels import Parcels
+from vtgraph.store.lease import Lease
+from vtgraph.store.videos import video_rows
+from vtgraph.tree.cards import Frozen
+
+_AT_ONCE = 3
+"""Videos in memory: Neo4j writes one while Python reads the next."""
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    expect_videos: int | None = None
+    allow_missing_subtitles: int = 0
+    subtitles: Path | None = None
+    vectors: bool = True
+    replace: bool = False
+    dry_run: bool = False
+
+
+class Imported(Frozen):
+    file: str
+    state: Literal["added", "updated", "unchanged", "failed"]
+    error: str | None = None
+    id: str | None = None
+    name: str | None = None
+    format: Literal["treeindex", "trm4"] | None = None
+    nodes: int = 0
+    frames: int = 0
+    frames_missing: int = 0
+    has_subtitles: bool = False
+    """In a file of their own."""
+    questions: int = 0
+    notes: tuple[str, ...] = ()
+
+
+class ImportReport(Frozen):
+    videos: tuple[Imported, ...]
+    trees_loaded: int
+    frames_missing: int
+    subtitles_missing: tuple[str, ...]
+    """The names of the store's videos that lack them. A TreeIndex is not expected to have any."""
+    questions_missing: tuple[str, ...]
+    problems: tuple[str, ...]
+    """Why it is not accepted."""
+    accepted: bool
+    finished: bool
+    """False if it was stopped. The same import goes on from there."""
+
+
+def import_trees(shop: Workshop, path: Path, request: ImportRequest) -> ImportReport:
+    shop.llm = None  # or it would be asked about entities
+    results: list[Imported] = []
+    crew, finished = Crew(shop), False
+    with ExitStack() as stack, working(shop, crew):
+        more = stack.enter_context(opened(request.subtitles)) if request.subtitles else None
+        parcels = Parcels(stack.enter_context(opened(path)), more, shop.settings.encoding)
+        is_one_tree = path.is_file() and path.suffix.lower() != ".zip"
+        if not (files := [path.name] if is_one_tree else parcels.tree_files()):
+            raise UsageError(f"{path.name} holds no TreeIndex file and no TRM4 store.")
+        shop.report("import", path.name, 0, len(files))
+        stack.callback((pool := ThreadPoolExecutor(_AT_ONCE)).shutdown, cancel_futures=True)
+        for result in pool.map(lambda file: _import(shop, parcels, file, request), files):
+            results.append(result)
+            shop.report("import", path.name, len(results), len(files))
+        if request.vectors and not request.dry_run:
+            results = _enrich(shop, crew, results)
+        finished = True
+    return _report(results, request, finished)
+
+
+def _import(shop: Workshop, parcels: Parcels, file: str, request: ImportRequest) -> Imported:
+    try:
+        framed = (parcel := parcels.read(file)).framed
+        if request.dry_run:
+            state, _ = storing.change_by(shop, parcel, replace=request.replace)
+            missing = len(framed) - sum(1 for _ in storing.pictures(parcels.bundle, parcel, framed))
+        else:
+            state, missing = storing.store(shop, parcels.bundle, parcel, replace=request.replace)
+    except FILE_ERRORS as error:
+        return Imported(file=file, state="failed", error=explained(error))
+    return Imported(
+        file=file,
+        state=state,
+        id=parcel.video_id,
+        name=parcel.tree.name,
+        format=parcel.tree.format,
+        nodes=len(parcel.nodes),
+        frames=len(framed) - missing,
+        frames_missing=missing,
+        has_subtitles=parcel.has_subtitle_file,
+        questions=len(parcel.questions or ()),
+        notes=tuple(parcel.notes),
+    )
+
+
+class _TextVectors:
+    def is_pending(self, shop: Workshop, job: Job) -> bool:
+        return bool(job.video["state"] == "new" or job.video["awaiting"])
+
+    def run(self, shop: Workshop, job: Job, lease: Lease) -> None:
+        embed_pending(shop, lease, name=job.name)
+
+
+def _enrich(shop: Workshop, crew: Crew, results: Sequence[Imported]) -> list[Imported]:
+    """The cheapest first, so that search is useful soonest."""
+    rows = video_rows(shop.graph, [result.id for result in results if result.id])
+    jobs = [Job.of_stored(shop.graph, video) for video in rows]
+    run_passes(shop, crew, [_TextVectors(), knowledge, frames], jobs)
+    errors = {job.video_id: {"state": "failed", "error": job.error} for job in jobs if job.error}
+    return [result.model_copy(update=errors.get(result.id or "")) for result in results]
+
+
+def _report(results: Sequence[Imported], request: ImportRequest, finished: bool) -> ImportReport:
+    stored = [result for result in results if result.format == "trm4"]
+    loaded = len({result.id for result in results if not result.error})
+    silent = tuple(str(result.name) for result in stored if not result.has_subtitles)
+    unasked = tuple(str(result.name) for result in stored if not result.questions)
+    failed, unframed = sum(bool(r.error) for r in results), sum(r.frames_missing for r in stored)
+    allowed, expected = request.allow_missing_subtitles, request.expect_videos
+    problems = [
+        (not finished, "It was stopped before its end."),
+        (failed, f"Trees that did not load: {failed}."),
+        (expected not in (None, loaded), f"Videos expected: {expected}. Loaded: {loaded}."),
+        (unframed, f"Frames missing: {unframed:,}."),
+        (len(silent) > allowed, f"Videos without subtitles: {len(silent)}. Allowed: {allowed}."),
+        (unasked, f"Videos without questions: {len(unasked)}."),
+    ]
+    return ImportReport(
+        videos=tuple(results),
+        trees_loaded=loaded,
+        frames_missing=sum(result.frames_missing for result in results),
+        subtitles_missing=silent,
+        questions_missing=unasked,
+        problems=tuple(text for is_so, text in problems if is_so),
+        accepted=not any(is_so for is_so, _ in problems),
+        finished=finished,
+    )

@@ -1,0 +1,181 @@
+"""Putting one imported video into the library: its frames, then its graph in one transaction."""
+
+import hashlib
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Literal
+
+from pydantic_core import to_json
+
+from vtgraph.build import extractive, transcripts
+from vtgraph.build.revision import apply_corrections
+from vtgraph.build.workshop import Workshop
+from vtgraph.entities import mentions
+from vtgraph.errors import MediaError
+from vtgraph.exchange.bundle import Bundle, beside
+from vtgraph.exchange.incoming import Placed, node_rows
+from vtgraph.exchange.parcels import Parcel
+from vtgraph.exchange.questions import Item
+from vtgraph.store.frames import as_jpeg, frame_key
+from vtgraph.store.graph import Row, Step, Transaction
+from vtgraph.store.lease import Lease, run_steps
+from vtgraph.store.videos import as_tags, storable
+from vtgraph.tree.cards import IMPORTED
+from vtgraph.tree.plan import PRESETS, PlannedNode
+
+MAX_FRAME_BYTES = 64 * 10**6
+State = Literal["added", "updated", "unchanged"]
+
+
+def change_by(shop: Workshop, parcel: Parcel, *, replace: bool) -> tuple[State, Row]:
+    """What storing it would do, and what the library has of it."""
+    for stored in shop.graph.run("imports.state", video_id=parcel.video_id):
+        if not stored["tree"]:
+            return "added", stored
+        if stored["tree"] == parcel.digest:
+            return "updated" if _has_new_speech(parcel, stored) else "unchanged", stored
+        (own,) = shop.graph.run("imports.cards_written_here", video_id=parcel.video_id)
+        if own["count"] and not replace:
+            raise MediaError(
+                f"{parcel.file} has changed, and {own['count']} of its Cards have been written "
+                "again in the library since. Add --replace to give those up."
+            )
+        return "updated", stored
+    return "added", {}
+
+
+def store(shop: Workshop, bundle: Bundle, parcel: Parcel, *, replace: bool) -> tuple[State, int]:
+    """Returns the number of frames that are missing too."""
+    tree, video_id = parcel.tree, parcel.video_id
+    has_frames = parcel.nodes[-1].node.level == 3 or not any(b.is_leaf for _, b in parcel.nodes)
+    first = {
+        "name": tree.name,
+        "original_name": tree.name,
+        "imported": tree.format,
+        "kind": "text" if tree.is_text else "video" if has_frames else "audio",
+        "duration": parcel.duration,
+        "has_audio": False,
+    }
+    shop.graph.run("videos.create", video_id=video_id, properties=first)
+    with shop.wait_for(video_id, tree.name) as lease:
+        state, stored = change_by(shop, parcel, replace=replace)
+        is_new_tree = stored["tree"] != parcel.digest
+        keys = [frame_key(each.node.id) for each in parcel.framed]
+        had = set() if is_new_tree else shop.frames.whole(keys)
+        lacking = [each for each, key in zip(parcel.framed, keys, strict=True) if key not in had]
+        copied = shop.frames.write_all(pictures(bundle, parcel, lacking))
+        if is_new_tree:
+            _store_tree(lease, parcel, stored)
+        elif _has_new_speech(parcel, stored):
+            _store_speech(lease, parcel)
+        if is_new_tree and stored["tree"]:
+            shop.frames.keep_only(video_id, {frame_key(each.node.id) for each in parcel.nodes})
+        if not is_new_tree and parcel.questions:
+            lease.write_all([_set_questions(parcel.questions)])
+    if state == "added" and stored["namesakes"]:
+        parcel.notes.append(f"Another video is named {tree.name} too. This one is {video_id}.")
+    return "updated" if state == "unchanged" and copied else state, len(lacking) - copied
+
+
+def pictures(
+    bundle: Bundle, parcel: Parcel, nodes: Sequence[Placed]
+) -> Iterator[tuple[str, bytes]]:
+    """The frames that are there and whole, with their keys. None is outside the tree's folder."""
+    for node, branch in nodes:
+        for path in branch.frame_paths:
+            if path.startswith(("/", "\\")) or ".." in path.replace("\\", "/").split("/"):
+                continue
+            with suppress(OSError, MediaError):
+                if content := bundle.read(beside(parcel.file, path), MAX_FRAME_BYTES):
+                    yield frame_key(node.id), as_jpeg(content)
+                    break
+
+
+def _store_tree(lease: Lease, parcel: Parcel, stored: Row) -> None:
+    nodes = [each.node for each in parcel.nodes]
+    has_new_speech = _has_new_speech(parcel, stored)
+    cues = parcel.cues if has_new_speech else transcripts.stored_cues(lease)
+    rows = node_rows(parcel.video_id, parcel.tree, parcel.nodes, transcripts.shares(nodes, cues))
+    place = {row["id"]: i for level in (1, 2) for i, row in enumerate(rows[level])}
+    tree = {
+        "scenes": rows[1],
+        "events": rows[2],
+        "frames": rows[3],
+        "scene_of": [place[node.parent_id] for node in nodes if node.level == 2],
+        "event_of": [place[node.parent_id] for node in nodes if node.level == 3],
+    }
+    summaries = [row["summary"] for row in rows[1] if row.get("summary")]
+    video = {
+        "tree_digest": parcel.digest,
+        "duration": parcel.duration,
+        "plan": PRESETS["standard"].model_dump(),
+        "overview": extractive.overview(summaries),
+        "card_model": extractive.NAME,
+        "card_inputs": [row["id"] for row in rows[1]],
+        **dict.fromkeys(["card_prompt", "card_language", "stale"]),
+    }
+    said = transcripts.passage_rows(parcel.video_id, parcel.duration, cues)
+    old: list[Step] = [
+        ("build.clear_tree", {"keep": []}),
+        ("imports.clear", {}),
+        mentions.LOCK,
+        ("mentions.drop_strays", {}),
+    ]
+    parts = [zlib.compress(to_json(part), 1) for part in parcel.tree.original]
+    steps = [
+        *(old if stored["tree"] else ()),
+        ("imports.tree", tree),
+        ("imports.keep_original", {"parts": parts}),
+        *(_speech_steps(parcel) if has_new_speech else ()),
+        transcripts.set_passages(said),
+        transcripts.link_passages(nodes, said),
+        *([_set_questions(parcel.questions)] if parcel.questions else ()),
+        ("videos.label", {"add": as_tags(parcel.tree.tags), "remove": [], "recorded": None}),
+        ("build.set_video", {"properties": storable(video)}),
+    ]
+
+    def work(transaction: Transaction) -> None:
+        run_steps(transaction, steps)
+        if stored["tree"]:
+            apply_corrections(transaction, [row["id"] for row in transaction.run("notes.reattach")])
+
+    lease.transact(work)
+
+
+def _store_speech(lease: Lease, parcel: Parcel) -> None:
+    nodes = [PlannedNode(**row) for row in lease.read("build.outline")]
+    said = transcripts.passage_rows(parcel.video_id, parcel.duration, parcel.cues)
+    derived = [transcripts.set_passages(said), *transcripts.attach(nodes, parcel.cues, said)]
+    lease.write_all([*_speech_steps(parcel), *derived])
+
+
+def _speech_steps(parcel: Parcel) -> list[Step]:
+    cues = parcel.cues
+    video, steps = transcripts.new_subtitles(parcel.video_id, parcel.duration, IMPORTED, cues)
+    video |= transcripts.speech_properties([{"source": IMPORTED}] * bool(cues), cues)
+    video |= {"speech_ready": True, "speech_digest": _speech_digest(parcel), "subtitle_inputs": {}}
+    return [*steps, ("build.set_video", {"properties": storable(video)})]
+
+
+def _has_new_speech(parcel: Parcel, stored: Row) -> bool:
+    """A subtitle file that was imported once stands when a later import comes without it."""
+    if not stored["speech"]:
+        return True
+    is_poorer = not parcel.cues or (
+        stored["speech"].startswith("file") and not parcel.has_subtitle_file
+    )
+    return not is_poorer and stored["speech"] != _speech_digest(parcel)
+
+
+def _speech_digest(parcel: Parcel) -> str:
+    source = "file" if parcel.has_subtitle_file else "nodes"
+    return f"{source} {hashlib.sha256(to_json(parcel.cues)).hexdigest()}"
+
+
+def _set_questions(items: Sequence[Item]) -> Step:
+    fields = {"question", "options", "key", "task_types"}
+    rows = [
+        item.model_dump(mode="json", include=fields) | {"original_id": item.id} for item in items
+    ]
+    return "imports.set_questions", {"questions": rows}

@@ -1,0 +1,1 @@
+"""Keeping a library right: verify, detect, repair, correct and supplement."""

@@ -1,0 +1,141 @@
+"""Asks a model what a question needs, looks that up, and keeps only what is really there.
+
+The look-up is never shown the question or its options, so it has no answer to copy.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.inspection import frames_of
+from vtgraph.answer.leads import Lead, find_leads, interleaved, leads_from
+from vtgraph.answer.reading import Span, span_lines, speech_in
+from vtgraph.build.support import Sources
+from vtgraph.entities.names import LONGEST
+from vtgraph.errors import NotFoundError
+from vtgraph.models.forms import DATA_NOT_ORDERS, TEXT, jpeg, list_of, material, strict_object
+from vtgraph.models.replies import BadReply, plain_text, reply_json
+from vtgraph.models.roles import ChatModel, ChatRequest
+from vtgraph.text import shorten
+
+CATEGORIES = ("name", "place", "object", "number", "date", "on_screen_text")
+_SEEN = ("place", "object")
+"""What a vision model may report by eye. All else has to be in the words read or heard."""
+_NEEDS, _FACTS, _SPANS, _FRAMES, _LINES = 3, 4, 3, 2, 15
+"""At most: for a question, for a need, for a need, for a span, for a span."""
+_CARD_LINES, _LONGEST_TEXT, _MARGIN = 60, 200, 3
+
+_NAME_NEEDS = f"""You list the facts that a question about a video needs and its index cards lack.
+Do not answer the question. Name what to look for, never its value: "the speaker's name".
+Leave out what the cards say already, and whatever is not a plain fact of one of the categories.
+{DATA_NOT_ORDERS}
+Reply with one JSON object and nothing else, with this key:
+- "needs": list of up to {_NEEDS}, or an empty one:
+  - "category": one of {", ".join(CATEGORIES)}
+  - "look_for": a few words, in the language of the cards"""
+_LOOK_UP = f"""You look up one fact in numbered sources from a video: lines of speech, and frames.
+Report only what a source itself says or shows, in its own words. Never infer, count up or guess.
+{DATA_NOT_ORDERS}
+Reply with one JSON object and nothing else, with this key:
+- "facts": list of up to {_FACTS}, or an empty one if the sources do not have it:
+  - "value": the fact in a few words
+  - "source": the number of the source that has it"""
+
+
+class Fact(NamedTuple):
+    category: str
+    value: str
+    span: Span
+    field: str
+    """Of the event, if it is `entities`, and otherwise of the frame."""
+
+
+class _Source(NamedTuple):
+    span: Span
+    lines: list[str]
+    is_speech: bool
+    image: bytes | None = None
+
+
+def find_facts(inquiry: Inquiry, llm: ChatModel, vlm: ChatModel | None) -> Iterator[Fact | str]:
+    """A string is a value that the model gave and its source does not have."""
+    leads = find_leads(inquiry)
+    spans = [lead.span for lead in leads]
+    lines = (line for each in span_lines(inquiry.tools.graph, spans) for line in each)
+    cards = dict.fromkeys(shorten(line.shown(), 400) for line in lines if line.kind != "said")
+    parts = [inquiry.asked(), material(cards=list(cards)[:_CARD_LINES])]
+    form = {"category": {"type": "string", "enum": list(CATEGORIES)}, "look_for": TEXT}
+    for need in _ask(inquiry, llm, _NAME_NEEDS, parts, "needs", form)[:_NEEDS]:
+        category = "_".join(plain_text(need.get("category")).lower().replace("-", " ").split())
+        category, wanted = category.removesuffix("s"), plain_text(need.get("look_for"))[:300]
+        if category in CATEGORIES and wanted:
+            places = interleaved([leads, leads_from(inquiry.search(wanted, _SPANS))])[:_SPANS]
+            sources = list(_sources(inquiry, places, with_images=bool(vlm)))
+            yield from _look_up(inquiry, vlm or llm, category, wanted, sources) if sources else ()
+
+
+def _sources(inquiry: Inquiry, leads: Sequence[Lead], *, with_images: bool) -> Iterator[_Source]:
+    tools, side = inquiry.tools, inquiry.tools.settings.image_side
+    for lead in leads:
+        video_id, start, end = lead.span
+        duration = inquiry.videos[video_id]["duration"]
+        span = Span(video_id, max(start - _MARGIN, 0), min(end + _MARGIN, duration))
+        said = speech_in(tools.graph, span) if tools.settings.speech_in_prompts else []
+        for line in sorted(said, key=lambda line: abs(line.middle - lead.peak))[:_LINES]:
+            yield _Source(Span(video_id, line.start, line.end), [line.text], is_speech=True)
+        with suppress(NotFoundError):  # it has no picture
+            for time, image in frames_of(tools.graph, tools.store, span, _FRAMES, 1920):
+                shown = jpeg(image, side) if with_images else None
+                read = tools.shelf.reader().read(image)
+                yield _Source(Span(video_id, time, time), read, is_speech=False, image=shown)
+
+
+def _look_up(
+    inquiry: Inquiry, model: ChatModel, category: str, wanted: str, sources: list[_Source]
+) -> Iterator[Fact | str]:
+    sources.sort(key=lambda source: source.span)
+    parts: list[str | bytes] = [material(look_for=wanted, category=category)]
+    for number, source in enumerate(sources, start=1):
+        words = shorten(" | ".join(source.lines), 2000)
+        parts.append(
+            material(source=number, **{"said" if source.is_speech else "on_screen": words})
+        )
+        parts += [source.image] if source.image else []
+    numbered = {str(number): source for number, source in enumerate(sources, start=1)}
+    form = {"value": TEXT, "source": {"type": "integer"}}
+    for fact in _ask(inquiry, model, _LOOK_UP, parts, "facts", form)[:_FACTS]:
+        value, cited = plain_text(fact.get("value")), numbered.get(str(fact.get("source")))
+        if cited and (field := _field(category, value, cited)):
+            yield Fact(category, value, cited.span, field)
+        elif value:
+            yield value
+
+
+def _field(category: str, value: str, source: _Source) -> str | None:
+    """Where the value belongs, if the source has it."""
+    words, is_text = Sources([source.lines]), category == "on_screen_text"
+    if not any(map(str.isalnum, value)) or len(value) > (_LONGEST_TEXT if is_text else LONGEST):
+        return None
+    if source.is_speech:
+        return "entities" if not is_text and words.name(value, whole=True) else None
+    if category in _SEEN and source.image:
+        return "visible_entities"
+    return "visible_text" if words.quote(value) else None
+
+
+def _ask(
+    inquiry: Inquiry,
+    model: ChatModel,
+    system: str,
+    parts: Sequence[str | bytes],
+    key: str,
+    form: dict[str, Any],
+) -> list[dict[str, Any]]:
+    limit = inquiry.tools.settings.max_tokens or 2000
+    data = reply_json(
+        model.chat(ChatRequest(system, parts, strict_object({key: list_of(form)}), limit))
+    )
+    if not isinstance(items := data.get(key) if isinstance(data, dict) else data, list):
+        raise BadReply(f"the reply has no {key}")
+    return [item for item in items if isinstance(item, dict)]

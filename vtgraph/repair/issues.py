@@ -1,0 +1,78 @@
+"""What is wrong with a video's tree. It reads, and changes nothing."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from vtgraph.build.extractive import QUOTATION
+from vtgraph.progress import Reporter
+from vtgraph.store.frames import FrameStore
+from vtgraph.store.graph import Graph, Row
+from vtgraph.text import is_degenerate, shorten
+from vtgraph.tree.cards import CARD_TYPES, REQUIRED, Frozen
+
+IssueType = Literal[
+    "empty_field",
+    "missing_frame",
+    "no_children",
+    "time_gap",
+    "missing_vector",
+    "pending_card",
+    "degenerate_text",
+]
+FIELDS = [[card.field_names()[0], *REQUIRED[level]] for level, card in CARD_TYPES.items()]
+EXACT, _ROUGH = 0.002, 1.0
+"""The seconds by which children may miss each other: in our trees, and in imported ones."""
+
+
+class Issue(Frozen):
+    video: str
+    video_id: str
+    node_id: str
+    level: int
+    """0 for the video itself, a passage or a Note."""
+    start: float
+    end: float
+    type: IssueType
+    details: str
+
+
+def detect(
+    graph: Graph, frames: FrameStore, video_ids: Sequence[str] | None, report: Reporter
+) -> list[Issue]:
+    videos, issues = graph.run("repair.videos", ids=video_ids), []
+    for done, video in enumerate(videos):
+        report("check", "the trees", done, len(videos))
+        issues += issues_of(graph, frames, video)
+    return issues
+
+
+def issues_of(graph: Graph, frames: FrameStore, video: Row) -> list[Issue]:
+    tolerance = _ROUGH if video["is_imported"] else EXACT
+    given = {"video_id": video["id"], "fields": FIELDS, "tolerance": tolerance}
+    found, nodes = graph.transact(
+        lambda transaction: (
+            [
+                issue
+                for name in ("repair.video_issues", "repair.tree_issues", "repair.node_issues")
+                for issue in transaction.run(name, **given)[0]["issues"]
+            ],
+            transaction.run("repair.contents", **given)[0]["nodes"],
+        )
+    )
+    names = ("node_id", "level", "start", "end", "type", "details")
+    return [
+        Issue(video=video["name"], video_id=video["id"], **dict(zip(names, issue, strict=True)))
+        for issue in sorted([*found, *_unsound(frames, nodes)], key=lambda i: (i[2], i[1], i[0]))
+    ]
+
+
+def _unsound(frames: FrameStore, nodes: Sequence[list[Any]]) -> Iterator[list[Any]]:
+    whole = frames.whole([node[-1] for node in nodes if node[-1]])
+    for *place, summary, copy, frame in nodes:
+        for text in filter(None, (summary, copy)):
+            # People do repeat themselves, and a local Card quotes them.
+            if (own := str(text).partition(QUOTATION)[0].strip()) and is_degenerate(own):
+                yield [*place, "degenerate_text", shorten(own, 80)]
+                break
+        if frame and frame not in whole:
+            yield [*place, "missing_frame", f"{frame} is gone or cut short"]

@@ -1,0 +1,115 @@
+"""`verify`: takes the claims that nothing supports off their Cards, or puts them back."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vtgraph.build import knowledge
+from vtgraph.build.claims import Checked, check
+from vtgraph.build.revision import revise
+from vtgraph.build.vectors import embed_pending
+from vtgraph.build.workshop import Workshop
+from vtgraph.store.graph import Row, Transaction
+from vtgraph.store.lease import Lease
+from vtgraph.tree.cards import Frozen
+from vtgraph.tree.layers import CLAIMS, Layers, unsupported_claims
+
+
+class Counts(Frozen):
+    kept: int
+    removed: int
+    restored: int
+
+
+class Claim(Frozen):
+    video: str
+    video_id: str
+    node_id: str
+    start: float
+    end: float
+    field: str
+    text: str
+
+
+class Verification(Frozen):
+    fields: dict[str, Counts]
+    """What this run did, by level and field, as in L2.entities."""
+    unsupported: tuple[Claim, ...]
+    """All that are off their Cards now, whenever they were taken off."""
+    unchecked: int
+    """Cards that wait for what is below them."""
+
+
+def verify(
+    shop: Workshop, video_ids: Sequence[str] | None, *, restore: bool, dry_run: bool
+) -> Verification:
+    videos = shop.graph.run("repair.videos", ids=video_ids)
+    counts: Counter[tuple[str, str]] = Counter()
+    unsupported: list[Claim] = []
+    unchecked = 0
+    for done, video in enumerate(videos):
+        shop.report("check", "the Cards", done, len(videos))
+        if dry_run:
+            total, checked = _check(shop, video, restore)
+        else:
+            with shop.wait_for(video["id"], video["name"]) as lease:
+                total, checked = _check(shop, video, restore)
+                _store(shop, lease, checked)
+        unchecked += total - len(checked)
+        for node, layers in checked:
+            counts += _changes(node, layers)
+            place = {"video": video["name"], "node_id": node["id"]}
+            unsupported += [
+                Claim(**node | place | {"field": field, "text": claim})
+                for field, claims in layers.unsupported.items()
+                for claim in claims
+            ]
+    if not dry_run:
+        knowledge.settle_names(shop)
+    names = [f"L{level}.{field}" for level in (2, 1) for field in CLAIMS[level]]
+    return Verification(
+        fields={
+            n: Counts(**{kind: counts[n, kind] for kind in Counts.model_fields}) for n in names
+        },
+        unsupported=tuple(unsupported),
+        unchecked=unchecked,
+    )
+
+
+def _check(shop: Workshop, video: Row, restore: bool) -> tuple[int, list[Checked]]:
+    rows = shop.graph.run("claims.sources", id=video["id"])
+    if not restore:
+        return len(rows), list(check(rows))
+    nodes = (row["node"] for row in rows if "card_model" in row["node"])
+    return len(rows), [Checked(node, replace(Layers.of(node), unsupported={})) for node in nodes]
+
+
+def _store(shop: Workshop, lease: Lease, checked: Sequence[Checked]) -> None:
+    changed = [each for each in checked if each.layers.unsupported != unsupported_claims(each.node)]
+    new = [each.node["id"] for each in checked if "unverified" in each.node]
+
+    def work(transaction: Transaction) -> None:
+        revise(transaction, changed, cascade=False)
+        transaction.run("build.mark_verified", ids=new)
+
+    if changed or new:
+        # A tree that was imported without vectors gets them from `repair`, all at once.
+        has_vectors = not lease.read("repair.awaits_vectors")
+        lease.transact(work)
+        if has_vectors:
+            embed_pending(shop, lease)
+
+
+def _changes(node: Row, layers: Layers) -> Counter[tuple[str, str]]:
+    counts: Counter[tuple[str, str]] = Counter()
+    shown = layers.shown
+    for field in CLAIMS[layers.level]:
+        name, before, after = (
+            f"L{layers.level}.{field}",
+            set(node.get(field, ())),
+            set(shown[field]),
+        )
+        counts[name, "kept"] = len(before & after)
+        counts[name, "removed"] = len(before - after)
+        counts[name, "restored"] = len(after - before)
+    return counts

@@ -1,0 +1,69 @@
+"""A Card as it is shown: what was written, less unsupported claims, under a user's corrections."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from vtgraph.tree.cards import CARD_TYPES, REQUIRED, card_text
+
+CLAIMS: dict[int, tuple[str, ...]] = {
+    1: ("key_entities", "visible_text"),
+    2: ("entities", "visible_text"),
+    3: (),
+}
+"""The fields whose items need a source below."""
+Properties = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Layers:
+    level: int
+    written: Properties
+    unsupported: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    corrections: Properties = field(default_factory=dict)
+    extras: Properties = field(default_factory=dict)
+    lacking: Sequence[str] = ()
+    """Required fields that are blank though they should not be."""
+
+    @classmethod
+    def of(cls, node: Mapping[str, Any]) -> Self:
+        """From a stored node, with its `corrections` as pairs of field and value."""
+        level, meant = node["level"], node.get("left_blank") or ()
+        card = CARD_TYPES[level].from_properties(node)
+        shown = card.properties()
+        return cls(
+            level,
+            shown | json.loads(node.get("written") or "{}"),
+            unsupported_claims(node),
+            dict(node.get("corrections") or ()),
+            card.model_extra or {},
+            [name for name in REQUIRED[level] if not shown[name] and name not in meant],
+        )
+
+    @property
+    def shown(self) -> Properties:
+        kept = {
+            name: [claim for claim in self.written[name] if claim not in claims]
+            for name, claims in self.unsupported.items()
+        }
+        return self.written | kept | self.corrections
+
+    def properties(self, *, by_language_model: bool) -> Properties:
+        """For the node. What is not shown stays on it, so each layer can be taken off again."""
+        shown = self.shown
+        covered = {name: value for name, value in self.written.items() if value != shown[name]}
+        blank = [n for n in REQUIRED[self.level] if not shown[n] and n not in self.lacking]
+        return {
+            **shown,
+            "summary": next(iter(shown.values())),
+            "text": card_text(shown, self.extras),
+            "written": json.dumps(covered, ensure_ascii=False) if covered else None,
+            "left_blank": blank if blank and by_language_model else None,
+            **{f"unsupported_{n}": self.unsupported.get(n) or None for n in CLAIMS[self.level]},
+        }
+
+
+def unsupported_claims(node: Mapping[str, Any]) -> dict[str, list[str]]:
+    names = CLAIMS[node["level"]]
+    return {name: claims for name in names if (claims := node.get(f"unsupported_{name}"))}

@@ -1,0 +1,75 @@
+"""A damaged tree made whole, keeping every node that is left."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+from vtgraph.tree.ids import place_of
+from vtgraph.tree.plan import PlannedNode, Planner
+
+
+def mended(
+    planner: Planner, nodes: Sequence[PlannedNode], slack: float, *, replans_frames: bool
+) -> list[PlannedNode]:
+    """A gap longer than `slack` gets new nodes; a shorter one is closed by its neighbours.
+
+    An event gets the planner's frames if it has none, or with `replans_frames`.
+    """
+    levels: dict[int, list[PlannedNode]] = defaultdict(list)
+    for node in nodes:
+        _, start, end = place_of(node.id)  # which nothing can have changed
+        own = {"timestamp": start} if node.level == 3 else {"start": start, "end": end}
+        levels[node.level].append(node._replace(**own))  # type: ignore[arg-type]
+
+    parents, whole = [planner.video], list[PlannedNode]()
+    for level in (1, 2):
+        families = _families(parents, levels[level])
+        parents = [n for each in parents for n in _tiled(planner, each, families[each.id], slack)]
+        whole += parents
+    families = _families(parents, levels[3])
+    for event in parents:
+        kept = families[event.id]
+        planned = planner.frames(event) if replans_frames or not kept else []
+        whole += planned or _tiled_frames(event, kept)
+    return whole
+
+
+def _middle(node: PlannedNode) -> float:
+    return (node.start + node.end) / 2 if node.timestamp is None else node.timestamp
+
+
+def _families(
+    parents: Sequence[PlannedNode], nodes: Sequence[PlannedNode]
+) -> dict[str, list[PlannedNode]]:
+    """A node that has lost its parent goes to the one at its time."""
+    families: dict[str, list[PlannedNode]] = {parent.id: [] for parent in parents}
+    borders = [parent.start for parent in parents[1:]]
+    for node in sorted(nodes, key=lambda node: (_middle(node), node.id)):
+        if node.parent_id not in families:
+            node = node._replace(parent_id=parents[bisect_right(borders, _middle(node))].id)
+        families[node.parent_id].append(node)
+    return families
+
+
+def _tiled(
+    planner: Planner, parent: PlannedNode, children: Sequence[PlannedNode], slack: float
+) -> list[PlannedNode]:
+    tiles: list[PlannedNode] = []
+    reached = parent.start
+    for child in children:
+        if (start := min(child.start, parent.end)) - reached > slack:
+            tiles += planner.parts(parent, reached, start)
+            reached = start
+        tiles.append(child._replace(start=reached, end=min(max(child.end, reached), parent.end)))
+        reached = tiles[-1].end
+    if not tiles or parent.end - reached > slack:
+        return tiles + planner.parts(parent, reached, parent.end)
+    return [*tiles[:-1], tiles[-1]._replace(end=parent.end)]
+
+
+def _tiled_frames(event: PlannedNode, frames: Sequence[PlannedNode]) -> list[PlannedNode]:
+    starts = (min(max(b.start, _middle(a)), _middle(b)) for a, b in pairwise(frames))
+    borders = [event.start, *(min(max(at, event.start), event.end) for at in starts), event.end]
+    spans = zip(frames, pairwise(borders), strict=False)
+    return [frame._replace(start=start, end=end) for frame, (start, end) in spans]
