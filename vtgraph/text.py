@@ -84,6 +84,8 @@ def _stem(term: str) -> str:
 
 def word_count(text: str) -> float:
     """About how many English words say as much."""
+    if text.isascii():
+        return len(_ASCII_WORD.findall(text))
     return sum(0.6 * len(w) if _UNSPACED_START.match(w) else 1 for w in _WORD.findall(text))
 
 

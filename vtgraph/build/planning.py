@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from vtgraph.build.changes import ANALYSIS_SIDE, analyse
 from vtgraph.build.job import Job
-from vtgraph.build.revision import apply_corrections
+from vtgraph.build.revision import reattach_notes
 from vtgraph.build.transcripts import attach, stored_cues
 from vtgraph.build.workshop import Workshop
 from vtgraph.entities import mentions
@@ -76,7 +76,7 @@ def store_tree(
 
     def work(transaction: Transaction) -> None:
         run_steps(transaction, steps)
-        apply_corrections(transaction, [row["id"] for row in transaction.run("notes.reattach")])
+        reattach_notes(transaction)
 
     lease.transact(work)
     shop.frames.keep_only(job.video_id, {frame_key(node.id) for node in nodes if node.level == 3})

@@ -44,6 +44,12 @@ def apply_corrections(transaction: Transaction, ids: Sequence[str]) -> None:
     revise(transaction, [(node, Layers.of(node)) for node in nodes], cascade=True)
 
 
+def reattach_notes(transaction: Transaction) -> None:
+    """After the video's tree has been made anew."""
+    if ids := [row["id"] for row in transaction.run("notes.reattach")]:
+        apply_corrections(transaction, ids)
+
+
 def follow_entities(transaction: Transaction, changes: Mapping[str, Change]) -> None:
     """An entity that leaves an event's Card loses its mention, and one that comes gets one."""
     if not (ids := [id_ for id_, (old, new) in changes.items() if set(old) != set(new)]):
@@ -55,7 +61,8 @@ def follow_entities(transaction: Transaction, changes: Mapping[str, Change]) -> 
         kept = json.dumps(aside, ensure_ascii=False) if aside.mentions else None
         rows.append({"id": event["id"], "names": leaving, "set_aside": kept})
         found.append(mentions.Found(event["id"], event["model"], coming))
-    run_steps(transaction, [("claims.set_aside", {"rows": rows}), *mentions.adding(found)])
+    if rows:
+        run_steps(transaction, [("claims.set_aside", {"rows": rows}), *mentions.adding(found)])
 
 
 def _follow(event: Row, change: Change) -> tuple[list[str], Findings, Findings]:

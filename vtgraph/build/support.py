@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
@@ -16,10 +17,12 @@ from vtgraph.tree.speech import Cue, sentences
 _LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0900-\u0eff])"
 _TOKEN = re.compile(rf"[{UNSPACED}]+|{_LETTER}+[+#]*|\d+(?:\.\d+)*")
 _ASCII_TOKEN = re.compile(r"[a-z]+[+#]*|\d+(?:\.\d+)*")
-_HUMP = re.compile(r"([a-z])([A-Z])")
-_LEFT_OUT = re.compile(r"[\u0300-\u036f]|['’]s\b|(?<=\d),(?=\d{3}\b)")
+# These begin with the rare character, which makes them several times as fast.
+_HUMP = re.compile(r"[A-Z](?<=[a-z].)")
+_LEFT_OUT = re.compile(r"[\u0300-\u036f'’,](?:(?<![',’])|(?<!,)s\b|(?<=\d,)(?=\d{3}\b))")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _GLOSS = re.compile(r"(?<=\w) ?[(（][^()（）]*[)）]$")
+_OTHER_FORM = IN_FULL | {full: short for short, full in IN_FULL.items()}
 _PARTICLES = frozenset("的了着之和与")
 _TYPO_FROM, _MISREAD_FROM = 6, 8
 """The letters that a word needs to be allowed one typo, and a line to be allowed a few."""
@@ -30,7 +33,7 @@ def tokens(text: str) -> list[str]:
     """Words and numbers, without case, width, accents or punctuation."""
     if not text.isascii():
         text = unicodedata.normalize("NFKD", text)
-    text = unicodedata.normalize("NFC", _LEFT_OUT.sub("", _HUMP.sub(r"\1 \2", text))).casefold()
+    text = unicodedata.normalize("NFC", _LEFT_OUT.sub("", _HUMP.sub(r" \g<0>", text))).casefold()
     if text.isascii():
         return _ASCII_TOKEN.findall(text)
     return [word for token in _TOKEN.findall(text) for word in _words(token)]
@@ -54,23 +57,22 @@ class _Text:
         return {0, *accumulate(map(len, self.tokens))}
 
     @cached_property
-    def _words(self) -> set[str]:
-        return {IN_FULL.get(word, word) for word in set(self.tokens)}
-
-    @cached_property
-    def _stems(self) -> set[str]:
-        return set(stems(" ".join(self._words)))
+    def _words(self) -> list[str]:
+        return sorted(set(self.tokens))
 
     def spells(self, letters: str) -> bool:
         """Whether a run of its words does, however they are spaced."""
         return any(self._is_whole(letters, at) for at in self._places(letters))
 
     def has_word(self, word: str) -> bool:
-        if IN_FULL.get(word, word) in self._words or self.spells(word):
+        if self.spells(word) or (word in _OTHER_FORM and self.spells(_OTHER_FORM[word])):
             return True
         if not word[-1].isalpha() or _IS_UNSPACED(word):
             return False
-        if not self._stems.isdisjoint(stems(word)):
+        alike = self._words[
+            bisect_left(self._words, word[:2]) : bisect_left(self._words, word[:2] + "\uffff")
+        ]
+        if set(stems(word)).intersection(stems(" ".join(alike))):
             return True
         return len(word) >= _TYPO_FROM and bool(
             process.extractOne(word, self._words, scorer=Levenshtein.distance, score_cutoff=1)

@@ -43,7 +43,7 @@ def opened(path: Path) -> Iterator[Bundle]:
 
 def beside(name: str, relative: str) -> str:
     """The name of a file that the file `name` refers to."""
-    return posixpath.normpath(posixpath.join(posixpath.dirname(name), relative.replace("\\", "/")))
+    return posixpath.normpath(name[: name.rfind("/") + 1] + relative.replace("\\", "/"))
 
 
 def _is_hidden(name: str) -> bool:
@@ -72,12 +72,12 @@ class _Folder:
 
     # With os.path, since this runs for every frame and pathlib would double its time.
     def read(self, name: str, limit: int) -> bytes | None:
-        path = os.path.join(self._root, name)  # noqa: PTH118
+        path = f"{self._root}/{name}"
         try:
             if stat.S_ISLNK((status := os.lstat(path)).st_mode):
                 is_inside, status = self._leads_inside(path), os.stat(path)  # noqa: PTH116
             else:
-                is_inside = self._is_inside(os.path.dirname(path))  # noqa: PTH120
+                is_inside = self._is_inside(path.rpartition("/")[0])
         except (OSError, ValueError):
             return None
         if not is_inside or not stat.S_ISREG(status.st_mode):

@@ -1,7 +1,6 @@
 """`import`: TreeIndex files and TRM4 stores, a few videos at a time, with a report of the whole."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +15,14 @@ from vtgraph.build.workshop import Workshop
 from vtgraph.errors import UsageError
 from vtgraph.exchange import storing
 from vtgraph.exchange.bundle import opened
-from vtgraph.exchange.parcels import Parcels
+from vtgraph.exchange.parcels import Parcel, Parcels
+from vtgraph.store.ahead import read_ahead
 from vtgraph.store.lease import Lease
 from vtgraph.store.videos import video_rows
 from vtgraph.tree.cards import Frozen
 
-_AT_ONCE = 3
-"""Videos in memory: Neo4j writes one while Python reads the next."""
+_AT_ONCE = 2
+"""Videos that Neo4j writes while Python reads the next."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,9 @@ class Imported(Frozen):
     notes: tuple[str, ...] = ()
 
 
+_Task = tuple[Imported, Callable[[], None]]
+
+
 class ImportReport(Frozen):
     videos: tuple[Imported, ...]
     trees_loaded: int
@@ -76,8 +79,7 @@ def import_trees(shop: Workshop, path: Path, request: ImportRequest) -> ImportRe
         if not (files := [path.name] if is_one_tree else parcels.tree_files()):
             raise UsageError(f"{path.name} holds no TreeIndex file and no TRM4 store.")
         shop.report("import", path.name, 0, len(files))
-        stack.callback((pool := ThreadPoolExecutor(_AT_ONCE)).shutdown, cancel_futures=True)
-        for result in pool.map(lambda file: _import(shop, parcels, file, request), files):
+        for _, result in read_ahead(_prepared(shop, parcels, files, request), _written, _AT_ONCE):
             results.append(result)
             shop.report("import", path.name, len(results), len(files))
         if request.vectors and not request.dry_run:
@@ -86,25 +88,40 @@ def import_trees(shop: Workshop, path: Path, request: ImportRequest) -> ImportRe
     return _report(results, request, finished)
 
 
-def _import(shop: Workshop, parcels: Parcels, file: str, request: ImportRequest) -> Imported:
+def _prepared(
+    shop: Workshop, parcels: Parcels, files: Sequence[str], request: ImportRequest
+) -> Iterator[_Task]:
+    for file in files:
+        try:
+            parcel = parcels.read(file)
+            if request.dry_run:
+                prepared = storing.rehearse(shop, parcels.bundle, parcel, replace=request.replace)
+            else:
+                prepared = storing.prepare(shop, parcels.bundle, parcel, replace=request.replace)
+            yield _outcome(parcel, prepared), prepared.write
+        except FILE_ERRORS as error:
+            yield Imported(file=file, state="failed", error=explained(error)), lambda: None
+
+
+def _written(task: _Task) -> Imported:
+    outcome, write = task
     try:
-        framed = (parcel := parcels.read(file)).framed
-        if request.dry_run:
-            state, _ = storing.change_by(shop, parcel, replace=request.replace)
-            missing = len(framed) - sum(1 for _ in storing.pictures(parcels.bundle, parcel, framed))
-        else:
-            state, missing = storing.store(shop, parcels.bundle, parcel, replace=request.replace)
+        write()
     except FILE_ERRORS as error:
-        return Imported(file=file, state="failed", error=explained(error))
+        return outcome.model_copy(update={"state": "failed", "error": explained(error)})
+    return outcome
+
+
+def _outcome(parcel: Parcel, prepared: storing.Prepared) -> Imported:
     return Imported(
-        file=file,
-        state=state,
+        file=parcel.file,
+        state=prepared.state,
         id=parcel.video_id,
         name=parcel.tree.name,
         format=parcel.tree.format,
         nodes=len(parcel.nodes),
-        frames=len(framed) - missing,
-        frames_missing=missing,
+        frames=len(parcel.framed) - prepared.frames_missing,
+        frames_missing=prepared.frames_missing,
         has_subtitles=parcel.has_subtitle_file,
         questions=len(parcel.questions or ()),
         notes=tuple(parcel.notes),

@@ -180,13 +180,13 @@ def _place(video_id: str, node: PlannedNode, branch: Branch) -> Row:
 
 def _card(video_id: str, branch: Branch, is_by_language_model: bool) -> Row:
     fields, extras = card_fields(branch.level, branch.card)
-    if not (text := card_text(fields, extras)):
+    if not ((text := card_text(fields, extras)) or extras):
         return {}
     blank = [name for name in REQUIRED[branch.level] if not fields[name]]
     return fields | {
         "summary": next(iter(fields.values())),
         "text": text,
-        "awaits_vector": video_id,
+        "awaits_vector": video_id if text else None,
         "card_model": IMPORTED,
         "card_prompt": _FOREIGN_PROMPT,
         "card_extras": json.dumps(extras, ensure_ascii=False) if extras else None,

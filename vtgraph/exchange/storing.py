@@ -2,14 +2,14 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from typing import Literal, NamedTuple
 
 from pydantic_core import to_json
 
 from vtgraph.build import extractive, transcripts
-from vtgraph.build.revision import apply_corrections
+from vtgraph.build.revision import reattach_notes
 from vtgraph.build.workshop import Workshop
 from vtgraph.entities import mentions
 from vtgraph.errors import MediaError
@@ -28,7 +28,7 @@ MAX_FRAME_BYTES = 64 * 10**6
 State = Literal["added", "updated", "unchanged"]
 
 
-def change_by(shop: Workshop, parcel: Parcel, *, replace: bool) -> tuple[State, Row]:
+def _change_by(shop: Workshop, parcel: Parcel, *, replace: bool) -> tuple[State, Row]:
     """What storing it would do, and what the library has of it."""
     for stored in shop.graph.run("imports.state", video_id=parcel.video_id):
         if not stored["tree"]:
@@ -45,8 +45,20 @@ def change_by(shop: Workshop, parcel: Parcel, *, replace: bool) -> tuple[State, 
     return "added", {}
 
 
-def store(shop: Workshop, bundle: Bundle, parcel: Parcel, *, replace: bool) -> tuple[State, int]:
-    """Returns the number of frames that are missing too."""
+class Prepared(NamedTuple):
+    state: State
+    frames_missing: int
+    write: Callable[[], None] = lambda: None
+    """Does what is left, which is nearly all Neo4j's work."""
+
+
+def rehearse(shop: Workshop, bundle: Bundle, parcel: Parcel, *, replace: bool) -> Prepared:
+    found = sum(1 for _ in _pictures(bundle, parcel, parcel.framed))
+    return Prepared(_change_by(shop, parcel, replace=replace)[0], len(parcel.framed) - found)
+
+
+def prepare(shop: Workshop, bundle: Bundle, parcel: Parcel, *, replace: bool) -> Prepared:
+    """Copies the frames, and takes the video's lease until `write` has run."""
     tree, video_id = parcel.tree, parcel.video_id
     has_frames = parcel.nodes[-1].node.level == 3 or not any(b.is_leaf for _, b in parcel.nodes)
     first = {
@@ -58,27 +70,41 @@ def store(shop: Workshop, bundle: Bundle, parcel: Parcel, *, replace: bool) -> t
         "has_audio": False,
     }
     shop.graph.run("videos.create", video_id=video_id, properties=first)
-    with shop.wait_for(video_id, tree.name) as lease:
-        state, stored = change_by(shop, parcel, replace=replace)
+    with ExitStack() as stack:
+        lease = stack.enter_context(shop.wait_for(video_id, tree.name))
+        state, stored = _change_by(shop, parcel, replace=replace)
         is_new_tree = stored["tree"] != parcel.digest
-        keys = [frame_key(each.node.id) for each in parcel.framed]
-        had = set() if is_new_tree else shop.frames.whole(keys)
-        lacking = [each for each, key in zip(parcel.framed, keys, strict=True) if key not in had]
-        copied = shop.frames.write_all(pictures(bundle, parcel, lacking))
-        if is_new_tree:
-            _store_tree(lease, parcel, stored)
-        elif _has_new_speech(parcel, stored):
-            _store_speech(lease, parcel)
-        if is_new_tree and stored["tree"]:
-            shop.frames.keep_only(video_id, {frame_key(each.node.id) for each in parcel.nodes})
-        if not is_new_tree and parcel.questions:
-            lease.write_all([_set_questions(parcel.questions)])
+        by_key = {frame_key(each.node.id): each for each in parcel.framed}
+        had = set() if is_new_tree else shop.frames.whole(video_id, by_key)
+        lacking = [each for key, each in by_key.items() if key not in had]
+        copied = shop.frames.write_all(_pictures(bundle, parcel, lacking))
+        steps = (
+            _tree_steps(lease, parcel, stored)
+            if is_new_tree
+            else _new_speech(lease, parcel, stored)
+        )
+        steps += [_set_questions(parcel.questions)] if parcel.questions else []
+        held = stack.pop_all()
+
+    def work(transaction: Transaction) -> None:
+        run_steps(transaction, steps)
+        if stored["tree"]:
+            reattach_notes(transaction)
+
+    def write() -> None:
+        with held:
+            lease.transact(work)
+            if is_new_tree and stored["tree"]:
+                shop.frames.keep_only(video_id, {frame_key(each.node.id) for each in parcel.nodes})
+
     if state == "added" and stored["namesakes"]:
         parcel.notes.append(f"Another video is named {tree.name} too. This one is {video_id}.")
-    return "updated" if state == "unchanged" and copied else state, len(lacking) - copied
+    return Prepared(
+        "updated" if state == "unchanged" and copied else state, len(lacking) - copied, write
+    )
 
 
-def pictures(
+def _pictures(
     bundle: Bundle, parcel: Parcel, nodes: Sequence[Placed]
 ) -> Iterator[tuple[str, bytes]]:
     """The frames that are there and whole, with their keys. None is outside the tree's folder."""
@@ -92,7 +118,7 @@ def pictures(
                     break
 
 
-def _store_tree(lease: Lease, parcel: Parcel, stored: Row) -> None:
+def _tree_steps(lease: Lease, parcel: Parcel, stored: Row) -> list[Step]:
     nodes = [each.node for each in parcel.nodes]
     has_new_speech = _has_new_speech(parcel, stored)
     cues = parcel.cues if has_new_speech else transcripts.stored_cues(lease)
@@ -123,31 +149,25 @@ def _store_tree(lease: Lease, parcel: Parcel, stored: Row) -> None:
         ("mentions.drop_strays", {}),
     ]
     parts = [zlib.compress(to_json(part), 1) for part in parcel.tree.original]
-    steps = [
+    return [
         *(old if stored["tree"] else ()),
         ("imports.tree", tree),
         ("imports.keep_original", {"parts": parts}),
         *(_speech_steps(parcel) if has_new_speech else ()),
         transcripts.set_passages(said),
         transcripts.link_passages(nodes, said),
-        *([_set_questions(parcel.questions)] if parcel.questions else ()),
         ("videos.label", {"add": as_tags(parcel.tree.tags), "remove": [], "recorded": None}),
         ("build.set_video", {"properties": storable(video)}),
     ]
 
-    def work(transaction: Transaction) -> None:
-        run_steps(transaction, steps)
-        if stored["tree"]:
-            apply_corrections(transaction, [row["id"] for row in transaction.run("notes.reattach")])
 
-    lease.transact(work)
-
-
-def _store_speech(lease: Lease, parcel: Parcel) -> None:
+def _new_speech(lease: Lease, parcel: Parcel, stored: Row) -> list[Step]:
+    if not _has_new_speech(parcel, stored):
+        return []
     nodes = [PlannedNode(**row) for row in lease.read("build.outline")]
     said = transcripts.passage_rows(parcel.video_id, parcel.duration, parcel.cues)
     derived = [transcripts.set_passages(said), *transcripts.attach(nodes, parcel.cues, said)]
-    lease.write_all([*_speech_steps(parcel), *derived])
+    return [*_speech_steps(parcel), *derived]
 
 
 def _speech_steps(parcel: Parcel) -> list[Step]:

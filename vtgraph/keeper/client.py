@@ -91,6 +91,9 @@ class KeeperClient:
             if (contact := self.files.read_contact()) and (connection := greet(contact)):
                 if contact.version == __version__:
                     return connection
+                if started and contact.pid == started.pid:
+                    connection.close()
+                    raise StoreError("vtgraph was upgraded while this program ran. Start it again.")
                 with connection, suppress(OSError):  # vtgraph was upgraded under it
                     send(connection, {"ask": "stop"})
             elif started and started.returncode:

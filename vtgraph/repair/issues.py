@@ -1,10 +1,12 @@
 """What is wrong with a video's tree. It reads, and changes nothing."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, Literal
 
 from vtgraph.build.extractive import QUOTATION
 from vtgraph.progress import Reporter
+from vtgraph.store.ahead import read_ahead
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.text import is_degenerate, shorten
@@ -20,6 +22,7 @@ IssueType = Literal[
     "degenerate_text",
 ]
 FIELDS = [[card.field_names()[0], *REQUIRED[level]] for level, card in CARD_TYPES.items()]
+_COLUMNS = ("node_id", "level", "start", "end", "type", "details")
 EXACT, _ROUGH = 0.002, 1.0
 """The seconds by which children may miss each other: in our trees, and in imported ones."""
 
@@ -39,17 +42,24 @@ class Issue(Frozen):
 def detect(
     graph: Graph, frames: FrameStore, video_ids: Sequence[str] | None, report: Reporter
 ) -> list[Issue]:
-    videos, issues = graph.run("repair.videos", ids=video_ids), []
-    for done, video in enumerate(videos):
+    videos, issues = graph.run("repair.videos", ids=video_ids), list[Issue]()
+    for done, (video, read) in enumerate(read_ahead(videos, partial(_read, graph))):
         report("check", "the trees", done, len(videos))
-        issues += issues_of(graph, frames, video)
+        found = [*read[0], *_unsound(frames, video["id"], read[1])]
+        issues += [
+            Issue(
+                video=video["name"], video_id=video["id"], **dict(zip(_COLUMNS, each, strict=True))
+            )
+            for each in sorted(found, key=lambda issue: (issue[2], issue[1], issue[0]))
+        ]
     return issues
 
 
-def issues_of(graph: Graph, frames: FrameStore, video: Row) -> list[Issue]:
+def _read(graph: Graph, video: Row) -> tuple[list[Any], list[Any]]:
+    """The issues that Cypher finds, and the contents of the nodes."""
     tolerance = _ROUGH if video["is_imported"] else EXACT
     given = {"video_id": video["id"], "fields": FIELDS, "tolerance": tolerance}
-    found, nodes = graph.transact(
+    return graph.transact(
         lambda transaction: (
             [
                 issue
@@ -59,15 +69,10 @@ def issues_of(graph: Graph, frames: FrameStore, video: Row) -> list[Issue]:
             transaction.run("repair.contents", **given)[0]["nodes"],
         )
     )
-    names = ("node_id", "level", "start", "end", "type", "details")
-    return [
-        Issue(video=video["name"], video_id=video["id"], **dict(zip(names, issue, strict=True)))
-        for issue in sorted([*found, *_unsound(frames, nodes)], key=lambda i: (i[2], i[1], i[0]))
-    ]
 
 
-def _unsound(frames: FrameStore, nodes: Sequence[list[Any]]) -> Iterator[list[Any]]:
-    whole = frames.whole([node[-1] for node in nodes if node[-1]])
+def _unsound(frames: FrameStore, video_id: str, nodes: Sequence[list[Any]]) -> Iterator[list[Any]]:
+    whole = frames.whole(video_id, (node[-1] for node in nodes))
     for *place, summary, copy, frame in nodes:
         for text in filter(None, (summary, copy)):
             # People do repeat themselves, and a local Card quotes them.

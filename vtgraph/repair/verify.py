@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from vtgraph.build import knowledge
 from vtgraph.build.claims import Checked, check
 from vtgraph.build.revision import revise
 from vtgraph.build.vectors import embed_pending
 from vtgraph.build.workshop import Workshop
+from vtgraph.store.ahead import read_ahead
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import Frozen
@@ -47,14 +49,9 @@ def verify(
     counts: Counter[tuple[str, str]] = Counter()
     unsupported: list[Claim] = []
     unchecked = 0
-    for done, video in enumerate(videos):
+    work = partial(_verify_one, shop, restore=restore, dry_run=dry_run)
+    for done, (video, (total, checked)) in enumerate(read_ahead(videos, work, 2)):
         shop.report("check", "the Cards", done, len(videos))
-        if dry_run:
-            total, checked = _check(shop, video, restore)
-        else:
-            with shop.wait_for(video["id"], video["name"]) as lease:
-                total, checked = _check(shop, video, restore)
-                _store(shop, lease, checked)
         unchecked += total - len(checked)
         for node, layers in checked:
             counts += _changes(node, layers)
@@ -74,6 +71,18 @@ def verify(
         unsupported=tuple(unsupported),
         unchecked=unchecked,
     )
+
+
+def _verify_one(
+    shop: Workshop, video: Row, *, restore: bool, dry_run: bool
+) -> tuple[int, list[Checked]]:
+    """How many Cards there are, and those that could be checked."""
+    if dry_run:
+        return _check(shop, video, restore)
+    with shop.wait_for(video["id"], video["name"]) as lease, shop.meter.charging(video["id"]):
+        total, checked = _check(shop, video, restore)
+        _store(shop, lease, checked)
+    return total, checked
 
 
 def _check(shop: Workshop, video: Row, restore: bool) -> tuple[int, list[Checked]]:

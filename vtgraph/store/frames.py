@@ -1,7 +1,9 @@
 """Frame JPEGs, the only data outside Neo4j. They can be made again from the video."""
 
+import errno
 import io
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -59,11 +61,21 @@ class FrameStore:
             return set()
         return {f"{video_id}/{path.rpartition('/')[2]}" for path in paths}
 
-    def whole(self, keys: Sequence[str]) -> set[str]:
-        """Those whose files are there and end as a JPEG does."""
-        paths = list(map(self.location, keys))
-        ends = self._files.cat_ranges(paths, -len(_JPEG_END), None, on_error="return")
-        return {key for key, end in zip(keys, ends, strict=True) if end == _JPEG_END}
+    def whole(self, video_id: str, keys: Iterable[str]) -> set[str]:
+        """Those that are there and not cut short. An object store has no half files."""
+        there = self.keys(video_id).intersection(keys)
+        return there if self._is_url else set(filter(self._ends_well, there))
+
+    def _ends_well(self, key: str) -> bool:
+        with suppress(OSError), self._open(key, "rb") as file:
+            file.seek(-len(_JPEG_END), io.SEEK_END)
+            return bool(file.read() == _JPEG_END)
+        return False
+
+    def _open(self, key: str, mode: str) -> Any:
+        # For a small local file, fsspec takes three times as long.
+        path = self.location(key)
+        return self._files.open(path, mode) if self._is_url else io.FileIO(path, mode)
 
     def write(self, key: str, image: Image.Image) -> None:
         self.write_all([(key + ".part", as_jpeg(image))])
@@ -76,12 +88,15 @@ class FrameStore:
             if (folder := key.partition("/")[0]) not in made:
                 self._files.makedirs(self.location(folder), exist_ok=True)
                 made.add(folder)
-            self._files.pipe_file(self.location(key), jpeg)
+            with self._open(key, "wb") as file:
+                if file.write(jpeg) != len(jpeg):  # an unbuffered write stops where the disk does
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), self.location(key))
             count += 1
         return count
 
     def jpeg(self, key: str) -> bytes:
-        return bytes(self._files.cat_file(self.location(key)))
+        with self._open(key, "rb") as file:
+            return bytes(file.read())
 
     def read(self, key: str) -> Image.Image:
         return Image.open(io.BytesIO(self.jpeg(key))).convert("RGB")

@@ -64,13 +64,17 @@ def card_text(properties: Mapping[str, Any], extras: Mapping[str, Any]) -> str:
     """All that a Card says, each thing once: what gets embedded and keyword-indexed."""
     lines: list[str] = []
     said = ""
-    # Every frame has colours: as keywords they would match any query that names one.
-    values = (value for name, value in properties.items() if name != "dominant_colors")
-    for value in (*values, *(as_line(extra, "; ") for extra in extras.values())):
+    others = {f" {name}": as_line(value, "; ") for name, value in extras.items()}
+    for name, value in ({**properties, **others} if others else properties).items():
+        # Every frame has colours: as keywords they would match any query that names one.
+        if not value or name == "dominant_colors":
+            continue
         items = value if isinstance(value, list) else [value]
-        if new := [item for item in items if item and not has_phrase(said, item.lower())]:
-            lines.append("; ".join(new))
-            said += "\n" + lines[-1].lower()
+        if new := [
+            i for i in items if (low := i.lower()) not in said or (i and not has_phrase(said, low))
+        ]:
+            lines.append(line := "; ".join(new))
+            said += f"\n{line.lower()}"
     return "\n".join(lines)
 
 

@@ -20,7 +20,8 @@ PAUSE_SECONDS = 6
 _ABBREVIATIONS = "".join(rf"(?<!\b{word})" for word in ("Mr", "Mrs", "Ms", "Dr", "Prof", "vs"))
 _CLOSERS = "\"'”’)）」』"
 _SENTENCE_END = re.compile(
-    rf"(?:[。！？]|(?:{_ABBREVIATIONS}(?<!\b[A-Z])(?<!\.[a-z])\.|[!?…])"
+    # The first look-ahead only saves time.
+    rf"(?=[。！？.!?…])(?:[。！？]|(?:{_ABBREVIATIONS}(?<!\b[A-Z])(?<!\.[a-z])\.|[!?…])"
     rf"(?=[{_CLOSERS}]?(?:\s|$|[{UNSPACED}])))[{_CLOSERS}]?"
 )
 
@@ -36,7 +37,7 @@ class Cue(NamedTuple):
 
 
 def ends_sentence(text: str) -> bool:
-    return any(end.end() == len(text) for end in _SENTENCE_END.finditer(text))
+    return any(end.end() == len(text) for end in _SENTENCE_END.finditer(text, len(text) - 2))
 
 
 def gaps(cues: Iterable[Cue], duration: float) -> list[tuple[float, float]]:
