@@ -5,6 +5,7 @@ python3 run.py test [OPTIONS]   pytest
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -14,6 +15,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / "python"
+CHROMIUM = ("chromium", "chromium-browser", "google-chrome")
 # The tests run several processes at once, whose idle threads must sleep or they starve the rest.
 NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -33,6 +35,18 @@ def install(*, for_tests: bool) -> None:
     stamp.write_bytes(project)
 
 
+def install_chromium() -> None:
+    """For the tests of the pages. A machine that has one, or Chrome, needs nothing."""
+    if any(map(shutil.which, CHROMIUM)):
+        return
+    print("Installing Chromium, for the tests.", file=sys.stderr)
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        for command in (["update"], ["install", "--yes", "--no-install-recommends", "chromium"]):
+            subprocess.run(["apt-get", "-qq", *command], check=True, stdout=subprocess.DEVNULL)
+    else:
+        subprocess.run([PYTHON, "-m", "playwright", "install", "chromium"], check=True)
+
+
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file is what an older Python meets first
         sys.exit("vtgraph needs Python 3.11 or later.")
@@ -40,6 +54,7 @@ def main(arguments: list[str]) -> int:
     try:
         install(for_tests=testing)
         if testing:
+            install_chromium()
             pytest = [str(PYTHON), "-m", "pytest", *arguments[1:]]
             return subprocess.call(pytest, cwd=ROOT, env=NO_SPINNING | dict(os.environ))
         return subprocess.call([PROGRAMS / "vtgraph", *arguments])

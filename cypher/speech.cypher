@@ -39,6 +39,10 @@ MATCH (:Video {id: $video_id})-[:SAYS]->(passage)
 RETURN passage.id AS id, passage.start AS start, passage.end AS end
 ORDER BY start, end;
 
+// name: sentences
+MATCH (:Video {id: $video_id})-[:SAYS]->(passage)
+RETURN passage.text AS text, passage.cuts AS cuts, passage.starts AS starts, passage.ends AS ends;
+
 // name: passage
 MATCH (passage:Passage {id: $id})
 RETURN passage {.id, .video_id, .start, .end, .text} AS passage;

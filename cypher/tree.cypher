@@ -19,3 +19,13 @@ MATCH (node:L1|L2|L3 {original_id: $id})
 WHERE $video_ids IS NULL OR node.video_id IN $video_ids
 RETURN node.id AS id
 LIMIT 2;
+
+// name: frames_at
+// For each pair of a video and a time, the key of the frame then, or else of the event's nearest.
+UNWIND $moments AS moment
+RETURN head(COLLECT {
+  MATCH (:Video {id: moment[0]})-[:HAS_CHILD]->(scene WHERE scene.start <= moment[1] <= scene.end)
+  MATCH (scene)-[:HAS_CHILD]->(event WHERE event.start <= moment[1] <= event.end)-[:HAS_CHILD]->(frame)
+  RETURN frame.frame
+  ORDER BY frame.start <= moment[1] < frame.end DESC, abs(frame.timestamp - moment[1]) LIMIT 1
+}) AS key;

@@ -88,8 +88,9 @@ RETURN file.path AS path, file.size AS size, file.modified_ns AS modified_ns,
        video.id AS video_id;
 
 // name: files_of
-MATCH (:Video {id: $video_id})-[:STORED_AT]->(file)
-RETURN file.path AS path, file.size AS size, file.modified_ns AS modified_ns
+MATCH (video:Video {id: $video_id})-[:STORED_AT]->(file)
+RETURN file.path AS path, file.size AS size, file.modified_ns AS modified_ns,
+       coalesce(video.content_id, video.id) AS content_id
 ORDER BY path;
 
 // name: create

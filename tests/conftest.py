@@ -12,7 +12,7 @@ from vtgraph import Library
 from vtgraph.keeper.client import KeeperClient
 from vtgraph.keeper.control import stop_library
 from vtgraph.settings import Settings
-from vtgraph.store import jars
+from vtgraph.store import jars, queries
 from vtgraph.store.graph import Address, Graph
 
 settings.register_profile(
@@ -23,6 +23,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Each test empties the database, which would have Neo4j plan every query again and again.
+queries._DIALECT += "replan=skip "
 
 # The developer's own settings must not point a test at a real library.
 for variable in list(os.environ):
@@ -54,7 +57,12 @@ def no_logged_errors(caplog):
 
 
 @pytest.fixture(scope="session")
-def server(request, tmp_path_factory):
+def server_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="session")
+def server(request, server_folder):
     """One real Neo4j for the whole run."""
     if request.config.getoption("--neo4j") == "container":
         from testcontainers.neo4j import Neo4jContainer
@@ -62,10 +70,9 @@ def server(request, tmp_path_factory):
         with Neo4jContainer(f"neo4j:{jars.NEO4J_VERSION}") as container:
             yield Address(container.get_connection_url(), container.username, container.password)
         return
-    folder = tmp_path_factory.mktemp("server")
-    with closing(KeeperClient(folder, Settings(idle_seconds=5))) as keeper:
+    with closing(KeeperClient(server_folder, Settings(idle_seconds=5))) as keeper:
         yield keeper.database()
-    stop_library(folder)
+    stop_library(server_folder)
 
 
 @pytest.fixture(scope="session")

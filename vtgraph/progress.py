@@ -27,6 +27,28 @@ Stage = Literal[
     "backup",
     "restore",
 ]
+DOING: dict[Stage, str] = {
+    "download": "Downloading",
+    "start": "Starting",
+    "read": "Reading",
+    "wait": "Waiting for another process that is building",
+    "listen": "Listening to",
+    "speech": "Indexing the words of",
+    "scan": "Scanning",
+    "frames": "Reading the frames of",
+    "captions": "Captioning",
+    "cards": "Writing the Cards of",
+    "sounds": "Hearing the sounds of",
+    "entities": "Finding the entities of",
+    "embed": "Making the library's vectors again with",
+    "evaluate": "Running the queries of",
+    "check": "Checking",
+    "supplement": "Looking up facts for",
+    "import": "Importing",
+    "export": "Exporting",
+    "backup": "Backing up",
+    "restore": "Restoring",
+}
 
 
 @dataclass(frozen=True)

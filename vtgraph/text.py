@@ -10,7 +10,7 @@ from vtgraph.errors import UsageError
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 """Character ranges of Chinese and Japanese, for use inside a regular expression's brackets."""
 
-_WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}]+(?:['’.][^\W{UNSPACED}]+)*")
+WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}]+(?:['’.][^\W{UNSPACED}]+)*")
 _ASCII_WORD = re.compile(r"\w+(?:['.]\w+)*", re.ASCII)
 _UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _SPACE_AFTER_WIDE_MARK = re.compile("(?<=[，。！？、；：]) ")
@@ -57,7 +57,7 @@ def terms(text: str) -> list[str]:
     if text.isascii():  # three times as fast
         return _ASCII_WORD.findall(text.lower())
     found: list[str] = []
-    for word in _WORD.findall(text.lower()):
+    for word in WORD.findall(text.lower()):
         if len(word) > 2 and _UNSPACED_START.match(word):
             found.extend(word[i : i + 2] for i in range(len(word) - 1))
         else:
@@ -86,7 +86,7 @@ def word_count(text: str) -> float:
     """About how many English words say as much."""
     if text.isascii():
         return len(_ASCII_WORD.findall(text))
-    return sum(0.6 * len(w) if _UNSPACED_START.match(w) else 1 for w in _WORD.findall(text))
+    return sum(0.6 * len(w) if _UNSPACED_START.match(w) else 1 for w in WORD.findall(text))
 
 
 def token_count(text: str) -> int:

@@ -52,8 +52,7 @@ def frames_of(graph: Graph, store: FrameStore, span: Span, count: int, side: int
         stored = [frame for row in read_spans(graph, [span]) for frame in row["frames"]]
         for frame in _spread([frame for frame in stored if frame["frame"]], count):
             with suppress(OSError):
-                (image := store.read(frame["frame"])).thumbnail((side, side))
-                found.append(Still(frame["timestamp"], image))
+                found.append(Still(frame["timestamp"], store.read(frame["frame"], side)))
     if not found:
         raise NotFoundError("There is no picture in that span.")
     return found

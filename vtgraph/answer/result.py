@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from vtgraph import notebook
 from vtgraph.answer.lines import Line
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.usage import Usage
@@ -13,6 +14,8 @@ class Citation(Line):
     """A line of the evidence. The answer's text refers to it as [number]."""
 
     number: int
+    frame: str | None = None
+    """Where the JPEG of a frame of the span is."""
 
 
 class Step(Frozen):
@@ -47,3 +50,12 @@ class Answer(Frozen):
 
     def __str__(self) -> str:
         return self.text
+
+    def _repr_html_(self) -> str:
+        cited = (
+            notebook.moment(
+                notebook.place(f"[{c.number}] {c.video}", c.start, c.end), c.kind, c.text, c.frame
+            )
+            for c in self.citations
+        )
+        return notebook.page([notebook.paragraph(self.text), *cited])

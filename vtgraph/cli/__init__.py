@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from vtgraph.cli import ask, entities, evaluate, find, index, operate, transfer, upkeep, use
+from vtgraph.cli import ask, entities, evaluate, find, index, look, operate, transfer, upkeep, use
 from vtgraph.cli.output import warn
 from vtgraph.errors import UsageError, VtgraphError
 from vtgraph.version import __version__
@@ -20,7 +20,7 @@ app = typer.Typer(
 )
 _COMMANDS: list[Callable[..., None]] = [
     *(index.add, use.list_videos, use.show, index.tag, transfer.remove),
-    *(find.search, ask.ask, find.clip, ask.mcp),
+    *(find.search, ask.ask, find.clip, look.serve, look.browser, ask.mcp),
     *(upkeep.verify, upkeep.repair, upkeep.correct, upkeep.supplement, upkeep.notes),
     *(upkeep.withdraw, evaluate.evaluate, transfer.import_trees, transfer.export),
     *(use.demo, operate.doctor),

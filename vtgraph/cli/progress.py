@@ -9,30 +9,8 @@ from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, Tim
 from rich.progress import Progress as Bars
 
 from vtgraph.cli.output import printable, warn
-from vtgraph.progress import Progress, Stage
+from vtgraph.progress import DOING, Progress
 
-_DOING: dict[Stage, str] = {
-    "download": "Downloading",
-    "start": "Starting",
-    "read": "Reading",
-    "wait": "Waiting for another process that is building",
-    "listen": "Listening to",
-    "speech": "Indexing the words of",
-    "scan": "Scanning",
-    "frames": "Reading the frames of",
-    "captions": "Captioning",
-    "cards": "Writing the Cards of",
-    "sounds": "Hearing the sounds of",
-    "entities": "Finding the entities of",
-    "embed": "Making the library's vectors again with",
-    "evaluate": "Running the queries of",
-    "check": "Checking",
-    "supplement": "Looking up facts for",
-    "import": "Importing",
-    "export": "Exporting",
-    "backup": "Backing up",
-    "restore": "Restoring",
-}
 _QUIET_SECONDS = 10
 
 
@@ -62,7 +40,7 @@ class Display:
             self._bars.stop()
 
     def __call__(self, progress: Progress) -> None:
-        doing = printable(f"{_DOING[progress.stage]} {progress.name}")
+        doing = printable(f"{DOING[progress.stage]} {progress.name}")
         is_new, self._doing = doing != self._doing, doing
         if self._bars.disable:
             is_slow = progress.stage in ("download", "start")

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from vtgraph.errors import StoreError
 from vtgraph.keeper.wire import KeeperFiles, greet, receive, send, while_patient
 from vtgraph.settings import Settings
+from vtgraph.store.browser import ENTRANCE
 from vtgraph.store.graph import Graph, own_server
 from vtgraph.store.server import LocalServer
 
@@ -36,7 +37,7 @@ def library_status(library: Path, settings: Settings) -> ServerStatus:
     elif process := server.process():
         status.running, status.neo4j_pid = True, process.pid
         status.uri, status.password_file = server.address().uri, server.password_file
-        status.browser = f"http://127.0.0.1:{server.port('http')}/browser/"
+        status.browser = f"http://127.0.0.1:{server.port('http')}/{ENTRANCE}"
     return status
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import date
 from pathlib import Path
 from threading import Event
@@ -17,11 +17,13 @@ from vtgraph.models.shelf import Shelf
 from vtgraph.progress import ProgressCallback, Reporter
 from vtgraph.settings import Settings, library_folder
 from vtgraph.store import schema, videos
-from vtgraph.store.frames import FrameStore
+from vtgraph.store.frames import FrameStore, as_jpeg
 from vtgraph.store.graph import Graph, Row
-from vtgraph.store.nodes import own_id, read_node, read_tree
+from vtgraph.store.nodes import frames_at, own_id, read_node, read_tree
+from vtgraph.text import seconds
 from vtgraph.tree.ids import is_node_id
-from vtgraph.tree.nodes import Node, Note, Passage, Tree, Video
+from vtgraph.tree.nodes import Chapter, Node, Note, Passage, Tree, Video
+from vtgraph.tree.speech import Cue, passage_sentences
 
 if TYPE_CHECKING:
     from vtgraph.answer.tools import Tools
@@ -97,6 +99,27 @@ class Core:
 
     def tree(self, video: AnyPath) -> Tree:
         return read_tree(self._graph, self._frames, self.video(video))
+
+    def outline(self, video: AnyPath) -> list[Chapter]:
+        """Its scenes and events in time order. For a long video it is far quicker than `tree`."""
+        rows = self._graph.run("tools.outline", video_id=self._video_id(video), depth=2)
+        return [Chapter(**row) for row in rows]
+
+    def transcript(self, video: AnyPath) -> list[Cue]:
+        """What is said, a sentence at a time."""
+        rows = self._graph.run("speech.sentences", video_id=self._video_id(video))
+        return sorted({each for row in rows for each in passage_sentences(row)})
+
+    def file(self, video: AnyPath) -> Path | None:
+        """Its file, unless that has been moved or changed, or it was imported without one."""
+        return videos.intact_file(self._graph, videos.find_video(self._graph, video))
+
+    def picture(self, video: AnyPath, time: Time, side: int = 400) -> bytes | None:
+        """The stored frame for a time, as a JPEG of at most `side` pixels either way."""
+        (key,) = frames_at(self._graph, [(videos.find_video(self._graph, video), seconds(time))])
+        with suppress(OSError):
+            return as_jpeg(self._frames.read(key, side)) if key else None
+        return None
 
     def node(self, node_id: str, video: AnyPath | None = None) -> Node | Passage | Note:
         """A node with all that is below it, a passage or a Note.

@@ -12,9 +12,10 @@ from vtgraph.library.core import AnyPath, Day, Tags, Time, expanded, one_or_many
 from vtgraph.library.transfer import Transfer
 from vtgraph.library.upkeep import Upkeep
 from vtgraph.progress import ProgressCallback
-from vtgraph.search.hits import Hit, search
+from vtgraph.search.hits import Hit, Hits, search
 from vtgraph.search.request import AnyImage, Request, as_channels, as_image
 from vtgraph.store import videos
+from vtgraph.store.nodes import frames_at
 from vtgraph.text import seconds
 from vtgraph.tree.entities import Entity, EntityDetail, Relation
 from vtgraph.tree.nodes import Video
@@ -120,7 +121,7 @@ class Library(Upkeep, Transfer):
             level=level,
             entity_id=None if entity is None else reading.find_entity(self._graph, entity, ids),
         )
-        return search(self._graph, self._frames, self._vectors, request)
+        return Hits(search(self._graph, self._frames, self._vectors, request))
 
     def ask(
         self,
@@ -151,7 +152,13 @@ class Library(Upkeep, Transfer):
             keeps_notes=keep_notes,
             video_ids=None if ids is None else tuple(ids),
         )
-        return ask(tools, question, mode, options, after, on_text, on_step)
+        answer = ask(tools, question, mode, options, after, on_text, on_step)
+        keys = frames_at(self._graph, [(each.video_id, each.middle) for each in answer.citations])
+        citations = (
+            each.model_copy(update={"frame": key and self._frames.location(key)})
+            for each, key in zip(answer.citations, keys, strict=True)
+        )
+        return answer.model_copy(update={"citations": tuple(citations)})
 
     def entities(
         self,

@@ -17,19 +17,19 @@ from vtgraph.media.frames import Pixels, Sampling
 from vtgraph.media.pyav_scan import Converter
 from vtgraph.media.stills import Timed, frames_from
 
-_LONGEST_SIDE = 1920
 _RATE = 48_000
 _LONGEST_STILL = 0.5
 _BT601 = 6
 
 
-def cut(source: Path, start: float, end: float, target: Path) -> None:
+def cut(source: Path, start: float, end: float, target: Path, longest_side: int = 1920) -> None:
     with (
         reading(source) as for_picture,
         reading(source) as for_sound,
         av.open(f"file:{target}", "w", "mp4", container_options={"movflags": "+faststart"}) as out,
     ):
-        pictures, sounds = _pictures(for_picture, start, end), _sounds(for_sound, start, end)
+        pictures = _pictures(for_picture, start, end, longest_side)
+        sounds = _sounds(for_sound, start, end)
         tracks: list[Iterator[tuple[float, Any, Any]]] = []
         if first := next(pictures, None):
             options = {"preset": "veryfast", "crf": "20"}
@@ -50,12 +50,12 @@ def cut(source: Path, start: float, end: float, target: Path) -> None:
             out.mux(encoder.encode(None))
 
 
-def _pictures(container: InputContainer, start: float, end: float) -> Iterator[Timed]:
+def _pictures(container: InputContainer, start: float, end: float, side: int) -> Iterator[Timed]:
     """From the one on screen at the start. A still one is repeated, so that it lasts to the end."""
     if not (stream := picture_stream(container)):
         return
     stream.thread_type = "AUTO"
-    convert = Converter(stream, Sampling(max_side=_LONGEST_SIDE))
+    convert = Converter(stream, Sampling(max_side=side))
     shown, since = None, 0.0
     for time, frame in frames_from(container, stream, start):
         if time >= end and shown:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import groupby
 
+from vtgraph import notebook
 from vtgraph.errors import UsageError
 from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.models.roles import ModelName
@@ -17,7 +18,7 @@ from vtgraph.search.words import asks_for_an_account, best_lines
 from vtgraph.store import schema
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row, Transaction
-from vtgraph.text import join
+from vtgraph.text import join, shorten
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix
 
@@ -41,6 +42,16 @@ class Hit(Frozen):
     """Where the JPEG of a frame of the span is."""
     channels: tuple[Channel, ...]
     """The channels that matched, the strongest first."""
+
+    def _repr_html_(self) -> str:
+        title = notebook.place(self.video, self.start, self.end)
+        remark = ", ".join(self.channels) + "; weak" * self.weak
+        return notebook.page([notebook.moment(title, remark, shorten(self.text, 500), self.frame)])
+
+
+class Hits(list[Hit]):
+    def _repr_html_(self) -> str:
+        return "".join(hit._repr_html_() for hit in self) or "Nothing found."
 
 
 def search(graph: Graph, frames: FrameStore, embed: QueryVectors, request: Request) -> list[Hit]:

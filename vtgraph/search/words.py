@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
-from vtgraph.text import content_terms, stems, terms
+from vtgraph.text import WORD, content_terms, script, stems, terms, typed
 from vtgraph.tree.nodes import Matrix
 
 _MOST_TERMS = 256  # Lucene refuses more than 1,024 clauses
@@ -38,6 +38,20 @@ def best_lines(lines: Sequence[str], query: str) -> list[str]:
     wanted = set(keyword_terms(query))
     shared = {line: len(wanted.intersection(terms(line))) for line in lines}
     return sorted(filter(shared.get, lines), key=lambda line: -shared[line])
+
+
+def marked(text: str, query: str) -> list[tuple[str, bool]]:
+    """The text in pieces, each with whether it is one of the query's words."""
+    wanted, is_marked = set(stems(typed(query))), [False] * len(text)
+    for word in WORD.finditer(text):
+        is_unspaced = script(word[0]) == "CJK"
+        places = range(word.start(), max(word.end() - 1, word.start() + 1))
+        pairs = [(at, min(at + size, word.end())) for at in places for size in (1, 2)]
+        for start, end in pairs if is_unspaced else [word.span()]:
+            if wanted.intersection(stems(text[start:end])):
+                is_marked[start:end] = [True] * (end - start)
+    runs = groupby(zip(text, is_marked, strict=True), key=lambda pair: pair[1])
+    return [("".join(letter for letter, _ in run), mark) for mark, run in runs]
 
 
 def asks_for_an_account(query: str) -> bool:

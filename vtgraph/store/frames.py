@@ -98,8 +98,11 @@ class FrameStore:
         with self._open(key, "rb") as file:
             return bytes(file.read())
 
-    def read(self, key: str) -> Image.Image:
-        return Image.open(io.BytesIO(self.jpeg(key))).convert("RGB")
+    def read(self, key: str, side: int | None = None) -> Image.Image:
+        image = Image.open(io.BytesIO(self.jpeg(key)))
+        if side:
+            image.thumbnail((side, side))
+        return image.convert("RGB")
 
     def discard(self, keys: Iterable[str]) -> None:
         for key in keys:

@@ -32,6 +32,11 @@ def read_notes(graph: Graph, video_ids: Sequence[str] | None, id_: str | None = 
     return [Note(**{k: v for k, v in row["note"].items() if v is not None}) for row in rows]
 
 
+def frames_at(graph: Graph, moments: Sequence[tuple[str, float]]) -> list[str | None]:
+    """The keys of the frames at these videos' times."""
+    return [row["key"] for row in graph.run("tree.frames_at", moments=moments)] if moments else []
+
+
 def own_id(graph: Graph, name: str, video_ids: Sequence[str] | None = None) -> str:
     """The id of the imported node that was called `name`. Any other name comes back as it is."""
     if is_node_id(name) or len(name) > 1000:

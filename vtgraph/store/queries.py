@@ -8,17 +8,23 @@ _PACKAGE = Path(__file__).parents[1]
 # The two folders are inside the package in a wheel, and beside it in a checkout.
 _ROOT = _PACKAGE if (_PACKAGE / "cypher").is_dir() else _PACKAGE.parent
 _DIALECT = "CYPHER 25 "
+STYLE_SHEET = _ROOT / "cypher" / "browser.grass"
 
 
 @cache
 def queries() -> dict[str, str]:
     """By `file.name`, where a line `// name: ...` begins each query."""
-    found = {}
-    for file in (_ROOT / "cypher").glob("*.cypher"):
-        _, *parts = re.split(r"(?m)^// name: (\w+)$", file.read_text(encoding="utf-8"))
-        for name, text in zip(parts[::2], parts[1::2], strict=True):
-            found[f"{file.stem}.{name}"] = _DIALECT + text
-    return found
+    return {
+        f"{file.stem}.{name}": _DIALECT + text
+        for file in (_ROOT / "cypher").glob("*.cypher")
+        for name, text in as_written(file.stem).items()
+    }
+
+
+def as_written(file: str) -> dict[str, str]:
+    content = (_ROOT / "cypher" / f"{file}.cypher").read_text(encoding="utf-8")
+    _, *parts = re.split(r"(?m)^// name: (\w+)$", content)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 @cache

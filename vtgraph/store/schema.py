@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from vtgraph.errors import ModelError, StoreError
 from vtgraph.store.graph import Graph, Row
-from vtgraph.store.queries import migrations, queries
+from vtgraph.store.queries import as_written, migrations, queries
 from vtgraph.tree.nodes import Matrix
 
 OLDEST_NEO4J = (2026, 8)
@@ -79,7 +79,7 @@ def check_version(version: str) -> None:
 def stored_format(graph: Graph, *, restoring: bool = False) -> int:
     """0 for an empty database. Raises, having written nothing, for one that we cannot use."""
     # In the server's own dialect: an old one does not know ours.
-    (server,) = graph.run_text(queries()["schema.server_version"].removeprefix("CYPHER 25"))
+    (server,) = graph.run_text(as_written("schema")["server_version"])
     check_version(server["version"])
     (state,) = graph.run("schema.state", labels=LABELS)
     if state["format"] is None and state["labels_in_use"]:

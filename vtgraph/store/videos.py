@@ -1,12 +1,14 @@
 """Finding and listing the library's videos."""
 
 import difflib
+import hashlib
 import json
 import os
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -70,12 +72,22 @@ def file_stamp(path: Path) -> tuple[int, int]:
 
 
 def intact_file(graph: Graph, video_id: str) -> Path | None:
-    """A file that still holds the video, as far as its size and modification time tell."""
+    """A file that still holds the video. One that has only been copied over or touched does."""
     for file in graph.run("videos.files_of", video_id=video_id):
         with suppress(OSError):
-            if file_stamp(path := Path(file["path"])) == (file["size"], file["modified_ns"]):
+            size, modified_ns = file_stamp(path := Path(file["path"]))
+            if size == file["size"] and (
+                modified_ns == file["modified_ns"]
+                or _sha256(path, modified_ns).startswith(file["content_id"])
+            ):
                 return path
     return None
+
+
+@lru_cache(1000)
+def _sha256(path: Path, _modified_ns: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def filter_videos(

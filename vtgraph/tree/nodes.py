@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from vtgraph import notebook
 from vtgraph.errors import NotFoundError
+from vtgraph.text import shorten
 from vtgraph.tree.cards import CARD_TYPES, Frozen, L1Card, L2Card, L3Card
 from vtgraph.tree.layers import unsupported_claims
 from vtgraph.tree.plan import Plan
@@ -20,6 +22,8 @@ Kind = Literal["video", "audio", "subtitles", "text"]
 State = Literal["new", "speech", "frames", "complete"]
 """The last pass that is finished."""
 Matrix = NDArray[np.float32]
+_PICTURES = 200
+"""In a notebook, at most, which keeps a long video's tree to about a megabyte of them."""
 
 
 class Video(Frozen):
@@ -72,6 +76,16 @@ class Note(Span):
     questions: tuple[str, ...] = ()
     """Those for which a supplement was made."""
     model: str | None = None
+
+
+class Chapter(Frozen):
+    """A scene or an event, with no more of its Card than the summary."""
+
+    id: str
+    level: int
+    start: float
+    end: float
+    summary: str | None
 
 
 class TreeNode(Span):
@@ -166,6 +180,21 @@ class Tree:
             return node
         except LookupError:
             raise NotFoundError(f"{self.video.name} has no node {key!r}.") from None
+
+    def _repr_html_(self) -> str:
+        frames = [node for node in self if isinstance(node, L3Node)]
+        pictured = {frame.id for frame in frames[:: len(frames) // _PICTURES + 1]}
+
+        def shown(node: Node) -> str:
+            place = notebook.place("", node.start, node.end)
+            if isinstance(node, L3Node):
+                frame = node.frame if node.id in pictured else None
+                return notebook.moment(place, node.id, node.card.summary, frame, 120)
+            title = f"{place}  {shorten(node.card.summary, 200)}"
+            return notebook.folded(title, map(shown, node.children), is_open=len(self) < 40)
+
+        video = notebook.moment(self.video.name, self.video.id, self.video.overview, None)
+        return notebook.page([video, *map(shown, self.scenes)])
 
     def matrix(self, parent: Node | str | int | tuple[int, ...] | None = None) -> Matrix:
         """Unit-length Card vectors, a row for each child of `parent`, or for each scene."""

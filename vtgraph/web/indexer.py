@@ -1,0 +1,90 @@
+"""Files that come from the page: keeping them, and adding them one lot at a time."""
+
+import re
+import shutil
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from threading import Event
+from typing import Literal
+
+import anyio
+from pydantic import BaseModel
+
+from vtgraph.build.job import explained
+from vtgraph.errors import NotFoundError, UsageError, VtgraphError
+from vtgraph.exchange.targets import appearing_whole
+from vtgraph.library import Library
+from vtgraph.media.sources import MEDIA_SUFFIXES, SUBTITLE_SUFFIXES
+from vtgraph.progress import DOING, Progress
+from vtgraph.store.private import private_folder
+
+_NOT_IN_A_NAME = re.compile(r'[\0-\x1f/\\:*?"<>|]')
+_LONGEST_NAME = 200
+_SPARE_BYTES = 10**9
+
+
+class Addition(BaseModel):
+    names: list[str]
+    state: Literal["waiting", "working", "done", "failed"] = "waiting"
+    doing: str = ""
+    share: float | None = None
+    """Of what it is doing now."""
+    messages: list[str] = []
+
+
+class Indexer:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._uploads = library.folder / "uploads"
+        self._worker, self._cancel = ThreadPoolExecutor(1), Event()
+        self.additions: list[Addition] = []
+
+    async def receive(self, lot: str, name: str, size: int, chunks: AsyncIterator[bytes]) -> None:
+        """A browser gives a file's content and not its path, so the library keeps a copy."""
+        given = Path(_NOT_IN_A_NAME.sub("_", name).lstrip(". "))
+        if given.suffix.lower() not in MEDIA_SUFFIXES | SUBTITLE_SUFFIXES:
+            raise UsageError(f"{name} is not a video, audio or subtitle file.")
+        if size + _SPARE_BYTES > shutil.disk_usage(private_folder(self._uploads)).free:
+            raise UsageError(f"The disk has no room for a copy of {name}. Use `vtgraph add`.")
+        stem = given.stem.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
+        if (target := private_folder(self._uploads / lot) / (stem + given.suffix)).exists():
+            raise UsageError(f"{name} has been sent already.")
+        with appearing_whole(target) as part:
+            async with await anyio.open_file(part, "wb") as file:
+                async for chunk in chunks:
+                    await file.write(chunk)
+
+    def add_lot(self, lot: str) -> Addition:
+        if not (files := sorted((self._uploads / lot).glob("[!.]*"))):
+            raise NotFoundError("No file has been sent.")
+        return self.add(files)
+
+    def add(self, files: list[Path]) -> Addition:
+        self.additions.append(addition := Addition(names=[file.name for file in files]))
+        self._worker.submit(self._add, addition, files)
+        return addition
+
+    def close(self) -> None:
+        self._cancel.set()
+        self._worker.shutdown(cancel_futures=True)
+
+    def _add(self, addition: Addition, files: list[Path]) -> None:
+        def follow(progress: Progress) -> None:
+            addition.doing = f"{DOING[progress.stage]} {progress.name}"
+            addition.share = progress.done / progress.total if progress.total else None
+
+        addition.state, has_failed = "working", True
+        try:
+            results = self._library.add(files, progress=follow, cancel=self._cancel)
+            for result in results:
+                paused = "It stopped before the budget." if result.state == "paused" else None
+                said = filter(None, (result.error, paused, *result.notes))
+                addition.messages += [f"{result.path.name}: {text}" for text in said]
+                if result.error and not result.id and result.path.is_relative_to(self._uploads):
+                    result.path.unlink(missing_ok=True)  # our own copy of what is no video
+            has_failed = any(result.error for result in results)
+        except (VtgraphError, OSError) as error:
+            addition.messages.append(explained(error))
+        finally:
+            addition.state = "failed" if has_failed else "done"

@@ -1,0 +1,118 @@
+"""The web application of one library, on a loopback socket."""
+
+import mimetypes
+import secrets
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from threading import Thread
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
+
+from vtgraph.build.job import explained
+from vtgraph.errors import AmbiguousNameError, MediaError, NotFoundError, UsageError, VtgraphError
+from vtgraph.library import Library
+from vtgraph.version import __version__
+from vtgraph.web import api
+from vtgraph.web.guard import Guard
+from vtgraph.web.indexer import Indexer
+from vtgraph.web.previews import Previews
+
+USUAL_PORT = 8765
+_STATUS: dict[type[Exception], int] = {
+    NotFoundError: 404,
+    AmbiguousNameError: 409,
+    UsageError: 400,
+    MediaError: 422,
+    ClientDisconnect: 400,
+    VtgraphError: 503,
+    OSError: 503,
+}
+
+
+def make_app(library: Library, token: str) -> FastAPI:
+    indexer, previews = Indexer(library), Previews()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        Thread(target=_warm_up, args=[library], daemon=True).start()
+        try:
+            yield
+        finally:
+            indexer.close()
+            previews.close()
+
+    # FastAPI's own documentation pages load scripts from the internet.
+    app = FastAPI(
+        title="vtgraph",
+        version=__version__,
+        lifespan=lifespan,
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+    )
+    described = [Depends(HTTPBearer(auto_error=False))]  # the guard is what checks it
+    for router in (
+        api.finding(library),
+        api.reading(library, previews),
+        api.adding(library, indexer),
+    ):
+        app.include_router(router, prefix="/api", dependencies=described)
+    for kind in (*_STATUS, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    app.add_middleware(Guard, token=token)
+    return app
+
+
+class Server(uvicorn.Server):
+    def __init__(self, library: Library, port: int | None = None) -> None:
+        self._socket, self.token = _listening(port), secrets.token_urlsafe(24)
+        self.origin = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
+        # After the #, the token is not part of any request.
+        self.link = f"{self.origin}/#token={self.token}"
+        config = uvicorn.Config(
+            make_app(library, self.token),
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=1,
+        )
+        super().__init__(config)
+
+    def serve_forever(self) -> None:
+        self.run([self._socket])
+
+
+def _listening(port: int | None) -> socket.socket:
+    """The usual port if it is free, so that links to moments outlive a restart."""
+    try:
+        listener = socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is not None:
+            raise UsageError(f"Port {port} is taken or not allowed. Leave --port out.") from error
+        return _listening(0)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _warm_up(library: Library) -> None:
+    with suppress(VtgraphError):  # the first search reports it
+        library.search("warm", 1)
+
+
+def _explain(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        return JSONResponse({"detail": f"{problem['loc'][-1]}: {problem['msg']}."}, 422)
+    status = next(status for kind, status in _STATUS.items() if isinstance(error, kind))
+    return JSONResponse({"detail": explained(error).encode(errors="replace").decode()}, status)

@@ -1,0 +1,108 @@
+// A conversation: answers as they are written, with citations that play.
+
+import { get, stream } from "./api.js";
+import { failure, fill, h, loading, shorten, span } from "./dom.js";
+import { Stage, thumbnail } from "./moments.js";
+
+const MODES = { fast: "Fast", thorough: "Thorough", agent: "Agent" };
+let turns = [];
+let changed = () => {};
+
+export async function ask({ signal }) {
+  const { answer_model: model } = await get("/models", {}, signal);
+  const stage = new Stage(signal);
+  const conversation = h("div.conversation");
+  const question = h("input", { "aria-label": "Question", autocomplete: "off", maxlength: 5000 });
+  const modes = Object.entries(MODES).map(([value, name]) => h("option", { value }, name));
+  const mode = h("select", { "aria-label": "Mode", hidden: !model }, modes);
+  const send = h("button.primary", {}, "Ask");
+  const anew = h("button.quiet", { onclick: () => ((turns = []), drawAll(), question.focus()) }, "Start anew");
+  const elements = new Map();
+
+  function draw(turn) {
+    if (!elements.has(turn)) elements.set(turn, conversation.appendChild(h("article.turn")));
+    elements.get(turn).ariaBusy = isOpen(turn);
+    fill(elements.get(turn), h("h2", {}, turn.question), reply(stage, turn));
+    update();
+  }
+
+  function update() {
+    send.disabled = turns.some(isOpen);
+    anew.hidden = !turns.length;
+    question.placeholder = turns.length ? "Ask a follow-up" : "Ask about your videos";
+  }
+
+  function drawAll() {
+    elements.clear();
+    fill(conversation);
+    turns.forEach(draw);
+    update();
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    if (!question.value.trim() || send.disabled) return;
+    const turn = { question: question.value.trim(), text: "" };
+    question.value = "";
+    answer(turn, mode.value);
+    elements.get(turn).scrollIntoView({ block: "start" });
+  }
+
+  changed = (turn) => turns.includes(turn) && draw(turn);
+  drawAll();
+  const how = model
+    ? `${model} answers, and every citation is checked against the videos.`
+    : "Answers quote the videos. For written ones, start vtgraph serve with --llm.";
+  const content = stage.beside(
+    h("div.row.heading", {}, h("div.grow", {}, h("h1", {}, "Ask"), h("p.muted", {}, how)), anew),
+    conversation,
+    h("form.asking", { onsubmit }, question, mode, send),
+  );
+  conversation.ariaLive = "polite";
+  return { title: "Ask", content, shown: () => question.focus() };
+}
+
+const isOpen = (turn) => !turn.answer && !turn.error;
+
+async function answer(turn, mode) {
+  const after = turns.findLast((each) => each.answer)?.answer;
+  turns.push(turn);
+  changed(turn);
+  try {
+    for await (const { text, step, answer, error } of stream("/ask", { question: turn.question, mode, after })) {
+      if (!turns.includes(turn)) return;
+      Object.assign(turn, { text: turn.text + (text ?? ""), step: step ?? turn.step, answer, error });
+      changed(turn);
+    }
+    if (isOpen(turn)) turn.error = "The answer was cut off.";
+  } catch (error) {
+    turn.error = error.message;
+  }
+  changed(turn);
+}
+
+function reply(stage, { text, step, answer, error }) {
+  if (error) return failure({ message: error });
+  if (!answer) return text ? h("p.answer", {}, text) : loading(step ? `Working: ${step.action}` : "Looking");
+  const cited = (number) => answer.citations.find((citation) => citation.number === +number);
+  const pieces = answer.text.split(/\[(\d+)\]/).map((piece, place) => {
+    if (place % 2 === 0) return piece;
+    return cited(piece) ? stage.link("a.citation", cited(piece), piece) : `[${piece}]`;
+  });
+  const doubts = [
+    answer.truncated && "The answer was cut off.",
+    answer.rejected.length && "Citations that failed the check were left out.",
+    answer.found && !answer.citations.length && "No citation supports this answer.",
+  ];
+  return [
+    h("p.answer", {}, pieces),
+    doubts.map((doubt) => doubt && h("p.muted", {}, doubt)),
+    h("ol.moments.small", {}, answer.citations.map((citation) => h("li", {}, source(stage, citation)))),
+  ];
+}
+
+function source(stage, citation) {
+  const { video_id, start, end, number, video, kind, text } = citation;
+  const about = h("span.about", {}, h("strong.name", {}, `${number}. ${video}`), h("span.words", {}, h("span.muted", {}, `${kind}: `), shorten(text, 300)));
+  return stage.link("a.moment", citation, thumbnail(video_id, (start + end) / 2, span(citation)), about);
+}
