@@ -3,10 +3,13 @@
 python -m scripts.benchmark_import FOLDER [VIDEOS]
 """
 
+import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from threading import Event, Thread
 from typing import Any
 
@@ -22,8 +25,12 @@ from vtgraph.keeper.client import KeeperClient
 from vtgraph.keeper.control import stop_library
 
 _BASELINE_VIDEOS = 8
-_MERGE = """MATCH (parent:{parent} {{id: $parent}}) MERGE (node:{label} {{id: $row.id}})
-SET node += $row MERGE (parent)-[:{link}]->(node)"""
+_NODE = """MATCH (parent:{parent} {{id: $parent}}) MERGE (node:L{level} {{id: $row.id}})
+SET node += $row MERGE (parent)-[:HAS_CHILD]->(node)
+WITH node MATCH (before:L{level} {{id: $before}}) MERGE (before)-[:NEXT]->(node)"""
+_PASSAGE = """MATCH (video:Video {id: $row.video_id}) MERGE (node:Passage {id: $row.id})
+SET node += $row MERGE (video)-[:SAYS]->(node)
+WITH node MATCH (event:L2) WHERE event.id IN $events MERGE (node)-[:DURING]->(event)"""
 
 
 def timed(name: str, work: Callable[[], Any]) -> tuple[float, Any]:
@@ -41,56 +48,60 @@ def timed(name: str, work: Callable[[], Any]) -> tuple[float, Any]:
     return seconds, result
 
 
-def one_merge_per_node(library: Library, store: Path, videos: int) -> float:
-    """Seconds for a video: its nodes and passages, with the same indexes, each in a transaction.
-
-    Reading files, copying frames, NEXT and DURING are left out, all of which the import does.
-    """
+def one_merge_per_node(library: Library, store: Path) -> float:
+    """The median seconds for a video: the same graph and indexes, a transaction for each node."""
     address, times = KeeperClient(library.folder, library.settings).database(), []
     with opened(store) as bundle, address.driver() as driver, driver.session() as session:
         parcels = Parcels(bundle, None, None)
-        for parcel in map(parcels.read, parcels.tree_files()[:videos]):
-            id_, nodes = parcel.video_id, {each.node.id: each.node for each in parcel.nodes}
-            rows = node_rows(
-                id_,
-                parcel.tree,
-                parcel.nodes,
-                transcripts.shares(list(nodes.values()), parcel.cues),
-            )
-            said = transcripts.passage_rows(id_, parcel.duration, parcel.cues)
+        for file in parcels.tree_files()[:_BASELINE_VIDEOS]:
+            started, parcel = time.perf_counter(), parcels.read(file)
+            id_, nodes = parcel.video_id, [each.node for each in parcel.nodes]
+            parents = {node.id: node.parent_id for node in nodes}
+            rows = node_rows(id_, parcel.tree, parcel.nodes, transcripts.shares(nodes, parcel.cues))
             session.run("CREATE (:Video {id: $id})", id=id_).consume()
-            started = time.perf_counter()
             for level, parent in ((1, "Video"), (2, "L1"), (3, "L2")):
-                query = _MERGE.format(parent=parent, label=f"L{level}", link="HAS_CHILD")
+                query, before = _NODE.format(parent=parent, level=level), None
                 for row in rows[level]:
-                    session.run(query, parent=nodes[row["id"]].parent_id, row=row).consume()
-            query = _MERGE.format(parent="Video", label="Passage", link="SAYS")
+                    session.run(query, parent=parents[row["id"]], row=row, before=before).consume()
+                    before = row["id"]
+            said = transcripts.passage_rows(id_, parcel.duration, parcel.cues)
+            links = transcripts.link_passages(nodes, said)[1]["links"]
             for row in said:
-                session.run(query, parent=id_, row=row | {"video_id": id_}).consume()
+                events = [event for passage, event in links if passage == row["id"]]
+                session.run(_PASSAGE, row=row | {"video_id": id_}, events=events).consume()
             times.append(time.perf_counter() - started)
-    return sorted(times)[len(times) // 2]
+    return median(times)
+
+
+@contextmanager
+def running(folder: Path) -> Iterator[Library]:
+    with Library.open(folder) as library:
+        yield library
+    stop_library(folder)
 
 
 def main(folder: Path, videos: int) -> None:
-    if not (store := folder / f"store-{videos}").exists():
+    store, bare = folder / f"store-{videos}", folder / f"store-{videos}-without-frames"
+    if not store.exists():
         write_store(store, videos)
+    if not bare.exists():
+        shutil.copytree(store, bare, ignore=shutil.ignore_patterns("frames"))
     run = folder / f"run-{time.time_ns()}"
-    with Library.open(run / "baseline") as library:
-        each = one_merge_per_node(library, store, _BASELINE_VIDEOS)
-    stop_library(run / "baseline")
-    print(f"one MERGE per node: {each:.2f} s a video, so {each * videos:.0f} s")
-
-    with Library.open(run / "library") as library:
-        seconds, report = timed("import", lambda: library.import_trees(store, vectors=False))
-        nodes = sum(video.nodes for video in report.videos)
-        print(
-            f"  {nodes:,} nodes, accepted: {report.accepted}, {each * videos / seconds:.1f} times"
+    with running(run / "baseline") as library:
+        baseline = one_merge_per_node(library, bare) * videos
+    print(f"one MERGE per node, without frames: {baseline:.0f} s, from {_BASELINE_VIDEOS} videos")
+    with running(run / "bare") as library:
+        seconds, _ = timed(
+            "import, without frames", lambda: library.import_trees(bare, vectors=False)
         )
-        timed("import again", lambda: library.import_trees(store, vectors=False))
+        print(f"  {baseline / seconds:.1f} times as fast")
+    with running(run / "library") as library:
+        seconds, report = timed("import", lambda: library.import_trees(store, vectors=False))
+        print(f"  {baseline / seconds:.1f} times as fast; accepted: {report.accepted}")
         print(" ", timed("verify", library.verify)[1].fields)
         print(f"  {len(timed('detect', library.issues)[1]):,} issues")
+        timed("import again", lambda: library.import_trees(store, vectors=False))
         timed("backup", lambda: library.backup(run / "backup.zip"))
-    stop_library(run / "library")
     timed("restore", lambda: Library.restore(run / "backup.zip", run / "restored"))
     stop_library(run / "restored")
 

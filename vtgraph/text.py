@@ -147,10 +147,14 @@ def is_degenerate(text: str) -> bool:
         return True
     # A model that starts to loop does so until it runs out of tokens.
     tail = text.rstrip(" .。…")[-_LOOP_CHARACTERS:]
-    return len(tail) >= 16 and any(
-        0 < (period := part.find(part[: len(part) // 2], 1)) <= len(part) // 5
-        and part[period:] == part[:-period]
-        for part in (tail, tail[-60:], tail[-20:])
+    return (
+        len(tail) >= 16
+        and tail.count(tail[-3:]) > 3
+        and any(
+            0 < (period := part.find(part[: len(part) // 2], 1)) <= len(part) // 5
+            and part[period:] == part[:-period]
+            for part in (tail, tail[-60:], tail[-20:])
+        )
     )
 
 

@@ -35,9 +35,9 @@ def test_browser_signs_in_and_draws_a_tree(library, talk, server, server_folder,
 def test_every_example_finds_something_and_the_docs_describe_the_graph(
     library, talk, transcript, hosted, tmp_path, graph
 ):
-    said = "Penguins met the World Health Organization near Big Sur."
+    said = "Penguins met the National Science Foundation near Big Sur."
     library.add([talk, transcript("a.srt", said, "Volcanoes and penguins.")], **hosted)
-    library.add(transcript("b.srt", said + " The WHO said so."))
+    library.add(transcript("b.srt", said + " Then NSF said so."))
     write_store(tmp_path / "store", 1, (2, 3, 3))
     library.import_trees(tmp_path / "store")
     library.verify()

@@ -2,18 +2,19 @@
 
 import base64
 import hashlib
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PureWindowsPath
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
-from pydantic_core import to_json
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from vtgraph.errors import MediaError
 from vtgraph.exchange.incoming import Branch, Incoming, OriginalId, Seconds, card_fields
 from vtgraph.store.graph import Row
+from vtgraph.text import typed
 from vtgraph.tree.cards import CARD_TYPES
 from vtgraph.tree.nodes import L1Node, L3Node, Matrix, Node, Tree
 
@@ -41,11 +42,15 @@ class _Entry(BaseModel):
         return summary if self.card is None else self.card
 
 
+def _keyword(value: object) -> str:
+    return typed(str(value)).lower()
+
+
 class _Metadata(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     source_path: str | None = None
-    modality: Literal["video", "text"] = "video"
+    modality: Annotated[Literal["video", "text"], BeforeValidator(_keyword)] = "video"
 
 
 class _Document(BaseModel):
@@ -62,13 +67,8 @@ def read(data: Row, file_name: str) -> Incoming:
             raise MediaError(f"the id {id_} is used {uses} times")
     source = document.metadata.source_path or ""
     # Its file's name is no identity: trees of two videos are often both called tree.json.
-    content = to_json(
-        [
-            source,
-            document.metadata.modality,
-            [(b.original_id, b.card, b.span, b.timestamp) for b in branches],
-        ]
-    )
+    nodes = [(b.original_id, b.card, b.span, b.timestamp) for b in branches]
+    content = json.dumps([source, document.metadata.modality, nodes], sort_keys=True).encode()
     return Incoming(
         "treeindex",
         name=PureWindowsPath(source).name or file_name,

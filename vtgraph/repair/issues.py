@@ -72,7 +72,7 @@ def _read(graph: Graph, video: Row) -> tuple[list[Any], list[Any]]:
 
 
 def _unsound(frames: FrameStore, video_id: str, nodes: Sequence[list[Any]]) -> Iterator[list[Any]]:
-    whole = frames.whole(video_id, (node[-1] for node in nodes))
+    whole = frames.whole(video_id, (node[-1] for node in nodes if node[-1]))
     for *place, summary, copy, frame in nodes:
         for text in filter(None, (summary, copy)):
             # People do repeat themselves, and a local Card quotes them.

@@ -63,13 +63,14 @@ class FrameStore:
 
     def whole(self, video_id: str, keys: Iterable[str]) -> set[str]:
         """Those that are there and not cut short. An object store has no half files."""
-        there = self.keys(video_id).intersection(keys)
-        return there if self._is_url else set(filter(self._ends_well, there))
+        if self._is_url:
+            return self.keys(video_id).intersection(keys)
+        return set(filter(self._ends_well, keys))
 
     def _ends_well(self, key: str) -> bool:
         with suppress(OSError), self._open(key, "rb") as file:
             file.seek(-len(_JPEG_END), io.SEEK_END)
-            return bool(file.read() == _JPEG_END)
+            return bool(file.read(len(_JPEG_END)) == _JPEG_END)
         return False
 
     def _open(self, key: str, mode: str) -> Any:
