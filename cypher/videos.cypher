@@ -83,9 +83,22 @@ MATCH (video:Video)
 RETURN DISTINCT video.name AS name;
 
 // name: files
-MATCH (video:Video)-[:STORED_AT]->(file:SourceFile)
-RETURN file.path AS path, file.size AS size, file.modified_ns AS modified_ns,
-       video.id AS video_id;
+MATCH (file:SourceFile)
+RETURN file.path AS path;
+
+// name: file
+MATCH (video)-[:STORED_AT]->(file:SourceFile {path: $path})
+RETURN file.size AS size, file.modified_ns AS modified_ns, video.id AS video_id;
+
+// name: guess
+// Without hashing it: the video of a file, wherever that has moved, or an imported one of its name.
+CALL () {
+  MATCH (video)-[:STORED_AT]->(:SourceFile {modified_ns: $modified_ns, size: $size}) RETURN video
+  UNION
+  MATCH (video:Video) WHERE video.original_name IN $names AND video.content_id IS NULL RETURN video
+}
+RETURN video.id AS id
+LIMIT 1;
 
 // name: files_of
 MATCH (video:Video {id: $video_id})-[:STORED_AT]->(file)

@@ -72,6 +72,7 @@ class Settings(BaseSettings):
     maven_mirror: str | None = None
     idle_seconds: float = Field(900, ge=1)
     frames_url: str | None = None
+    cluster: str | None = None
 
     text_model: str | None = None
     image_model: str | None = None

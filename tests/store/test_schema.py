@@ -75,7 +75,7 @@ def test_a_closed_library_says_so(library):
 def test_every_query_that_the_code_names_exists():
     source = "".join(path.read_text() for path in Path(vtgraph.__file__).parent.rglob("[!_]*.py"))
     files = "|".join({name.partition(".")[0] for name in queries()})
-    named = set(re.findall(rf'"((?:{files})\.\w+)"', source)) - {"schema.lock", "names.lock"}
+    named = set(re.findall(rf'"((?:{files})\.\w+)"', source))
     assert len(named) > 30
     assert named <= queries().keys()
 

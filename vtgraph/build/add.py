@@ -8,7 +8,7 @@ from typing import get_args
 from vtgraph.build import frames, knowledge, sounds, speech
 from vtgraph.build.captions import Captions
 from vtgraph.build.crew import Crew
-from vtgraph.build.intake import known_files, take_in
+from vtgraph.build.intake import KnownFiles, take_in
 from vtgraph.build.job import (
     FILE_ERRORS,
     AddResult,
@@ -32,9 +32,9 @@ from vtgraph.tree.nodes import Video
 def add(
     shop: Workshop, paths: Sequence[Path], tags: list[str], recorded: date | None
 ) -> list[AddResult]:
-    known = known_files(shop.graph)
+    known = KnownFiles(shop.graph)
     sources = find_sources(paths, known)
-    _check_request(shop, sources)
+    check_request(shop, sources)
     crew = Crew(shop)
     passes: list[Pass] = [speech, frames, Captions(crew)]
     passes = passes[: get_args(Until).index(shop.request.until) + 1]
@@ -75,7 +75,7 @@ def _change_embedders(shop: Workshop, jobs: Iterable[Job]) -> None:
                 job.changed = True
 
 
-def _check_request(shop: Workshop, sources: Sequence[Source]) -> None:
+def check_request(shop: Workshop, sources: Sequence[Source]) -> None:
     if shop.request.until not in get_args(Until):
         raise UsageError(f"`until` must be one of {', '.join(get_args(Until))}.")
     if shop.request.attach_to and (len(sources) != 1 or sources[0].is_subtitles):

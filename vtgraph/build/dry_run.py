@@ -9,7 +9,7 @@ from PIL import Image
 
 from vtgraph.build import planning, prompts, speech
 from vtgraph.build.batches import frame_batches, representatives
-from vtgraph.build.intake import describe, identify, known_files, known_id
+from vtgraph.build.intake import KnownFiles, describe, identify
 from vtgraph.build.job import FILE_ERRORS, Job, explained
 from vtgraph.build.spaces import chosen_model
 from vtgraph.build.transcripts import stored_cues
@@ -23,7 +23,6 @@ from vtgraph.media.subtitles import embedded_cues, read_subtitles
 from vtgraph.models.endpoints import Role, prices
 from vtgraph.models.meter import priced
 from vtgraph.models.roles import image_tokens
-from vtgraph.store.graph import Row
 from vtgraph.store.videos import file_stamp, video_rows
 from vtgraph.text import token_count
 from vtgraph.tree.cards import Card, Frozen, L1Card, L2Card
@@ -47,7 +46,7 @@ class Estimate(Frozen):
 
 
 def estimate(shop: Workshop, paths: Sequence[Path]) -> list[Estimate]:
-    known = known_files(shop.graph)
+    known = KnownFiles(shop.graph)
     counted: set[str] = set()
     estimates = []
     for source in find_sources(paths, known):
@@ -66,10 +65,10 @@ def estimate(shop: Workshop, paths: Sequence[Path]) -> list[Estimate]:
     return estimates
 
 
-def _job(shop: Workshop, source: Source, known: dict[str, Row]) -> Job:
+def _job(shop: Workshop, source: Source, known: KnownFiles) -> Job:
     video = describe(source, shop.settings.encoding)
     stamp = file_stamp(source.path)
-    if not (video_id := known_id(source.path, stamp, known)):
+    if not (video_id := known.video_at(source.path, stamp)):
         content_id = digest([source.path])[:VIDEO_ID_LENGTH]
         video_id = identify(shop, source, content_id, video["duration"]).video_id
     for stored in video_rows(shop.graph, [video_id]):

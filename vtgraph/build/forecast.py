@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from vtgraph.build.intake import describe, known_files
+from vtgraph.build.intake import KnownFiles, describe
 from vtgraph.build.job import AddRequest
 from vtgraph.build.spaces import chosen_model
 from vtgraph.errors import MediaError
-from vtgraph.media.sources import Source, find_sources
+from vtgraph.media.sources import Source, check_name, find_sources
 from vtgraph.models import hub
 from vtgraph.models.roles import Models
 from vtgraph.settings import Settings
@@ -40,10 +40,6 @@ def forecast(
     paths: Sequence[Path], settings: Settings, request: AddRequest, graph: Graph | None
 ) -> Forecast:
     """With no graph, the forecast is for an empty library."""
-    known = known_files(graph) if graph else {}
-    ids = {(file["size"], file["modified_ns"]): file["video_id"] for file in known.values()}
-    stored = {row["id"]: row for row in video_rows(graph, None)} if graph else {}
-    waiting = {row["name"]: row for row in stored.values() if "imported" in row}
     text = chosen_model("text", settings, Models(), graph)
     image = chosen_model("image", settings, Models(), graph)
     models = {
@@ -55,11 +51,11 @@ def forecast(
     }
 
     work: list[tuple[float, dict[str, float]]] = []
-    for source in find_sources(paths, known):
+    for source in find_sources(paths, KnownFiles(graph) if graph else ()):
         with suppress(MediaError, OSError):  # `add` will say what is wrong with it
-            fileless = (waiting[n] for n in other_names(source.path.name) if n in waiting)
-            video = stored.get(ids.get(file_stamp(source.path), request.attach_to or ""))
-            video = video or next(fileless, None) or describe(source, settings.encoding)
+            video = (graph and _stored(graph, source, request)) or describe(
+                source, settings.encoding
+            )
             if costs := _costs(source, video, settings, request):
                 work.append((video["duration"], costs))
 
@@ -75,6 +71,15 @@ def forecast(
         work_seconds=compute + _LOAD_MODEL * len(needed),
         downloads=downloads,
     )
+
+
+def _stored(graph: Graph, source: Source, request: AddRequest) -> Row | None:
+    check_name(source.path)
+    size, modified_ns = file_stamp(source.path)
+    names = sorted(other_names(source.path.name))
+    found = graph.run("videos.guess", size=size, modified_ns=modified_ns, names=names)
+    ids = [request.attach_to] if request.attach_to else [row["id"] for row in found]
+    return next(iter(video_rows(graph, ids)), None)
 
 
 def _costs(source: Source, video: Row, settings: Settings, request: AddRequest) -> dict[str, float]:

@@ -1,7 +1,6 @@
 """From a file to its Video node. A video's identity is its content, wherever the file is."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,8 +19,24 @@ _LENGTHS_DIFFER = 5
 """Seconds, at most, between two tools' ideas of one video's length."""
 
 
-def known_files(graph: Graph) -> dict[str, Row]:
-    return {row["path"]: row for row in graph.run("videos.files")}
+class KnownFiles:
+    """The files that the library has, looked up one at a time, however many that is."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def __contains__(self, path: object) -> bool:
+        return self._get(Path(str(path))) is not None
+
+    def video_at(self, path: Path, stamp: tuple[int, int] | None = None) -> str | None:
+        """With a stamp, only if the file has not changed since it was hashed."""
+        file = self._get(path)
+        is_same = file and stamp in (None, (file["size"], file["modified_ns"]))
+        return file["video_id"] if file and is_same else None
+
+    def _get(self, path: Path) -> Row | None:
+        text = str(path).encode(errors="replace").decode()
+        return next(iter(self._graph.run("videos.file", path=text)), None)
 
 
 def describe(source: Source, encoding: str | None) -> dict[str, Any]:
@@ -37,12 +52,6 @@ def describe(source: Source, encoding: str | None) -> dict[str, Any]:
     media = probe(source.path)
     kind = "video" if media.has_picture else "audio"
     return {"kind": kind, "duration": media.duration, "has_audio": media.has_audio}
-
-
-def known_id(path: Path, stamp: tuple[int, int], known: Mapping[str, Row]) -> str | None:
-    """The id of a file that has not changed since it was hashed."""
-    file = known.get(str(path))
-    return file["video_id"] if file and (file["size"], file["modified_ns"]) == stamp else None
 
 
 class Identity(NamedTuple):
@@ -83,24 +92,24 @@ def identify(shop: Workshop, source: Source, content_id: str, duration: float) -
     )
 
 
-def take_in(shop: Workshop, source: Source, known: Mapping[str, Row]) -> Job:
+def take_in(shop: Workshop, source: Source, known: KnownFiles) -> Job:
     if source.problem:
         raise MediaError(source.problem)
     check_name(path := source.path)
     size, modified_ns = stamp = file_stamp(path)
-    if (video_id := known_id(path, stamp, known)) and shop.request.attach_to in (None, video_id):
+    if (video_id := known.video_at(path, stamp)) and shop.request.attach_to in (None, video_id):
         return Job(source, video_id, stamp)
 
-    before = known.get(str(path))
+    before = known.video_at(path)
     properties = describe(source, shop.settings.encoding)
     sha256 = digest([path], lambda done: shop.report("read", path.name, done, size))
     content_id = sha256[:VIDEO_ID_LENGTH]
     video_id, attaches, doubt = identify(shop, source, content_id, properties["duration"])
     job = Job(source, video_id, stamp, changed=attaches, notes=[doubt] if doubt else [])
     job.check_unchanged()
-    own = [row["path"] for row in known.values() if row["video_id"] == job.video_id]
+    own = [row["path"] for row in shop.graph.run("videos.files_of", video_id=video_id)]
     gone = [other for other in own if not os.path.exists(other)]  # noqa: PTH110 - never raises
-    replaced = [str(path)] if before and before["video_id"] != job.video_id else []
+    replaced = [str(path)] if before not in (None, video_id) else []
 
     def record(transaction: Transaction) -> list[Row]:
         job.is_new = not transaction.run("videos.find", text=job.video_id, path=None)

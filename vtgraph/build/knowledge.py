@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from filelock import FileLock
-
 from vtgraph.build.job import Job
 from vtgraph.build.transcripts import stored_cues
 from vtgraph.build.workshop import Workshop
@@ -25,7 +23,8 @@ def run(shop: Workshop, job: Job, lease: Lease) -> None:
     if job.video["unmined"]:
         _extract(shop, job, lease)
     settle_names(shop, job.name)
-    with _names_lock(shop):
+    # Names belong to no video's lease, and two builders should not both pay for them.
+    with shop.lock("names"):
         _ask(shop, job)
     shop.report("entities", job.name, 1, 1)
 
@@ -38,14 +37,9 @@ def settle_names(shop: Workshop, name: str = "the library") -> None:
     def guard(transaction: Transaction) -> None:
         run_steps(transaction, [shop.space_guard("text")])
 
-    with _names_lock(shop):
+    with shop.lock("names"):
         linking.link_new_names(shop.graph, embed, guard)
         derive.settle(shop.graph)
-
-
-def _names_lock(shop: Workshop) -> FileLock:
-    """Names belong to no video's lease, and two builders should not both pay for them."""
-    return FileLock(shop.schema_lock.with_name("names.lock"))
 
 
 def _may_ask(shop: Workshop) -> bool:

@@ -5,12 +5,12 @@ does the space change hands, in steps that are each safe to repeat after a crash
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
 from vtgraph.media.audio import excerpts
 from vtgraph.models import hub
@@ -63,13 +63,13 @@ def claim(
     model: ModelName,
     *,
     may_replace: bool,
-    lock: Path,
+    lock: AbstractContextManager[object],
     meter: Meter,
     report: Reporter,
 ) -> SpaceModel:
     """Make the space ready for this model's vectors, and return its record."""
     mine = SpaceModel(model.name, model.url, embedder.embed_query(schema.PROBE_TEXT))
-    with FileLock(lock):
+    with lock:
         known = schema.space_models(graph, ready_only=False).get(space)
         if space == "text" and not (known and mine.is_same(known)):
             vectors = embedder.embed_texts(_UNRELATED)

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import TypeVar
 
 from vtgraph.build import spaces
@@ -39,7 +39,8 @@ class Workshop:
     settings: Settings
     request: AddRequest
     report: Reporter
-    schema_lock: Path
+    lock: Callable[[str], AbstractContextManager[object]]
+    """By its name, one that all who build this library share."""
     meter: Meter
     failures_in_a_row: int = 0
     written: set[str] = field(default_factory=set)
@@ -107,7 +108,7 @@ class Workshop:
             embedder := load(model),
             model,
             may_replace=spaces.named_model(space, self.settings, self.shelf.given) is not None,
-            lock=self.schema_lock,
+            lock=self.lock("schema"),
             meter=self.meter,
             report=self.report,
         ).stamp

@@ -93,6 +93,9 @@ def add(
         int | None, Option(help="Most extra calls an event for entities missed. Default: 0.")
     ] = None,
     concurrency: Annotated[int | None, Option(help="Calls at once. Default: 16.")] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Spread the videos over this Dask cluster.")
+    ] = None,
     budget: Budget = None,
     price_in: PriceIn = None,
     price_out: PriceOut = None,
@@ -155,12 +158,12 @@ def index(
     from vtgraph.store.videos import as_date
 
     day = as_date(recorded)
-    if is_new := not exists(folder):  # so speak before Neo4j is fetched
-        chosen = Settings.load(folder, **settings)
+    is_new, chosen = not exists(folder), Settings.load(folder, **settings)
+    if is_new and not chosen.cluster:  # so speak before Neo4j is fetched
         given = [Path(path) for path in paths if path]
         _announce(forecast(given, chosen, AddRequest(**work), None))
     library = open_library(folder, **settings)
-    if not is_new:
+    if not (is_new or chosen.cluster):
         _announce(library.forecast(paths, **work))
     try:
         with Display() as display:

@@ -25,7 +25,7 @@ from vtgraph.version import __version__
 
 MANIFEST, NODES, RELATIONSHIPS = "vtgraph-backup.json", "nodes.jsonl", "relationships.jsonl"
 FRAME = re.compile(r"frames/([0-9a-f]{16}/[0-9_]{1,40}\.jpg)")
-_OF_THIS_MACHINE = re.compile(r"neo4j_.*|.*api_key|frames_url|maven_mirror|device")
+_OF_THIS_MACHINE = re.compile(r"neo4j_.*|.*api_key|frames_url|cluster|maven_mirror|device")
 
 
 class Backup(Frozen):

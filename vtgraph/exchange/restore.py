@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from pydantic_core import from_json
 
 from vtgraph.errors import UsageError, WouldLoseError
@@ -88,7 +89,7 @@ def restore(
     folder: Path,
     settings: Settings,
     source: tuple[zipfile.ZipFile, Backup],
-    lock: Path,
+    lock: FileLock,
     report: Reporter,
     *,
     overwrite: bool,

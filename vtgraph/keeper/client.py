@@ -19,7 +19,7 @@ from vtgraph.errors import StoreError
 from vtgraph.keeper.wire import KeeperFiles, greet, receive, send, while_patient
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
-from vtgraph.store import jars
+from vtgraph.store import jars, quick_start
 from vtgraph.store.graph import Address, own_server
 from vtgraph.store.private import private_folder
 from vtgraph.store.server import LocalServer
@@ -47,6 +47,7 @@ class KeeperClient:
         if self._server.process():
             return Address(**self._ask(ask="database"))
         jars.fetch(self._settings.maven_mirror, self._report)
+        quick_start.prepare(self._report)
         self._report("start", "Neo4j")
         address = Address(**self._ask(ask="database"))
         self._report("start", "Neo4j", 1, 1)

@@ -36,8 +36,10 @@ class KeeperFiles:
         self._library = library
         self.contact = folder / "contact.json"
         self.log = folder / "keeper.log"
-        self.schema_lock = folder / "schema.lock"
         self._keeper_lock = folder / "keeper.lock"
+
+    def lock(self, name: str) -> FileLock:
+        return FileLock(self.folder / f"{name}.lock")
 
     def keeper_lock(self) -> FileLock:
         """Held by the keeper for as long as it lives. Acquiring it never waits."""

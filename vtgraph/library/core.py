@@ -20,6 +20,7 @@ from vtgraph.store import schema, videos
 from vtgraph.store.frames import FrameStore, as_jpeg
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.nodes import frames_at, own_id, read_node, read_tree
+from vtgraph.store.private import private_folder
 from vtgraph.text import seconds
 from vtgraph.tree.ids import is_node_id
 from vtgraph.tree.nodes import Chapter, Node, Note, Passage, Tree, Video
@@ -47,18 +48,21 @@ class Core:
     ) -> None:
         self.folder = folder
         self.settings = settings
+        self._models = models
         self._shelf = Shelf(models, settings.device)
         with ExitStack() as resources:
             resources.callback(self._shelf.clear)
             try:
-                self._frames = FrameStore(folder, settings.frames_url)
+                self._frames = FrameStore(
+                    settings.frames_url or str(private_folder(folder / "frames"))
+                )
                 self._keeper = KeeperClient(folder, settings, report)
             except OSError as error:
                 raise StoreError(f"{folder} cannot hold a library: {error.strerror}.") from None
             resources.callback(self._keeper.close)
             self._graph = Graph(self._keeper.database)
             resources.callback(self._graph.close)
-            schema.migrate(self._graph, self._keeper.files.schema_lock, restoring=restoring)
+            schema.migrate(self._graph, self._keeper.files.lock("schema"), restoring=restoring)
             self._resources = resources.pop_all()
         self._vectors = QueryVectors(self._shelf, self._keeper, settings)
 
@@ -158,7 +162,7 @@ class Core:
         from vtgraph.build.workshop import Workshop
 
         settings, report = self.settings.replace(**changes or {}), Reporter(progress, cancel)
-        meter, lock = Meter(settings.parsed_budget, cancel), self._keeper.files.schema_lock
+        meter, lock = Meter(settings.parsed_budget, cancel), self._keeper.files.lock
         return Workshop(
             self._graph,
             self._frames,

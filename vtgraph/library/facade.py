@@ -52,10 +52,14 @@ class Library(Upkeep, Transfer):
         Setting `cancel` ends the work at its next step; all that was finished is kept.
         """
         from vtgraph.build.add import add
+        from vtgraph.build.cluster import add_on_cluster
 
         request = self._request(subtitles, until, replan, attach_to)
         shop = self._workshop(progress, cancel, settings, **request)
-        return add(shop, _paths(paths), videos.as_tags(tags), videos.as_date(recorded))
+        given = _paths(paths), videos.as_tags(tags), videos.as_date(recorded)
+        if shop.settings.cluster:
+            return add_on_cluster(shop, self._models, *given)
+        return add(shop, *given)
 
     def forecast(
         self,

@@ -130,7 +130,7 @@ class Transfer(Core):
                 return source[1]
             with cls(path, chosen, Models(), report, restoring=True) as library:
                 place = library._graph, library._frames, path, chosen
-                lock = library._keeper.files.schema_lock
+                lock = library._keeper.files.lock("schema")
                 restore(*place, source, lock, report, overwrite=overwrite, dry_run=dry_run)
             return source[1]
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -33,7 +33,7 @@ class Source:
         return self.path.suffix.lower() in SUBTITLE_SUFFIXES
 
 
-def find_sources(paths: Iterable[Path], indexed: Collection[str] = ()) -> list[Source]:
+def find_sources(paths: Iterable[Path], indexed: Container[str] = ()) -> list[Source]:
     """A subtitle file stands alone unless its video is named too, or is already `indexed`."""
     found: dict[Path, str | None] = {}
     for path in paths:

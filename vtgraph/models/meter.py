@@ -1,5 +1,6 @@
 """Counts what one run spends, for each video, and stops it before its budget."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,9 +29,23 @@ class Tally:
     usage = Usage()
 
 
+class Purse:
+    """What has been spent of a budget, with what is set aside for the calls under way."""
+
+    _taken = 0.0
+
+    def change(self, amount: float, limit: float = math.inf) -> bool:
+        """False, and nothing is taken, if that would pass the limit."""
+        if fits := round(self._taken + amount, 9) <= limit:
+            self._taken += amount
+        return fits
+
+
 class Meter:
-    def __init__(self, budget: Budget | None = None, cancel: Event | None = None) -> None:
-        self._budget = budget
+    def __init__(
+        self, budget: Budget | None = None, cancel: Event | None = None, purse: Purse | None = None
+    ) -> None:
+        self._budget, self._purse = budget, purse or Purse()
         self._cancel = cancel or Event()
         self._changed = Condition()
         self._unstored: dict[str | None, Usage] = defaultdict(Usage)
@@ -84,13 +99,15 @@ class Meter:
             yield receipt
         finally:
             with self._changed:
+                used = priced(receipt.usage or Usage(), prices)
                 if receipt.usage:
-                    self.spent += (used := priced(receipt.usage, prices))
+                    self.spent += used
                     self._unstored[_ACCOUNT.get((self, None))[1]] += used
                     _TALLY.get(Tally()).usage += used
                     ratio = used.input_tokens / max(at_most.input_tokens, 1)
                     self._undercount[kind] = max(self._undercount.get(kind, 1), ratio)
-                self._reserved.pop(ticket, None)
+                if self._budget:
+                    self._purse.change(self._budget.share(used) - self._reserved.pop(ticket))
                 self._changed.notify_all()
 
     def _room_for(
@@ -109,8 +126,7 @@ class Meter:
             share = budget.share(
                 priced(at_most.model_copy(update={"input_tokens": tokens}), prices)
             )
-            fits = budget.share(self.spent) + sum(self._reserved.values()) + share <= budget.limit
-            if fits and (known or not self._reserved):
+            if (known or not self._reserved) and self._purse.change(share, budget.limit):
                 return share
             if not self._reserved:
                 self.halt(BudgetSpent())

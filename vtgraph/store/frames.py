@@ -12,7 +12,6 @@ from typing import Any
 from PIL import Image
 
 from vtgraph.errors import UsageError
-from vtgraph.store.private import private_folder
 
 MAX_SIDE = 1920
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
@@ -37,22 +36,23 @@ def as_jpeg(picture: Image.Image | bytes) -> bytes:
 
 
 class FrameStore:
-    def __init__(self, library: Path, url: str | None) -> None:
-        self._root = (url or str(private_folder(library / "frames"))).rstrip("/")
-        self._is_url = url is not None
+    def __init__(self, root: str) -> None:
+        """`root` is a folder, or any address that fsspec takes."""
+        self._is_url = "://" in root
+        self.root = root.rstrip("/") if self._is_url else str(Path(root).expanduser().absolute())
 
     @cached_property
     def _files(self) -> Any:
         import fsspec
 
         try:
-            files = fsspec.url_to_fs(self._root)[0] if self._is_url else fsspec.filesystem("file")
+            files = fsspec.url_to_fs(self.root)[0] if self._is_url else fsspec.filesystem("file")
         except (ImportError, ValueError) as error:
             raise UsageError(f"Setting frames_url: {error}.") from None
         return files
 
     def location(self, key: str) -> str:
-        return f"{self._root}/{key}"
+        return f"{self.root}/{key}"
 
     def keys(self, video_id: str) -> set[str]:
         try:
@@ -104,6 +104,15 @@ class FrameStore:
         if side:
             image.thumbnail((side, side))
         return image.convert("RGB")
+
+    def leave_mark(self, name: str) -> str:
+        """By which another machine can tell that it has the same store. Returns its key."""
+        self._files.makedirs(self.root, exist_ok=True)
+        self._files.pipe_file(self.location(key := f".{name}"), b"")
+        return key
+
+    def has_mark(self, name: str) -> bool:
+        return bool(self._files.exists(self.location(f".{name}")))
 
     def discard(self, keys: Iterable[str]) -> None:
         for key in keys:

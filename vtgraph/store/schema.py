@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -101,10 +100,10 @@ def stored_format(graph: Graph, *, restoring: bool = False) -> int:
     return found
 
 
-def migrate(graph: Graph, lock: Path, *, restoring: bool = False) -> None:
+def migrate(graph: Graph, lock: FileLock, *, restoring: bool = False) -> None:
     if stored_format(graph, restoring=restoring) == max(migrations()):
         return
-    with FileLock(lock):
+    with lock:
         found = stored_format(graph, restoring=restoring)
         for number, statements in migrations().items():
             if number > found:

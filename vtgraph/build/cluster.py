@@ -1,0 +1,149 @@
+"""`add` over a Dask cluster: a task for each video, each the same builder on the same Neo4j.
+
+Nothing is handed between tasks. When a worker dies, Dask runs its task again, which resumes.
+"""
+
+import math
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
+from threading import Event, Lock
+from typing import Any
+
+from vtgraph.build.add import add, check_request
+from vtgraph.build.intake import KnownFiles
+from vtgraph.build.job import AddRequest, AddResult
+from vtgraph.build.workshop import Workshop
+from vtgraph.errors import UsageError, VtgraphError
+from vtgraph.media.sources import find_sources
+from vtgraph.models.meter import Meter, Purse
+from vtgraph.models.roles import Models
+from vtgraph.models.shelf import Shelf
+from vtgraph.progress import Cancelled, Progress, Reporter
+from vtgraph.settings import Settings
+from vtgraph.store.frames import FrameStore
+from vtgraph.store.graph import Address, Graph
+
+_PATIENCE_SECONDS = 30
+_shelves: dict[str, Shelf] = {}
+"""In a worker, the models of its latest run."""
+_shelves_lock = Lock()
+
+
+@dataclass(frozen=True)
+class _Run:
+    id: str
+    address: Address
+    frames: str
+    settings: Settings
+    models: Models
+    request: AddRequest
+    tags: list[str]
+    recorded: date | None
+
+
+def add_on_cluster(
+    shop: Workshop, models: Models, paths: Sequence[Path], tags: list[str], recorded: date | None
+) -> list[AddResult]:
+    sources = find_sources(paths, KnownFiles(shop.graph))
+    check_request(shop, sources)
+    place = shop.graph.address, shop.frames.root
+    run = _Run(secrets.token_hex(8), *place, shop.settings, models, shop.request, tags, recorded)
+    results = {source.path: AddResult(path=source.path, state="cancelled") for source in sources}
+    with _connect(str(shop.settings.cluster)) as client:
+        from distributed import Event as SharedEvent
+        from distributed import KilledWorker
+
+        mark = shop.frames.leave_mark(run.id)
+        waiting = dict(
+            zip(client.map(partial(_add_one, run), list(results), pure=False), results, strict=True)
+        )
+        try:
+            with suppress(Cancelled):
+                while waiting:
+                    done = len(results) - len(waiting)
+                    shop.report("cluster", str(shop.settings.cluster), done, len(results))
+                    time.sleep(0.1)
+                    for future in [future for future in waiting if future.done()]:
+                        path = waiting.pop(future)
+                        try:
+                            results[path] = future.result()
+                        except KilledWorker:
+                            error = "Every worker that took it died. They may need more memory."
+                            results[path] = AddResult(path=path, state="failed", error=error)
+        finally:
+            shop.frames.discard([mark])
+            if waiting:  # Dask cannot stop a task that is running, so those have to be told
+                SharedEvent(run.id, client).set()
+    return list(results.values())
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError("A cluster needs Dask: pip install 'vtgraph[cluster]'.") from None
+    try:
+        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise VtgraphError(f"No Dask scheduler answers at {address} ({error}).") from None
+    return client
+
+
+def _add_one(run: _Run, path: Path) -> AddResult:
+    from distributed import Event as SharedEvent
+    from distributed import Lock as SharedLock
+    from distributed import get_client
+
+    client, cancel, asked_at = get_client(), Event(), -math.inf
+
+    def follow(_: Progress) -> None:
+        nonlocal asked_at
+        if time.monotonic() - asked_at > 1:
+            asked_at = time.monotonic()
+            if SharedEvent(run.id, client).is_set():
+                cancel.set()
+
+    if not (frames := FrameStore(run.frames)).has_mark(run.id):
+        raise UsageError(
+            f"A worker cannot see the library's frames at {run.frames}. Set frames_url to a "
+            "folder or an object store that all the machines share."
+        )
+    purse = _SharedPurse(partial(client.run_on_scheduler, _change_spent, run.id))
+    meter = Meter(run.settings.parsed_budget, cancel, purse)
+    graph = Graph(lambda: run.address)
+    try:
+        shelf, report = _shelf(run), Reporter(follow, cancel)
+        locks = lambda name: SharedLock(f"vtgraph {run.address.uri} {name}")  # noqa: E731
+        shop = Workshop(graph, frames, shelf, run.settings, run.request, report, locks, meter)
+        return add(shop, [path], run.tags, run.recorded)[0]
+    finally:
+        graph.close()
+
+
+def _shelf(run: _Run) -> Shelf:
+    with _shelves_lock:
+        if run.id not in _shelves:
+            _shelves.clear()
+            _shelves[run.id] = Shelf(run.models, run.settings.device)
+        return _shelves[run.id]
+
+
+class _SharedPurse(Purse):
+    """Kept by the scheduler. What a worker had set aside when it died counts as spent."""
+
+    def __init__(self, change: Callable[[float, float], bool]) -> None:
+        self._change = change
+
+    def change(self, amount: float, limit: float = math.inf) -> bool:
+        return self._change(amount, limit)
+
+
+def _change_spent(run_id: str, amount: float, limit: float, dask_scheduler: Any = None) -> bool:
+    purse: Purse = vars(dask_scheduler).setdefault(f"vtgraph_purse_{run_id}", Purse())
+    return purse.change(amount, limit)
