@@ -47,8 +47,8 @@ CALL () {
   SET like.how = link.how, like.score = link.score
 }
 UNWIND $ids AS id
-MATCH (name:Name {id: id, todo: 'links'})
-SET name.todo = 'entity';
+MATCH (name:Name {id: id})
+SET name.todo = CASE name.todo WHEN 'links' THEN 'entity' ELSE name.todo END;
 
 // name: neighbours
 // For each name, whatever bears on its entity: the links that count, and its present fellows.

@@ -122,8 +122,10 @@ RETURN node.id AS id, node.level AS level, node.start AS start, node.end AS end,
 ORDER BY start, level;
 
 // name: videos
-MATCH (video:Video)
-WHERE $ids IS NULL OR video.id IN $ids
+CALL () {
+  WHEN $ids IS NULL THEN MATCH (video:Video) RETURN video
+  ELSE UNWIND coll.distinct($ids) AS id MATCH (video:Video {id: id}) RETURN video
+}
 RETURN video.id AS id, video.name AS name, video.imported IS NOT NULL AS is_imported
 ORDER BY name, id;
 

@@ -1,8 +1,10 @@
 // What the tools read.
 
 // name: videos
-MATCH (video:Video)
-WHERE $video_ids IS NULL OR video.id IN $video_ids
+CALL () {
+  WHEN $video_ids IS NULL THEN MATCH (video:Video) RETURN video
+  ELSE UNWIND coll.distinct($video_ids) AS id MATCH (video:Video {id: id}) RETURN video
+}
 RETURN video.id AS id, video.name AS name, video.kind AS kind, video.duration AS duration,
        video.overview AS overview, video.card_prompt AS card_prompt,
        video.original_name AS original_name
@@ -66,8 +68,10 @@ ORDER BY rank LIMIT $k;
 
 // name: saying
 // The videos in which $word, in lower case, is part of something said or shown.
-MATCH (video:Video)
-WHERE $video_ids IS NULL OR video.id IN $video_ids
+CALL () {
+  WHEN $video_ids IS NULL THEN MATCH (video:Video) RETURN video
+  ELSE UNWIND coll.distinct($video_ids) AS id MATCH (video:Video {id: id}) RETURN video
+}
 LET is_said = EXISTS {
       (video)-[:HAS_TRANSCRIPT]->(transcript)
       WHERE any(text IN transcript.texts WHERE toLower(text) CONTAINS $word)

@@ -2,8 +2,10 @@
 
 // name: list
 // Null parameters filter nothing. The state is derived, so it cannot disagree with the nodes.
-MATCH (video:Video)
-WHERE ($ids IS NULL OR video.id IN $ids)
+CALL () {
+  WHEN $ids IS NULL THEN MATCH (video:Video) RETURN video
+  ELSE UNWIND coll.distinct($ids) AS id MATCH (video:Video {id: id}) RETURN video
+}
 CALL (video) {
   MATCH (video)-[:HAS_CHILD]->{1,3}(node)
   RETURN count(CASE WHEN node:L1 THEN 1 END) AS scenes,

@@ -270,7 +270,9 @@ def test_events_of_several_videos_run_at_once_up_to_the_limit(library, api, host
         footage.write_video(tmp_path / f"{n}.mp4", footage.moving, n, fps=1) for n in range(1, 7)
     ]
     library.add(videos, until="frames")
-    api.delay = 1
+    four_came = Event()
+    api.script = lambda call: four_came.set() if api.calls[3:] else four_came.wait(60) and None
+    api.delay = 0.5
     library.add(videos, **hosted, concurrency=4)
     at_once = [sum(c.started <= call.started < c.ended for c in api.calls) for call in api.calls]
     assert max(at_once) == 4

@@ -11,7 +11,9 @@ WHOLE_LIBRARY = re.compile(
     r"|search\.(all_videos|channels_in_use)|entities\.list"
 )
 SCAN = re.compile(r"AllNodesScan|LabelsScan|LabelScan|Relationship(Types?|s)Scan|NodeIndexScan")
-FEW = re.compile("VectorSpace|VtgraphLibrary")
+FEW = re.compile(r"VectorSpace|VtgraphLibrary|Name\(todo\)")
+EVERY_VIDEO = re.compile(r"WHEN \$\w+ IS NULL THEN MATCH \(video:Video\)")
+"""The branch for a caller who asks for them all."""
 
 
 def scans(plan):
@@ -30,5 +32,7 @@ def test_hot_queries_use_indexes(library, server, tmp_path):
             file, _, query = name.partition(".")
             if "vtgraph_sounds" not in (text := as_written(file)[query]):
                 found[name] = scans(driver.execute_query(f"CYPHER 25 EXPLAIN {text}").summary.plan)
+                if EVERY_VIDEO.search(text):
+                    found[name].remove("video:Video")
     assert len(found) > 100
-    assert {name: each for name, each in found.items() if each} == {}
+    assert " ".join(f"{name} {each}" for name, each in found.items() if each) == ""
