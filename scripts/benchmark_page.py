@@ -35,7 +35,7 @@ def main(folder: Path) -> None:
         for hour in range(10):
             page = browser.new_page()  # with an empty cache
             page.add_init_script(f"localStorage.setItem('token', '{server.token}')")
-            time.sleep(2)
+            time.sleep(4)
             page.goto(
                 f"{server.origin}/#/video/{video.id}?t={hour * 3600 + 90}", wait_until="commit"
             )

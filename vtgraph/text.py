@@ -116,7 +116,8 @@ def typed(text: str) -> str:
 
 
 def join(pieces: Iterable[str]) -> str:
-    return _SPACE_AFTER_WIDE_MARK.sub("", " ".join(" ".join(pieces).split()))
+    text = " ".join(" ".join(pieces).split())
+    return text if text.isascii() else _SPACE_AFTER_WIDE_MARK.sub("", text)
 
 
 def as_line(value: object, between: str = ", ") -> str:

@@ -1,6 +1,7 @@
 import json
 import re
 from functools import partial
+from threading import Barrier
 
 import pytest
 
@@ -103,7 +104,8 @@ def test_thorough_makes_four_calls_one_after_another(ask, api, library):
             return completion(call, f"Seen {label(call, 'inspected: .A closer')}.")
         return None
 
-    api.script, api.delay = script, 0.3
+    together = Barrier(4, timeout=60)
+    api.script = lambda call: script(call) or (call.kind == "inspect" and together.wait() and None)
     before = snapshot(library)
     answer = ask("Why do penguins huddle?", mode="thorough", keep_notes=False)
     assert api.kinds() == ["rewrite", "judge", *["inspect"] * 4, "answer"]  # it dropped all
@@ -112,7 +114,7 @@ def test_thorough_makes_four_calls_one_after_another(ask, api, library):
     assert (answer.citations[0].kind, answer.usage.calls) == ("inspected", 7)
     assert snapshot(library) == before
 
-    api.calls.clear()
+    api.calls, api.script = [], script
     replies = {"rewrite": "Sorry.", "judge": '{"relevant": [1, 77]}'}
     api.script = lambda call: call.kind in replies and completion(call, replies[call.kind])
     answer = ask("penguins and the yellow train", mode="thorough")

@@ -12,6 +12,7 @@ from vtgraph.progress import ProgressCallback, Reporter
 from vtgraph.search.hits import Hit
 from vtgraph.settings import Settings, library_folder
 from vtgraph.store import videos
+from vtgraph.store.server import LocalServer
 from vtgraph.text import seconds
 from vtgraph.tree.nodes import Span, Video
 
@@ -126,7 +127,7 @@ class Transfer(Core):
         path, report = library_folder(folder), Reporter(progress)
         chosen = Settings.load(path, **settings)
         with opened_backup(expanded(backup), report) as source:
-            if dry_run and not (path.exists() or chosen.neo4j_uri):
+            if dry_run and not (LocalServer(path).home.exists() or chosen.neo4j_uri):
                 return source[1]
             with cls(path, chosen, Models(), report, restoring=True) as library:
                 place = library._graph, library._frames, path, chosen

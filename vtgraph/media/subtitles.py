@@ -205,6 +205,8 @@ def _repeated_lines(before: Block | None, block: Block) -> int:
 
 
 def _plain(line: str) -> str:
+    if not ("<" in line or "{" in line or "&" in line):  # as in most, which is far quicker
+        return " ".join(line.split())
     line = re.sub(r"<br\s?/?>", " ", _SPEAKER.sub(r"\1: ", line), flags=re.IGNORECASE)
     # Only entities with their semicolon: "R&D" and "a&copy" are what they say.
     line = re.sub(r"&#?\w{1,30};", lambda entity: html.unescape(entity[0]), _MARKUP.sub("", line))

@@ -106,7 +106,15 @@ def _listening(port: int | None) -> socket.socket:
 
 
 def _warm_up(library: Library) -> None:
-    with suppress(VtgraphError):  # the first search reports it
+    """Neo4j plans a query the first time, and the keeper loads the models."""
+    with suppress(VtgraphError):  # the first request reports it
+        for video in library.videos()[:1]:
+            library.video(video.id)
+            library.file(video.id)
+            library.transcript(video.id)
+            library.picture(video.id, 0)
+            for scene in library.outline(video.id)[:1]:
+                library.node(scene.id)
         library.search("warm", 1)
 
 

@@ -10,6 +10,7 @@ const LEVELS = { 1: "Scene", 2: "Event", 3: "Frame" };
 
 export async function video({ id, parameters, signal }) {
   const read = (path) => get(`/videos/${id}${path}`, {}, signal);
+  const speech = read("/transcript").catch((error) => error);
   const [playback, outline] = await Promise.all([read(""), read("/outline")]);
   const { video } = playback;
   const player = new Player(playback, signal);
@@ -18,10 +19,7 @@ export async function video({ id, parameters, signal }) {
     player.seek(time, true);
   };
   const said = h("section.transcript", { "aria-label": "Transcript" }, loading());
-  read("/transcript").then(
-    (sentences) => fill(said, transcript(sentences, player, goTo)),
-    (error) => fill(said, failure(error)),
-  );
+  const showSpeech = (found) => fill(said, found instanceof Error ? failure(found) : transcript(found, player, goTo));
 
   const copy = h("button", { "aria-live": "polite" }, "Copy link to this moment");
   copy.addEventListener("click", async () => {
@@ -37,7 +35,11 @@ export async function video({ id, parameters, signal }) {
     h("div.watch", {}, player.element, said, tree(outline, player, goTo, signal)),
   ];
   const start = Number(parameters.get("t")) || 0;
-  return { title: video.name, content, shown: () => player.seek(start, false) };
+  const shown = () => {
+    player.seek(start, false);
+    speech.then(showSpeech);
+  };
+  return { title: video.name, content, shown };
 }
 
 /** Three rows, each the children of the node that is playing in the row above, and their Cards. */
