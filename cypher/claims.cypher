@@ -40,8 +40,8 @@ RETURN node {
 UNWIND $rows AS row
 MATCH (parent)-[:HAS_CHILD]->(node:L1|L2|L3 {id: row.id})
 CALL (parent, node, row) {
-  FILTER node.text <> row.properties.text
-  SET node.awaits_vector = $video_id
+  FILTER coalesce(node.text, '') <> row.properties.text
+  SET node.awaits_vector = CASE WHEN row.properties.text <> '' THEN $video_id END
   FILTER $cascade AND parent.card_model IS NOT NULL
   SET parent.stale = true
 }

@@ -47,6 +47,7 @@ def test_moving_a_library(vtgraph, tmp_path, monkeypatch):
     assert "v_0001-x\n" in out and "2 added. Not accepted." in out
     assert vtgraph("import", "trm", "--allow-missing-subtitles", 1, "--json")["accepted"]
     assert "named_entities" in vtgraph("show", "v_0000-x_L1_000_L2_000").out
+    assert "no node" in vtgraph("show", "v_0000-x_L1_000", "--video", "v_0001-x", status=1).err
     assert vtgraph("export", "v_0000-x").out == "v_0000-x/v_0000-x.json, with 2 frames\n"
     assert "nothing of the kind" in vtgraph("export", "--format", "vtt").err
 

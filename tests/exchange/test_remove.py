@@ -1,7 +1,10 @@
 import random
 
+import pytest
+
 from scripts.make_store import write_store
 from tests.standins import snapshot
+from vtgraph.errors import StoreError
 
 NAMES = ["Ada Lovelace", "Harvard University", "the Analytical Engine", "Prof. Li", "机器学习"]
 
@@ -30,3 +33,11 @@ def test_add_a_add_b_remove_b_equals_add_a(library, talk, transcript, hosted, tm
         assert snapshot(library) == only_a
         assert set((library.folder / "frames").rglob("*")) == frames
     assert (tmp_path / "b.srt").exists()
+
+
+def test_no_id_in_the_graph_leads_out_of_the_frame_store(library, transcript):
+    library.add(transcript("a.srt", "Otters."))
+    library.cypher("MATCH (v:Video) SET v.id = '..'")
+    with pytest.raises(StoreError, match="outside its store"):
+        library.remove("a.srt")
+    assert (library.folder / "vtgraph.toml").exists()

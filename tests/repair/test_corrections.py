@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.standins import snapshot
@@ -72,3 +74,12 @@ def test_a_bad_correction_is_explained(library, transcript):
     with pytest.raises(NotFoundError, match="no Note"):
         library.withdraw(event.id)
     assert snapshot(library) == before
+
+
+def test_a_frame_that_no_model_can_describe_can_still_be_corrected(library, talk):
+    library.add(talk, until="frames")
+    frame = library.tree("talk.mp4")[0, 0, 0]
+    talk.unlink()
+    Path(frame.frame).unlink()
+    library.correct(frame, summary="A submarine.")
+    assert library.search("submarine")[0].node_ids[0] == frame.id

@@ -40,7 +40,7 @@ def revise(
 
 def apply_corrections(transaction: Transaction, ids: Sequence[str]) -> None:
     """After the corrections ABOUT these nodes have changed."""
-    nodes = (node for node in read_layers(transaction, ids).values() if "card_model" in node)
+    nodes = read_layers(transaction, ids).values()
     revise(transaction, [(node, Layers.of(node)) for node in nodes], cascade=True)
 
 

@@ -40,13 +40,18 @@ def show(
     context: typer.Context,
     what: Annotated[str, typer.Argument(metavar="VIDEO_OR_NODE", help="A name, a path or an id.")],
     depth: Annotated[int, typer.Option(min=1, max=3, help="1 scenes, 2 events, 3 frames.")] = 3,
+    video: Annotated[
+        str | None, typer.Option(help="The video, for an imported id that several have.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a video's tree, or one node's Card."""
     from vtgraph.tree.nodes import Video
 
     with open_existing(context) as library:
-        if not isinstance(found := library.find(what), Video):
+        if not isinstance(
+            found := library.node(what, video) if video else library.find(what), Video
+        ):
             return say_json(found) if as_json else _say_node(found)
         tree = library.tree(found.id)
     if as_json:

@@ -23,6 +23,8 @@ def with_entrance(jar: Path) -> Path:
     """A copy of Browser's jar with one more page in it."""
     page = _entrance()
     copy = jar.with_name(f"{jar.stem}-{hashlib.sha256(page.encode()).hexdigest()[:8]}.jar")
+    if copy.exists():
+        return copy
     with FileLock(jar.with_suffix(".lock")):
         if not copy.exists():
             part = shutil.copyfile(jar, copy.with_suffix(".part"))

@@ -11,7 +11,7 @@ from typing import Any
 
 from PIL import Image
 
-from vtgraph.errors import UsageError
+from vtgraph.errors import StoreError, UsageError
 
 MAX_SIDE = 1920
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
@@ -52,6 +52,8 @@ class FrameStore:
         return files
 
     def location(self, key: str) -> str:
+        if ".." in key:  # keys come from the graph, which a backup or any Cypher can have written
+            raise StoreError(f"The library names a frame outside its store: {key!r}.")
         return f"{self.root}/{key}"
 
     def keys(self, video_id: str) -> set[str]:
