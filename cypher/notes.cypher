@@ -3,19 +3,15 @@
 //
 // A correction is also written into its Card, so it has no `text` of its own to be indexed.
 
-// name: list
-MATCH (video:Video)-[:HAS_NOTE]->(note)
-WHERE $video_ids IS NULL OR video.id IN $video_ids
+// name: read
+// The Note with $id, or else those of $video_ids, or else all.
+CALL () {
+  WHEN $id IS NOT NULL THEN MATCH (video)-[:HAS_NOTE]->(note:Note {id: $id}) RETURN video, note
+  WHEN $video_ids IS NULL THEN MATCH (video:Video)-[:HAS_NOTE]->(note) RETURN video, note
+  ELSE MATCH (video:Video)-[:HAS_NOTE]->(note) WHERE video.id IN $video_ids RETURN video, note
+}
+FILTER NOT note.id IN $hidden
 WITH note ORDER BY video.name, video.id, note.start, note.id
-RETURN note {
-  .id, .video_id, .start, .end, .kind, .field, .value, .category, .questions, .model,
-  text: coalesce(note.text, note.says),
-  node_id: head(COLLECT { MATCH (note)-[:ABOUT]->(node) RETURN node.id })
-} AS note;
-
-// name: one
-MATCH (note:Note {id: $id})
-WHERE NOT note.id IN $hidden
 RETURN note {
   .id, .video_id, .start, .end, .kind, .field, .value, .category, .questions, .model,
   text: coalesce(note.text, note.says),

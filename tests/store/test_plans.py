@@ -6,7 +6,7 @@ from scripts.make_store import write_store
 from vtgraph.store.queries import as_written, queries
 
 WHOLE_LIBRARY = re.compile(
-    r"(backup|examples)\..*|schema\.(?!state|spaces).*|imports\.questions|notes\.(list|supplemented)"
+    r"(backup|examples)\..*|schema\.(?!state|spaces).*|imports\.questions|notes\.(read|supplemented)"
     r"|vectors\.(names_to_replace|drop_next|drop_live|promote_next)|videos\.(filter|names|files)"
     r"|search\.(all_videos|channels_in_use)|entities\.list"
 )

@@ -28,7 +28,7 @@ def read_node(graph: Graph, frames: FrameStore, node_id: str) -> Node | Passage 
 
 
 def read_notes(graph: Graph, video_ids: Sequence[str] | None, id_: str | None = None) -> list[Note]:
-    rows = graph.run("notes.one", id=id_) if id_ else graph.run("notes.list", video_ids=video_ids)
+    rows = graph.run("notes.read", id=id_, video_ids=video_ids)
     return [Note(**{k: v for k, v in row["note"].items() if v is not None}) for row in rows]
 
 
