@@ -172,6 +172,11 @@ def seconds(time: float | str) -> float:
     return sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":"))))
 
 
+def check_range(start: float, end: float) -> None:
+    if not 0 <= start < end:
+        raise UsageError("A time range must start at 0 or later, and end after its start.")
+
+
 def clock(time: float) -> str:
     minutes, second = divmod(int(time), 60)
     hour, minute = divmod(minutes, 60)

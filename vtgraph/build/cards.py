@@ -27,10 +27,6 @@ class Draft(NamedTuple):
     """An event's mentions, if they came with its Card."""
 
 
-def card_properties(card: Card) -> dict[str, object]:
-    return {**card.properties(), "summary": card.summary, "text": card.text}
-
-
 def write_cards(shop: Workshop, lease: Lease, drafts: Sequence[Draft]) -> None:
     """Their vectors follow, so that a Card that was paid for never waits on another model."""
     if drafts[0].node_id == lease.video_id:

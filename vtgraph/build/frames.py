@@ -6,7 +6,6 @@ from contextlib import closing
 import numpy as np
 from PIL import Image
 
-from vtgraph.build.cards import card_properties
 from vtgraph.build.colors import dominant_colors
 from vtgraph.build.job import Job
 from vtgraph.build.planning import POOL, needs_plan, plan_if_needed
@@ -19,6 +18,7 @@ from vtgraph.store.frames import MAX_SIDE
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import L3Card, VisualAttributes
+from vtgraph.tree.layers import Layers
 from vtgraph.tree.plan import Plan
 
 BATCH = 8
@@ -70,7 +70,8 @@ def _measured(shop: Workshop, node: Row, image: Image.Image) -> Row | None:
         return None
     colors = VisualAttributes(dominant_colors=dominant_colors(np.asarray(image)))
     lines = tuple(shop.shelf.reader().read(image))
-    return card_properties(L3Card(visible_text=lines, visual_attributes=colors))
+    card = L3Card(visible_text=lines, visual_attributes=colors)
+    return Layers(3, card.properties()).properties(by_language_model=False)
 
 
 def _extract(shop: Workshop, job: Job, nodes: Sequence[Row]) -> Generator[str, None, None]:

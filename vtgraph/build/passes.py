@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 from vtgraph.build.crew import Crew
 from vtgraph.build.job import FILE_ERRORS, Job
-from vtgraph.build.workshop import Workshop
+from vtgraph.build.workshop import Workshop, store_usage
 from vtgraph.errors import LeaseLostError, StoreError
 from vtgraph.models.meter import BudgetSpent
 from vtgraph.progress import Cancelled
@@ -34,9 +34,7 @@ def working(shop: Workshop, crew: Crew) -> Iterator[None]:
     finally:
         crew.dismiss(wait=wait)
         with suppress(StoreError):
-            for video_id in shop.meter.videos_unstored():
-                for name, parameters in shop.usage_steps(video_id):
-                    shop.graph.run(name, video_id=video_id, **parameters)
+            store_usage(shop.graph, shop.meter)
 
 
 def stopped_state(shop: Workshop) -> Literal["paused", "cancelled"]:

@@ -72,7 +72,7 @@ class Workshop:
 
     def lease(self, video_id: str) -> Lease:
         """What has been spent on the video is stored with each of its writes."""
-        return Lease(self.graph, video_id, lambda: self.usage_steps(video_id))
+        return Lease(self.graph, video_id, lambda: _usage_steps(self.meter, video_id))
 
     def wait_for(self, video_id: str, name: str) -> Lease:
         """The lease, once no other process has it."""
@@ -80,10 +80,6 @@ class Workshop:
             self.report("wait", name)
             time.sleep(0.3)
         return lease
-
-    def usage_steps(self, video_id: str) -> list[Step]:
-        usage = self.meter.take_unstored(video_id)
-        return [("videos.add_usage", {"usage": usage.model_dump()})] if usage else []
 
     def fail(self, job: Job, error: Exception) -> None:
         job.error = job.error or explained(error)
@@ -113,3 +109,15 @@ class Workshop:
             report=self.report,
         ).stamp
         return embedder
+
+
+def store_usage(graph: Graph, meter: Meter) -> None:
+    """What has been spent on videos since their last writes."""
+    for video_id in meter.videos_unstored():
+        for name, parameters in _usage_steps(meter, video_id):
+            graph.run(name, video_id=video_id, **parameters)
+
+
+def _usage_steps(meter: Meter, video_id: str) -> list[Step]:
+    usage = meter.take_unstored(video_id)
+    return [("videos.add_usage", {"usage": usage.model_dump()})] if usage else []

@@ -20,6 +20,7 @@ from vtgraph.repair.issues import EXACT, FIELDS, Issue, detect
 from vtgraph.store.frames import frame_key
 from vtgraph.store.lease import Lease
 from vtgraph.store.videos import video_rows
+from vtgraph.text import check_range
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.ids import is_node_id, kind_of
 from vtgraph.tree.mending import mended
@@ -54,8 +55,7 @@ def redescribe(shop: Workshop, video_id: str, start: float, end: float, *, dry_r
     wanted = Wanted.of(shop)
     if not (model := wanted.vlm or wanted.captioner):
         raise UsageError("Name the model that should describe it, with --vlm or --caption-model.")
-    if not 0 <= start < end:
-        raise UsageError("A time range must start at 0 or later, and end after its start.")
+    check_range(start, end)
     shop.shelf.check_servers(shop.settings)
     (video,) = shop.graph.run("repair.videos", ids=[video_id])
     span = {"start": start, "end": end, "model": model, "text_model": wanted.vlm and wanted.llm}

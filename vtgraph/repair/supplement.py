@@ -12,6 +12,7 @@ from vtgraph.answer.question import Question
 from vtgraph.answer.reading import read_spans
 from vtgraph.answer.tools import Tools
 from vtgraph.build.support import Sources, tokens
+from vtgraph.build.workshop import store_usage
 from vtgraph.errors import UsageError
 from vtgraph.exchange.placing import Additions, each_question, placed_questions, wording
 from vtgraph.exchange.questions import Item
@@ -76,9 +77,7 @@ def supplement(
     try:
         failed = each_question(due, take, meter, settings.concurrency, progress)
     finally:
-        for video_id in meter.videos_unstored():
-            usage = meter.take_unstored(video_id) or Usage()
-            tools.graph.run("videos.add_usage", video_id=video_id, usage=usage.model_dump())
+        store_usage(tools.graph, meter)
     return Supplement(
         questions=len(ledger.finished),
         added=tuple(sorted(ledger.added.values(), key=lambda note: (note.video_id, note.start))),

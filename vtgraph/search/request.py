@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from PIL import Image, ImageOps
 
 from vtgraph.errors import UsageError
-from vtgraph.text import typed
+from vtgraph.text import check_range, typed
 
 MAX_HITS = 1000
 MAX_QUERY_CHARACTERS = 20_000
@@ -42,8 +42,7 @@ class Request:
             raise UsageError(f"A query can have at most {MAX_QUERY_CHARACTERS:,} characters.")
         if self.level not in (None, 1, 2, 3):
             raise UsageError("A level is 1 for scenes, 2 for events or 3 for frames.")
-        if not 0 <= self.start < self.end:
-            raise UsageError("A time range must start at 0 or later, and end after its start.")
+        check_range(self.start, self.end)
         if unknown := sorted(self.channels - set(CHANNELS)):
             raise UsageError(
                 f"There is no channel {unknown[0]}; choose from {', '.join(CHANNELS)}."
