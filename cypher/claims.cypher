@@ -69,16 +69,10 @@ RETURN id, event.mentions_model AS model, event.set_aside AS set_aside,
        } AS statements;
 
 // name: set_aside
-// Mentions leave the entity graph, and wait on their event in case their claim is restored.
+// Mentions wait on their event in case their claim is restored. Returns those that are to go.
 UNWIND $rows AS row
 MATCH (event:L2 {id: row.id})
 SET event.set_aside = row.set_aside
 WITH event, row
 MATCH (event)-[:MENTIONS]->(mention WHERE mention.name IN row.names)
-CALL (mention) {
-  MATCH (mention)-[:RELATES]-{0,1}()-[:NAMED]->(name)
-  SET name.todo = coalesce(name.todo, 'entity')
-}
-OPTIONAL MATCH (mention)-[:REFERS_TO]->(entity)
-REMOVE entity.summary, entity.summary_mentions
-DETACH DELETE mention;
+RETURN mention.id AS id;

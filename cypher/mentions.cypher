@@ -8,27 +8,36 @@ MATCH (library:VtgraphLibrary {id: 'library'})
 SET library._lock = true
 REMOVE library._lock;
 
-// name: drop
-// A summary may repeat what these mentions said, so it goes with them.
+// name: reopen
+// Returns the mentions that these events have had.
 MATCH (event:L2) WHERE event.id IN $event_ids
 REMOVE event.mentions_model, event.gleanings, event.gleaned_out, event.set_aside
 WITH event
-MATCH (event)-[:MENTIONS]->(mention)-[:NAMED]->(name)
-SET name.todo = coalesce(name.todo, 'entity')
-WITH mention
-OPTIONAL MATCH (mention)-[:REFERS_TO]->(entity)
-REMOVE entity.summary, entity.summary_mentions
-DETACH DELETE mention;
+MATCH (event)-[:MENTIONS]->(mention)
+RETURN mention.id AS id;
 
-// name: drop_strays
+// name: strays
 // Those whose event has gone, with a new plan, with its video, or by hand.
-MATCH (mention:Mention WHERE mention.id STARTS WITH $video_id + '_')-[:NAMED]->(name)
+MATCH (mention:Mention WHERE mention.id STARTS WITH $video_id + '_')
 WHERE NOT EXISTS { (mention)<-[:MENTIONS]-() }
-SET name.todo = coalesce(name.todo, 'entity')
-WITH mention
-OPTIONAL MATCH (mention)-[:REFERS_TO]->(entity)
-REMOVE entity.summary, entity.summary_mentions
-DETACH DELETE mention;
+RETURN mention.id AS id;
+
+// name: drop
+// A summary may repeat what these mentions said, so it goes with them. Returns the relations
+// that they stated.
+UNWIND $ids AS id
+MATCH (mention:Mention {id: id})
+CALL (mention) {
+  MATCH (mention)-[:NAMED]->(name)
+  SET name.todo = coalesce(name.todo, 'entity')
+}
+CALL (mention) {
+  MATCH (mention)-[:REFERS_TO]->(entity)
+  REMOVE entity.summary, entity.summary_mentions
+}
+WITH collect(mention) AS mentions, collect([(mention)-[stated:RELATES]-() | stated.relation]) AS stated
+FOREACH (mention IN mentions | DETACH DELETE mention)
+RETURN [id IN coll.distinct(coll.flatten(stated)) WHERE id IS NOT NULL] AS relations;
 
 // name: drop_own_names
 // Those of a video that is being removed. What a user had joined to them is settled again.
@@ -60,14 +69,19 @@ ON MATCH SET name.todo = coalesce(name.todo, 'entity')
 CREATE (event)-[:MENTIONS]->(mention:Mention {id: row.id, video_id: $video_id})-[:NAMED]->(name)
 SET mention += row.properties,
     mention.start = coalesce(row.start, event.start),
-    mention.end = coalesce(row.end, event.end);
+    mention.end = coalesce(row.end, event.end)
+WITH mention, name
+CALL (mention, name) {
+  MATCH (name)-[alias:ALIAS_OF]->(entity)
+  CREATE (mention)-[:REFERS_TO {how: alias.how, score: alias.score}]->(entity)
+}
+RETURN mention.id AS id;
 
 // name: relate
 UNWIND $rows AS row
-MATCH (source:Mention {id: row.source})-[:NAMED]->(a), (target:Mention {id: row.target})-[:NAMED]->(b)
+MATCH (source:Mention {id: row.source}), (target:Mention {id: row.target})
 MERGE (source)-[relates:RELATES {type: row.type}]->(target)
-ON CREATE SET relates.description = row.description, relates.strength = row.strength
-SET a.todo = coalesce(a.todo, 'entity'), b.todo = coalesce(b.todo, 'entity');
+ON CREATE SET relates.description = row.description, relates.strength = row.strength;
 
 // name: record
 UNWIND $events AS row

@@ -75,7 +75,8 @@ REMOVE name.todo
 DETACH DELETE name;
 
 // name: assign
-// Only names and mentions whose entity, or whose reason for it, has changed are written.
+// A name whose entity, or whose reason for it, has changed loses its mentions' links. They are
+// made again with the entity's tally.
 UNWIND $members AS member
 MATCH (name:Name {id: member.name_id})
 SET name.todo = CASE WHEN name.todo <> 'entity' THEN name.todo END
@@ -88,82 +89,17 @@ CALL (name, member) {
   MATCH (name)<-[:NAMED]-()-[refers:REFERS_TO]->()
   DELETE refers
 }
-FILTER member.entity_id IS NOT NULL
+FILTER member.entity_id IS NOT NULL AND NOT EXISTS { (name)-[:ALIAS_OF]->() }
 MERGE (entity:Entity {id: member.entity_id})
-MERGE (name)-[:ALIAS_OF {how: member.how, score: member.score}]->(entity)
-WITH name, entity, member
-MATCH (name)<-[:NAMED]-(mention)
-WHERE NOT EXISTS { (mention)-[:REFERS_TO]->() }
-CREATE (mention)-[:REFERS_TO {how: member.how, score: member.score}]->(entity);
+CREATE (name)-[:ALIAS_OF {how: member.how, score: member.score}]->(entity);
 
 // name: reshape
 // An entity that has gained or lost a name loses what was derived from the others.
 UNWIND $ids AS id
 MATCH (entity:Entity {id: id})
-REMOVE entity.summary, entity.summary_mentions
-CALL (entity) { MATCH (entity)-[related:RELATED]-() DELETE related }
+REMOVE entity.summary, entity.summary_mentions, entity.tally
 FILTER NOT EXISTS { (entity)<-[:ALIAS_OF]-() }
 DETACH DELETE entity;
-
-// name: describe
-UNWIND $ids AS id
-MATCH (entity:Entity {id: id})
-CALL (entity) {
-  MATCH (entity)<-[:REFERS_TO]-(mention)<-[:MENTIONS]-(event)
-  RETURN count(DISTINCT event) AS events, count(DISTINCT mention.video_id) AS videos
-}
-LET names = COLLECT {
-      MATCH (entity)<-[:REFERS_TO]-(mention)
-      WITH mention.name AS name, count(*) AS uses
-      RETURN name ORDER BY uses DESC, size(name) DESC, name LIMIT 30
-    },
-    types = COLLECT {
-      MATCH (entity)<-[:REFERS_TO]-(mention)
-      WITH mention.type AS type, count(*) AS uses
-      RETURN type ORDER BY type = $untyped, uses DESC, type LIMIT 1
-    },
-    descriptions = COLLECT {
-      MATCH (entity)<-[:REFERS_TO]-(mention)
-      WHERE mention.description <> ''
-      WITH mention.description AS description, max(mention.confidence) AS confidence
-      RETURN description ORDER BY confidence DESC, size(description) DESC, description LIMIT 12
-    }
-SET entity.name = names[0], entity.aliases = names[1..], entity.type = types[0],
-    entity.mentions = events, entity.videos = videos,
-    entity.description = reduce(
-      text = coalesce(descriptions[0], ''), more IN descriptions[1..] |
-      CASE WHEN size(text) + size(more) < $length THEN text + ' ' + more ELSE text END
-    ),
-    entity.is_long = reduce(total = 0, text IN descriptions | total + size(text) + 1) > $length;
-
-// name: unrelate
-// A statement's two mentions are in one event, so where it has changed both their entities have.
-MATCH (entity:Entity) WHERE entity.id IN $ids
-WITH collect(entity) AS entities
-UNWIND entities AS entity
-MATCH (entity)-[related:RELATED]->(other)
-WHERE other.id IN $ids
-DELETE related;
-
-// name: relate
-// Makes each missing relation of these entities from all the statements of it.
-CALL () {
-  MATCH (a:Entity)<-[:REFERS_TO]-()-[statement:RELATES]->()-[:REFERS_TO]->(b)
-  WHERE a.id IN $ids AND (b.id IN $ids OR a.id IN $reshaped)
-  RETURN a, statement, b
-  UNION
-  MATCH (a)<-[:REFERS_TO]-()-[statement:RELATES]->()-[:REFERS_TO]->(b:Entity)
-  WHERE b.id IN $reshaped
-  RETURN a, statement, b
-}
-FILTER a <> b
-LET turned = statement.type IN $symmetric AND a.id > b.id
-WITH CASE WHEN turned THEN b ELSE a END AS source, CASE WHEN turned THEN a ELSE b END AS target,
-     statement
-ORDER BY statement.strength DESC, statement.description
-WITH source, target, statement.type AS type, sum(statement.strength) AS weight,
-     collect(statement.description)[0] AS description
-CREATE (source)-[:RELATED {type: type, description: description, weight: weight}]->(target);
 
 // name: close_calls
 // Undecided pairs with a name that this video uses, each name with two of its mentions.

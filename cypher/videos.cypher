@@ -151,7 +151,7 @@ MATCH (video:Video {id: $video_id})
 SET video.lease_owner = 'remove';
 
 // name: remove
-// Its mentions are left for mentions.drop_strays. By id, so that nodes cut off by hand go too.
+// Its mentions are left for mentions.strays. By id, so that nodes cut off by hand go too.
 CALL () {
   MATCH (node:L1|L2|L3) WHERE node.id STARTS WITH $video_id + '_'
   DETACH DELETE node

@@ -6,6 +6,8 @@ CREATE INDEX vtgraph_l3_original IF NOT EXISTS FOR (n:L3) ON (n.original_id);
 CREATE INDEX vtgraph_video_original IF NOT EXISTS FOR (n:Video) ON (n.original_name);
 CREATE INDEX vtgraph_file_modified IF NOT EXISTS FOR (n:SourceFile) ON (n.modified_ns);
 CREATE INDEX vtgraph_video_content IF NOT EXISTS FOR (n:Video) ON (n.content_id);
+CREATE INDEX vtgraph_statement_relation IF NOT EXISTS FOR ()-[r:RELATES]-() ON (r.relation);
+CREATE INDEX vtgraph_relation IF NOT EXISTS FOR ()-[r:RELATED]-() ON (r.id);
 
 // Format 1 did not record which gaps were meant, and `repair` should not take them for damage.
 MATCH (event:L2) WHERE NOT EXISTS { (event)-[:HAS_CHILD]->() }

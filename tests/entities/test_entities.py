@@ -10,6 +10,7 @@ import pytest
 from scripts.scripted_server import cards_for, completion, error
 from tests.standins import WordVectors, snapshot
 from vtgraph import Library
+from vtgraph.entities import derive
 from vtgraph.errors import AmbiguousNameError, NotFoundError, UsageError
 from vtgraph.store.queries import queries
 from vtgraph.tree.nodes import unit_rows
@@ -249,3 +250,33 @@ def test_a_new_plan_or_text_model_leaves_no_stale_mention(library, models, folde
     with Library.open(folder, models=replace(models, text=Meanings("new", 300))) as renewed:
         renewed.add(transcript("b.srt", "机器学习很重要。"))
         assert renewed.entity("machine learning").videos == 2
+
+
+def test_running_tallies_equal_a_count_of_every_mention(library, add, transcript, graph):
+    chance = random.Random(5)
+    names = ["Prof. Li/person", "Professor Li/place", "color", "colour", "Sun", "moon", "star"]
+
+    def said():
+        a, b, c = chance.sample(names, 3)
+        kind = chance.choice(["is_a", "works_with"])
+        return f"{a} ={kind}= {b}; {c}|" + "so " * chance.randrange(1, 60)
+
+    def damage():
+        library.cypher("MATCH (m:Mention) WITH m ORDER BY m.id LIMIT 1 DETACH DELETE m")
+        add(transcript("all.srt", "; ".join(names)))
+
+    files = [transcript(f"{n}.srt", *(said() for _ in range(12))) for n in range(4)]
+    add(files[:2])
+    for change in (
+        partial(add, files[2:]),
+        partial(library.remove, files[0]),
+        partial(add, files[1], llm="other"),
+        lambda: library.correct(library.tree(files[2])[0, 0], entities=["comet", "Sun"]),
+        damage,
+        partial(library.remove, files[3]),
+    ):
+        change()
+        running = snapshot(library)
+        library.cypher("MATCH (n:Name)-[:ALIAS_OF]->(e) SET n.todo = 'entity' REMOVE e.tally")
+        derive.settle(graph)
+        assert snapshot(library) == running

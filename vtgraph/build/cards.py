@@ -6,8 +6,8 @@ from typing import NamedTuple
 from vtgraph.build.revision import Change, follow_entities, read_layers
 from vtgraph.build.workshop import Workshop
 from vtgraph.entities import mentions
-from vtgraph.store.graph import Row, Step, Transaction
-from vtgraph.store.lease import Lease, run_steps
+from vtgraph.store.graph import Row, Transaction
+from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import Card
 from vtgraph.tree.entities import Findings
 from vtgraph.tree.layers import Layers
@@ -51,10 +51,10 @@ def _write(transaction: Transaction, drafts: Sequence[Draft]) -> None:
         if layers.level == 2:
             changes[draft.node_id] = Change(layers.written["entities"], properties["entities"])
     # Frames first, so that an event that is written with them does not end up stale.
-    steps: list[Step] = [("build.write_cards", {"rows": r}) for r in (frames, others) if r]
+    for rows in filter(None, (frames, others)):
+        transaction.run("build.write_cards", rows=rows)
     if found := [mentions.Found(d.node_id, d.model, d.findings) for d in drafts if d.findings]:
-        steps += mentions.replacing(found)
-    run_steps(transaction, steps)
+        mentions.replace(transaction, found)
     follow_entities(transaction, changes)
 
 

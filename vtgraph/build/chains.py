@@ -114,11 +114,11 @@ class Chains:
             while self._wanted.needs_gleaning(event):
                 (known,) = self._lease.read("mentions.of_event", id=event_id)
                 findings = self._author.glean(event, shown or frames, chosen, known)
-                steps = mentions.adding(
-                    [mentions.Found(event_id, event["mentions_model"], findings)]
-                )
+                found = [mentions.Found(event_id, event["mentions_model"], findings)]
                 counted = {"id": event_id, "before": sum(map(len, known.values()))}
-                self._lease.write_all([*steps, ("mentions.count_gleaning", counted)])
+                self._lease.write_all(
+                    [partial(mentions.add, events=found), ("mentions.count_gleaning", counted)]
+                )
                 event, _ = self._read(event_id)
 
     def _event_if_due(self, event_id: str, chosen: Sequence[int]) -> bool:

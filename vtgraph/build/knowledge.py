@@ -1,6 +1,7 @@
 """The last pass: mentions for the events that a model gave none, then the entities."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from vtgraph.build.job import Job
 from vtgraph.build.transcripts import stored_cues
@@ -73,4 +74,4 @@ def _extract(shop: Workshop, job: Job, lease: Lease) -> None:
     # The events that are due go last, so that a crash leaves the pass pending.
     due = sorted((f for f in found if f.event_id in ours), key=lambda f: not ours[f.event_id])
     for batch in shop.batches("entities", job, due, _EVENTS_AT_ONCE):
-        lease.write_all(mentions.replacing(batch))
+        lease.transact(partial(mentions.replace, events=batch))

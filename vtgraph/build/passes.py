@@ -26,7 +26,7 @@ def working(shop: Workshop, crew: Crew) -> Iterator[None]:
     """However the work ends, keep what was paid for. Only Ctrl-C does not wait for replies."""
     wait = True
     try:
-        with suppress(Cancelled), shop.meter.charging(None):
+        with suppress(Cancelled), shop.meter.charging(None), shop.shelf.building():
             yield
     except KeyboardInterrupt:
         wait = False

@@ -12,8 +12,8 @@ from vtgraph.entities import mentions
 from vtgraph.errors import MediaError
 from vtgraph.media.frames import Sampling, decoder
 from vtgraph.store.frames import frame_key
-from vtgraph.store.graph import Row, Step, Transaction
-from vtgraph.store.lease import Lease, run_steps
+from vtgraph.store.graph import Row, Step
+from vtgraph.store.lease import Lease
 from vtgraph.store.videos import storable
 from vtgraph.tree.plan import Plan, PlannedNode, Sample, plan_tree
 
@@ -72,13 +72,9 @@ def store_tree(
         *_tree_steps(job, nodes, before, leaves),
         *attach(nodes, stored_cues(lease), lease.read("speech.passages")),
         ("build.set_video", {"properties": storable({"plan": job.video["plan"]})}),
+        reattach_notes,
     ]
-
-    def work(transaction: Transaction) -> None:
-        run_steps(transaction, steps)
-        reattach_notes(transaction)
-
-    lease.transact(work)
+    lease.write_all(steps)
     shop.frames.keep_only(job.video_id, {frame_key(node.id) for node in nodes if node.level == 3})
 
 
@@ -97,8 +93,7 @@ def _tree_steps(
     moved = {(n.parent_id, n.id) for n in nodes} ^ {(n.parent_id, n.id) for n in before}
     return [
         ("build.clear_tree", {"keep": [node.id for node in nodes]}),
-        mentions.LOCK,
-        ("mentions.drop_strays", {}),
+        mentions.drop_strays,
         ("build.add_scenes", {"rows": rows[1]}),
         ("build.add_events", {"rows": rows[2]}),
         ("build.add_frames", {"rows": rows[3]}),

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from vtgraph.build.support import Sources
-from vtgraph.entities import mentions
+from vtgraph.entities import mentions, tallies
 from vtgraph.entities.names import name_key
 from vtgraph.store.graph import Row, Transaction
-from vtgraph.store.lease import run_steps
 from vtgraph.tree.entities import Findings, Mention, Statement
 from vtgraph.tree.layers import Layers
 
@@ -54,7 +53,7 @@ def follow_entities(transaction: Transaction, changes: Mapping[str, Change]) -> 
     """An entity that leaves an event's Card loses its mention, and one that comes gets one."""
     if not (ids := [id_ for id_, (old, new) in changes.items() if set(old) != set(new)]):
         return
-    run_steps(transaction, [mentions.LOCK])
+    transaction.run("mentions.lock")
     rows, found = [], []
     for event in transaction.run("claims.mentions", ids=ids):
         leaving, aside, coming = _follow(event, changes[event["id"]])
@@ -62,7 +61,8 @@ def follow_entities(transaction: Transaction, changes: Mapping[str, Change]) -> 
         rows.append({"id": event["id"], "names": leaving, "set_aside": kept})
         found.append(mentions.Found(event["id"], event["model"], coming))
     if rows:
-        run_steps(transaction, [("claims.set_aside", {"rows": rows}), *mentions.adding(found)])
+        tallies.drop(transaction, transaction.run("claims.set_aside", rows=rows))
+        mentions.add(transaction, found)
 
 
 def _follow(event: Row, change: Change) -> tuple[list[str], Findings, Findings]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import mode
 
-from vtgraph.store.graph import Row, Step
+from vtgraph.store.graph import Query, Row, Step
 from vtgraph.store.lease import Lease
 from vtgraph.text import language_of
 from vtgraph.tree.ids import node_id
@@ -100,7 +100,7 @@ def shares(nodes: Sequence[PlannedNode], cues: Sequence[Cue]) -> dict[str, str]:
     }
 
 
-def link_passages(nodes: Sequence[PlannedNode], said: Sequence[Row]) -> Step:
+def link_passages(nodes: Sequence[PlannedNode], said: Sequence[Row]) -> Query:
     events = _in_order(nodes, 2)
     borders, links = [event.start for event in events[1:]], []
     for passage in said:

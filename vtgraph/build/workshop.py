@@ -23,7 +23,7 @@ from vtgraph.progress import Reporter, Stage
 from vtgraph.settings import Settings
 from vtgraph.store import schema
 from vtgraph.store.frames import FrameStore
-from vtgraph.store.graph import Graph, Step
+from vtgraph.store.graph import Graph, Query, Step
 from vtgraph.store.lease import REMOVED, SPACE_GUARD, Lease
 from vtgraph.store.videos import video_rows
 
@@ -118,6 +118,6 @@ def store_usage(graph: Graph, meter: Meter) -> None:
             graph.run(name, video_id=video_id, **parameters)
 
 
-def _usage_steps(meter: Meter, video_id: str) -> list[Step]:
+def _usage_steps(meter: Meter, video_id: str) -> list[Query]:
     usage = meter.take_unstored(video_id)
     return [("videos.add_usage", {"usage": usage.model_dump()})] if usage else []

@@ -1,14 +1,13 @@
-"""Brings entities and their relations up to date with the names that have changed."""
+"""Works out which entity each name that has changed belongs to."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
+from vtgraph.entities import mentions, tallies
 from vtgraph.entities.clusters import Link, clusters
 from vtgraph.store.graph import Graph, Row, Transaction
-from vtgraph.tree.entities import SYMMETRIC, UNTYPED
 
-DESCRIPTION_CHARACTERS = 400
 _NAMES_AT_ONCE = 2000
 
 
@@ -21,11 +20,12 @@ def remove_video(graph: Graph, video_id: str) -> None:
     """With all that it gave to entities, in one transaction."""
 
     def work(transaction: Transaction) -> None:
-        transaction.run("videos.seize", video_id=video_id)
+        transaction.given["video_id"] = video_id
+        transaction.run("videos.seize")
         transaction.run("mentions.lock")
-        transaction.run("videos.remove", video_id=video_id)
-        transaction.run("mentions.drop_strays", video_id=video_id)
-        transaction.run("mentions.drop_own_names", video_id=video_id)
+        transaction.run("videos.remove")
+        mentions.drop_strays(transaction)
+        transaction.run("mentions.drop_own_names")
         transaction.run("mentions.drop_new_names")
         settle_all(transaction)
 
@@ -60,10 +60,7 @@ def settle_some(transaction: Transaction) -> bool:
     transaction.run("names.drop_unused", ids=sorted(unused))
     transaction.run("names.assign", members=members)
     transaction.run("names.reshape", ids=reshaped)
-    ids = sorted(after)
-    transaction.run("names.describe", ids=ids, length=DESCRIPTION_CHARACTERS, untyped=UNTYPED)
-    transaction.run("names.unrelate", ids=ids)
-    transaction.run("names.relate", ids=ids, reshaped=reshaped, symmetric=SYMMETRIC)
+    tallies.bring_up_to_date(transaction, sorted(after))
     return True
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from vtgraph.entities.derive import DESCRIPTION_CHARACTERS, settle
+from vtgraph.entities.derive import settle
+from vtgraph.entities.tallies import DESCRIPTION_CHARACTERS
 from vtgraph.models.forms import DATA_NOT_ORDERS, list_of, material, strict_object
 from vtgraph.models.replies import BadReply, plain_text, reply_json
 from vtgraph.models.roles import ChatModel, ChatRequest

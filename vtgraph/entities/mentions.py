@@ -1,14 +1,13 @@
-"""Storing what was found in events. Entities follow when the names are next settled."""
+"""Storing what was found in one video's events. A new name gets its entity when it is settled."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vtgraph.entities import tallies
 from vtgraph.entities.names import initials, is_generic, name_key, tidy
-from vtgraph.store.graph import Row, Step
+from vtgraph.store.graph import Row, Transaction
 from vtgraph.tree.entities import UNTYPED, Findings, Mention
-
-LOCK: Step = ("mentions.lock", {})
 
 
 class Found(NamedTuple):
@@ -23,21 +22,27 @@ def listed(name: str) -> Mention:
     return Mention(name, kind, generic=kind != UNTYPED)
 
 
-def replacing(events: Sequence[Found]) -> list[Step]:
+def replace(transaction: Transaction, events: Sequence[Found]) -> None:
+    transaction.run("mentions.lock")
     ids = [event.event_id for event in events]
-    return [LOCK, ("mentions.drop", {"event_ids": ids}), *adding(events)]
+    tallies.drop(transaction, transaction.run("mentions.reopen", event_ids=ids))
+    add(transaction, events)
 
 
-def adding(events: Sequence[Found]) -> list[Step]:
+def add(transaction: Transaction, events: Sequence[Found]) -> None:
     mentions = [row for event in events for row in _mention_rows(event)]
     statements = [row for event in events for row in _statement_rows(event)]
     sources = [{"id": event.event_id, "model": event.model} for event in events]
-    return [
-        LOCK,
-        ("mentions.add", {"rows": mentions}),
-        ("mentions.relate", {"rows": statements}),
-        ("mentions.record", {"events": sources}),
-    ]
+    transaction.run("mentions.lock")
+    added = [row["id"] for row in transaction.run("mentions.add", rows=mentions)]
+    transaction.run("mentions.relate", rows=statements)
+    transaction.run("mentions.record", events=sources)
+    tallies.count_in(transaction, added, sorted({row["source"] for row in statements}))
+
+
+def drop_strays(transaction: Transaction) -> None:
+    transaction.run("mentions.lock")
+    tallies.drop(transaction, transaction.run("mentions.strays"))
 
 
 def _mention_rows(event: Found) -> list[Row]:

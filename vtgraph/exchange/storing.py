@@ -18,8 +18,8 @@ from vtgraph.exchange.incoming import Placed, node_rows
 from vtgraph.exchange.parcels import Parcel
 from vtgraph.exchange.questions import Item
 from vtgraph.store.frames import as_jpeg, frame_key
-from vtgraph.store.graph import Row, Step, Transaction
-from vtgraph.store.lease import Lease, run_steps
+from vtgraph.store.graph import Row, Step
+from vtgraph.store.lease import Lease
 from vtgraph.store.videos import as_tags, storable
 from vtgraph.tree.cards import IMPORTED
 from vtgraph.tree.plan import PRESETS, PlannedNode
@@ -84,16 +84,12 @@ def prepare(shop: Workshop, bundle: Bundle, parcel: Parcel, *, replace: bool) ->
             else _new_speech(lease, parcel, stored)
         )
         steps += [_set_questions(parcel.questions)] if parcel.questions else []
+        steps += [reattach_notes] if stored["tree"] else []
         held = stack.pop_all()
-
-    def work(transaction: Transaction) -> None:
-        run_steps(transaction, steps)
-        if stored["tree"]:
-            reattach_notes(transaction)
 
     def write() -> None:
         with held:
-            lease.transact(work)
+            lease.write_all(steps)
             if is_new_tree and stored["tree"]:
                 shop.frames.keep_only(video_id, {frame_key(each.node.id) for each in parcel.nodes})
 
@@ -145,8 +141,7 @@ def _tree_steps(lease: Lease, parcel: Parcel, stored: Row) -> list[Step]:
     old: list[Step] = [
         ("build.clear_tree", {"keep": []}),
         ("imports.clear", {}),
-        mentions.LOCK,
-        ("mentions.drop_strays", {}),
+        mentions.drop_strays,
     ]
     parts = [zlib.compress(to_json(part), 1) for part in parcel.tree.original]
     return [

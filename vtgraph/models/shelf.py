@@ -3,7 +3,8 @@
 Each is made on first use and then kept.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from threading import RLock
@@ -51,6 +52,7 @@ class Shelf:
         self.given = Models(**wrapped)
         self._device = device
         self._made: dict[Hashable, Any] = {}
+        self._builds: set[object] = set()
         self._lock = RLock()
 
     def text(self, model: ModelName, settings: Settings, report: Reporter) -> TextEmbedder:
@@ -112,8 +114,17 @@ class Shelf:
                 self._connection(hosted, settings).check()
 
     def at_hand(self, space: str, name: str) -> Any:
-        """The embedder of a vector space, if this process already has it."""
-        return getattr(self.given, space) or self._made.get((space, name))
+        """The embedder of a vector space, if this process has it and no build is using it."""
+        return getattr(self.given, space) or (not self._builds and self._made.get((space, name)))
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """Meanwhile queries go to the keeper's models, and so never wait for a batch."""
+        self._builds.add(build := object())
+        try:
+            yield
+        finally:
+            self._builds.remove(build)
 
     def clear(self) -> None:
         self._made.clear()

@@ -3,6 +3,7 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from vtgraph.build.revision import apply_corrections
@@ -10,8 +11,7 @@ from vtgraph.build.vectors import embed_pending
 from vtgraph.build.workshop import Workshop
 from vtgraph.errors import UsageError
 from vtgraph.repair.mend import Repair, rebuild
-from vtgraph.store.graph import Step, Transaction
-from vtgraph.store.lease import run_steps
+from vtgraph.store.graph import Step
 from vtgraph.text import as_line
 from vtgraph.tree.ids import note_id
 from vtgraph.tree.nodes import Node, Note
@@ -62,12 +62,8 @@ def withdraw(shop: Workshop, notes: Sequence[Note]) -> None:
 
 
 def _change(shop: Workshop, video_id: str, step: Step, node_ids: Sequence[str]) -> None:
-    def work(transaction: Transaction) -> None:
-        run_steps(transaction, [step])
-        apply_corrections(transaction, node_ids)
-
     with shop.wait_for(video_id, "the video") as lease:
-        lease.transact(work)
+        lease.write_all([step, partial(apply_corrections, ids=node_ids)])
         if node_ids:
             embed_pending(shop, lease)
 

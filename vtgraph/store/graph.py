@@ -22,8 +22,9 @@ from vtgraph.settings import Settings
 from vtgraph.store.queries import queries
 
 Row = dict[str, Any]
-Step = tuple[str, dict[str, Any]]
-"""A query's name and its parameters."""
+Query = tuple[str, dict[str, Any]]
+"""Its name and its parameters."""
+Step = Query | Callable[["Transaction"], object]
 T = TypeVar("T")
 _ATTEMPTS = 8
 _CONNECTION_ATTEMPTS = 3
@@ -88,7 +89,7 @@ class Graph:
     def run(self, name: str, /, **parameters: Any) -> list[Row]:
         return self.transact(lambda transaction: transaction.run(name, **parameters))
 
-    def run_all(self, steps: Sequence[Step]) -> None:
+    def run_all(self, steps: Sequence[Query]) -> None:
         self.transact(lambda transaction: [transaction.run(name, **given) for name, given in steps])
 
     def transact(self, work: Callable[[Transaction], T]) -> T:

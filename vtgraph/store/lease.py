@@ -3,7 +3,7 @@
 import os
 import secrets
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from threading import Event, Thread
 from typing import Any, Self
@@ -22,7 +22,7 @@ class Lease:
     """It can be entered more than once, and is released by the last to leave."""
 
     def __init__(
-        self, graph: Graph, video_id: str, riders: Callable[[], list[Step]] = list
+        self, graph: Graph, video_id: str, riders: Callable[[], Sequence[Step]] = list
     ) -> None:
         """`riders` gives steps that go along with whatever is written next."""
         self._riders, self._holders = riders, 0
@@ -87,8 +87,10 @@ class Lease:
 
 
 def run_steps(transaction: Transaction, steps: Iterable[Step]) -> None:
-    for name, parameters in steps:
-        if not transaction.run(name, **parameters) and name == SPACE_GUARD:
+    for step in steps:
+        if callable(step):
+            step(transaction)
+        elif not transaction.run(step[0], **step[1]) and step[0] == SPACE_GUARD:
             raise ModelError(
                 "Another process has changed the library's embedding model. Add again."
             )

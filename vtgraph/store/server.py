@@ -113,8 +113,9 @@ class LocalServer:
         write_private(self._conf, conf)
         if not self.password_file.exists():
             self._set_password()
+        options = _with_class_cache() if self._java_options is None else self._java_options
         java = self._java(
-            [*(self._java_options or _with_class_cache()), "org.neo4j.server.Neo4jCommunity"],
+            [*options, "org.neo4j.server.Neo4jCommunity"],
             self._home_argument,
             f"--config-dir={self._conf.parent}",
             "--console-mode",

@@ -32,5 +32,10 @@ def place_of(node_id: str) -> tuple[str, float, float]:
     return video_id, int(times[0]) / 1000, int(times[:2][-1]) / 1000
 
 
+def event_of(mention_id: str) -> str:
+    """That of a mention's event, with which its own begins. The rest is a name, which has no _."""
+    return mention_id.rpartition("_")[0]
+
+
 def is_node_id(text: str) -> bool:
     return _NODE_ID.fullmatch(text) is not None

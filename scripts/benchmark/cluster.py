@@ -1,21 +1,17 @@
-"""Times `add` on loopback clusters of one worker and of four, with a model that replies slowly.
-
-python -m scripts.benchmark_cluster NEW_FOLDER
+"""`add` on loopback clusters of one worker and of four, with a model that replies slowly.
 
 The videos are subtitles alone and every model is the scripted server, so that the workers mostly
 wait, and two cores can stand in for four machines.
 """
 
-import sys
 import time
 from pathlib import Path
 
 from distributed import LocalCluster
 
+from scripts.benchmark.bench import Bench
 from scripts.scripted_server import ScriptedServer
-from vtgraph import Library
 from vtgraph.exchange.documents import srt
-from vtgraph.keeper.control import stop_library
 from vtgraph.tree.speech import Cue
 
 _VIDEOS, _EVENTS, _REPLY_SECONDS, _CALLS_AT_ONCE = 8, 6, 2, 2
@@ -30,8 +26,8 @@ def videos(folder: Path, count: int) -> Path:
     return folder
 
 
-def main(folder: Path) -> None:
-    seconds = {}
+def run(bench: Bench) -> None:
+    folder, seconds = bench.work / bench.fresh("cluster"), {}
     with ScriptedServer() as server:
         hosted = {"llm": "big", "embedding_model": "small", "base_url": server.url}
         server.script = lambda call: time.sleep(_REPLY_SECONDS * (call.kind != "embedding"))
@@ -39,11 +35,11 @@ def main(folder: Path) -> None:
             options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
             with (
                 LocalCluster(n_workers=workers, **options) as cluster,
-                Library.open(
-                    folder / "library",
+                bench.library(
+                    "cluster/library",
                     cluster=cluster.scheduler_address,
                     concurrency=_CALLS_AT_ONCE,
-                    **hosted,  # type: ignore[arg-type]
+                    **hosted,
                 ) as library,
             ):
                 library.add(videos(folder / f"warm-{workers}", workers))
@@ -51,9 +47,4 @@ def main(folder: Path) -> None:
                 results = library.add(videos(folder / f"timed-{workers}", _VIDEOS))
                 seconds[workers] = time.perf_counter() - started
                 print(f"{workers}: {seconds[workers]:.1f} s, {[each.state for each in results]}")
-    stop_library(folder / "library")
     print(f"Four workers are {seconds[1] / seconds[4]:.1f} times as fast as one.")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())

@@ -1,12 +1,11 @@
-"""Compare text models alone, on 30 s chunks: python scripts/benchmark_text_models.py SET MODEL...
+"""Text models alone, on 30 s chunks.
 
-SET is a folder with transcripts/ and queries.jsonl, or a subtitle file whose cues hold Chinese
-and then English: each long English line then searches the Chinese, and the other way round.
+In a subtitle file whose cues hold Chinese and then English, each long English line searches the
+Chinese, and the other way round.
 """
 
 import json
 import re
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,10 +14,17 @@ from typing import Any
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
+from scripts.benchmark.bench import SETS, Bench
 from vtgraph.media.subtitles import read_subtitles
 from vtgraph.text import UNSPACED
 from vtgraph.tree.speech import Cue
 
+_MODELS = (
+    "ibm-granite/granite-embedding-107m-multilingual",
+    "ibm-granite/granite-embedding-97m-multilingual-r2",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+)
+_TWO_LANGUAGES = "subtitles/sicp_1a.zh-en.srt"
 Chunk = tuple[str, Cue]
 Task = tuple[str, list[Chunk], list[dict[str, Any]]]
 
@@ -54,10 +60,11 @@ def tasks(path: Path) -> Iterator[Task]:
         yield name, chunks("", (cue._replace(text=both[searched]) for cue, both in pairs)), queries
 
 
-def main(path: str, *names: str) -> None:
-    for name in names:
+def run(bench: Bench) -> None:
+    sets = [*(bench.data / "labelled" / name for name in SETS), bench.data / _TWO_LANGUAGES]
+    for name in _MODELS:
         model = SentenceTransformer(name, model_kwargs={"dtype": "float32"})
-        for task, found, labels in tasks(Path(path)):
+        for task, found, labels in (task for path in sets for task in tasks(path)):
             started = time.perf_counter()
             stored = model.encode([cue.text for _, cue in found], normalize_embeddings=True)
             seconds = time.perf_counter() - started
@@ -74,7 +81,3 @@ def main(path: str, *names: str) -> None:
             )
             first, five = right[:, 0].mean(), right.any(axis=1).mean()
             print(f"{name}, {task} ({len(labels)}): {first:.3f} / {five:.3f}, {seconds:.0f} s")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -1,10 +1,9 @@
-"""The frame scan beside decord's: python scripts/benchmark_scan.py VIDEO...
+"""The frame scan beside decord's, at one full-size RGB frame for every 2 s.
 
-Both give one full-size RGB frame for every 2 s. Times are medians of five runs, taken in turns.
-Each of our frames is also compared with the one that a plain decode of the whole file has there.
+Times are medians of five runs, taken in turns. Each of our frames is also compared with the one
+that a plain decode of the whole file has there.
 """
 
-import sys
 import time
 from hashlib import sha256
 from pathlib import Path
@@ -13,8 +12,10 @@ from statistics import geometric_mean, median
 import av
 import numpy as np
 
+from scripts.benchmark.bench import Bench
 from vtgraph.media.container import picture_stream, probe
 from vtgraph.media.frames import Sampling, decoder
+from vtgraph.media.sources import find_sources
 
 RUNS = 5
 TIMED_ABOVE_SECONDS = 30
@@ -46,9 +47,9 @@ def wrong_frames(path: Path) -> tuple[int, int]:
     return len(ours), count
 
 
-def main(paths: list[Path]) -> None:
+def run(bench: Bench) -> None:
     ratios = []
-    for path in paths:
+    for path in (source.path for source in find_sources([bench.data / "media"])):
         wrong, count = wrong_frames(path)
         line = f"{path.name:32} {count:4} frames, {wrong} wrong"
         if probe(path).duration > TIMED_ABOVE_SECONDS:
@@ -58,7 +59,3 @@ def main(paths: list[Path]) -> None:
             line += f"; decord {theirs:.2f} s, vtgraph {ours:.2f} s, {ratios[-1]:.1f} times"
         print(line, flush=True)
     print(f"geometric mean: {geometric_mean(ratios):.2f} times")
-
-
-if __name__ == "__main__":
-    main([Path(argument) for argument in sys.argv[1:]])

@@ -1,21 +1,15 @@
-"""Times the page of a generated 10-hour video in Chromium, from its link until it can be used.
-
-python -m scripts.benchmark_page NEW_FOLDER
-"""
+"""The page of a generated 10-hour video in Chromium, from its link until it can be used."""
 
 import shutil
-import sys
 import time
-from pathlib import Path
 from statistics import median
 from threading import Thread
 
 from playwright.sync_api import sync_playwright
 
 from run import CHROMIUM
+from scripts.benchmark.bench import Bench
 from scripts.make_store import write_store
-from vtgraph import Library
-from vtgraph.keeper.control import stop_library
 from vtgraph.web.server import Server
 
 _IS_USABLE = """() => new Promise(function check(done) {
@@ -25,9 +19,10 @@ _IS_USABLE = """() => new Promise(function check(done) {
 })"""
 
 
-def main(folder: Path) -> None:
+def run(bench: Bench) -> None:
+    folder = bench.work / bench.fresh("page")
     write_store(folder / "store", 1, (60, 10, 30))
-    with Library.open(folder / "library") as library, sync_playwright() as playwright:
+    with bench.library("page/library") as library, sync_playwright() as playwright:
         (video,) = library.import_trees(folder / "store", vectors=False).videos
         Thread(target=(server := Server(library, 0)).serve_forever, daemon=True).start()
         found = next(filter(None, map(shutil.which, CHROMIUM)), None)
@@ -42,10 +37,5 @@ def main(folder: Path) -> None:
             times.append(page.evaluate(_IS_USABLE))
             page.close()
         server.should_exit = True
-    stop_library(folder / "library")
     first, *rest = map(round, times)
     print(f"{video.nodes:,} nodes. First {first} ms; then median {median(rest)}, most {max(rest)}.")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())

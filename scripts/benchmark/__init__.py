@@ -1,0 +1,1 @@
+"""The benchmark. docs/benchmarks.md has its method and its figures."""

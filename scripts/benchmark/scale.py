@@ -1,0 +1,168 @@
+"""Search, recall, and adding and removing a video, on the generated libraries."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from nano_vectordb import NanoVectorDB
+
+from scripts.benchmark.bench import Bench, Times, say, seconds
+from scripts.benchmark.generated import Vectors, Video, generated, video_count
+from scripts.benchmark.seeds import seeds
+from vtgraph import Library
+from vtgraph.search.channels import match, scope
+from vtgraph.search.hits import query_vectors
+from vtgraph.search.request import Request
+from vtgraph.search.words import keyword_terms, lucene_query
+from vtgraph.store.graph import Row, Transaction
+from vtgraph.store.schema import Space
+from vtgraph.tree.ids import place_of
+from vtgraph.tree.nodes import Matrix
+
+_QUERIES, _DEPTH, _ADDED = 100, 50, 5
+_SPACES: dict[str, Space] = {"speech": "text", "cards": "text", "images": "image"}
+_BARE = """MATCH (n) SEARCH n IN (VECTOR INDEX vtgraph_{} FOR $vector LIMIT 50) SCORE AS score
+RETURN n.id, score"""
+_BARE_WORDS = """CALL db.index.fulltext.queryNodes('vtgraph_keywords', $words, {limit: 50})
+YIELD node, score RETURN node.id, score"""
+
+Asked = dict[Space, Matrix]
+
+
+def run(bench: Bench) -> None:
+    figures = []
+    for hours in bench.hours:
+        with generated(bench, hours) as library:
+            say(f"### {hours} hours")
+            queries, stored = bench.queries(_QUERIES), stored_vectors(bench, hours)
+            say(", ".join(f"{len(each.ids):,} {index}" for index, each in stored.items()))
+            asked = [_embedded(library, query) for query in queries]
+            recall(library, asked, stored)
+            p95 = searching(bench, library, queries, asked, stored)
+            figures.append((p95, *adding_and_removing(bench, library)))
+    growth = np.array(figures[-1]) / figures[0]
+    say("growth: search p95 {:.2f}, add {:.2f}, remove {:.2f} times".format(*growth))
+
+
+def stored_vectors(bench: Bench, hours: int) -> dict[str, Vectors]:
+    if not (file := bench.work / f"{hours}h.npz").exists():
+        made_of = seeds(bench)
+        videos = [Video(made_of, number).vectors for number in range(video_count(hours))]
+        arrays: dict[str, Any] = {
+            f"{index} {part}": np.concatenate([getattr(video[index], part) for video in videos])
+            for index in _SPACES
+            for part in Vectors._fields
+        }
+        np.savez(file, **arrays)
+    with np.load(file) as saved:
+        return {i: Vectors(saved[f"{i} ids"].tolist(), saved[f"{i} matrix"]) for i in _SPACES}
+
+
+def searching(
+    bench: Bench,
+    library: Library,
+    queries: Sequence[str],
+    asked: Sequence[Asked],
+    stored: dict[str, Vectors],
+) -> float:
+    """Each query is timed every way in turn, with a number after it that is new to the keeper."""
+    stores = {index: _nano(bench, vectors) for index, vectors in stored.items()}
+    times: dict[str, Times] = defaultdict(Times)
+    with library.tools.graph.address.driver() as driver, driver.session() as session:
+
+        def bare(query: str, vectors: Asked) -> None:
+            for index in (*_SPACES, "names"):
+                vector = vectors[_SPACES.get(index, "text")].tolist()
+                session.run(_BARE.format(index), vector=vector).data()
+            session.run(_BARE_WORDS, words=lucene_query(keyword_terms(query))).data()
+
+        def nano(vectors: Asked) -> None:
+            for index, store in stores.items():
+                store.query(vectors[_SPACES[index]], _DEPTH)
+
+        for query, vectors in [*zip(queries, asked, strict=True)] * 3:  # Java compiles as it goes
+            library.search(query)
+            bare(query, vectors)
+        for query, vectors in zip(queries, asked, strict=True):
+            with _timing_queries() as spent:
+                times["search"].append(seconds(partial(library.search, f"{query} 1")))
+            times["database"].append(sum(spent.values()))
+            for name, each in spent.items():
+                times[f"  {name}"].append(each)
+            times["embedding"].append(seconds(partial(_embedded, library, f"{query} 2")))
+            times["bare queries"].append(seconds(partial(bare, query, vectors)))
+        times["nano-vectordb"] = Times.of(nano, asked)  # apart, as its threads spin afterwards
+    say("\n".join(f"{name}: {each}" for name, each in times.items()))
+    median = {name: each.median for name, each in times.items()}
+    say(f"the database is {median['nano-vectordb'] / median['database']:.2f} times nano-vectordb")
+    floor = median["embedding"] + median["bare queries"]
+    say(f"a search takes {median['search'] / floor:.2f} times embedding and bare queries")
+    return times["search"].p95
+
+
+def recall(library: Library, asked: Sequence[Asked], stored: dict[str, Vectors]) -> None:
+    """Of the exact top ten, among the candidates that a search takes from each index."""
+    for index, (ids, matrix) in stored.items():
+        videos, starts, _ = map(np.array, zip(*map(place_of, ids), strict=True))
+        tenth, one = sorted(set(videos))[::10], [str(videos[0])]
+        filters: dict[str, tuple[Row, Any]] = {
+            "unfiltered": ({}, True),
+            "a tenth of the videos": ({"video_ids": tenth}, np.isin(videos, tenth)),
+            "one video": ({"video_ids": one}, videos == one[0]),
+            "the first 10 minutes": ({"end": 600}, starts < 600),
+        }
+        channel, space = index.removesuffix("s") if index == "images" else index, _SPACES[index]
+        cosines = np.array([vectors[space] for vectors in asked]) @ matrix.T
+        shares = []
+        for name, (given, passes) in filters.items():
+            request, kept = Request("-", channels=frozenset([channel]), **given), []
+            for vectors, exact in zip(asked, np.where(passes, cosines, -1), strict=True):
+                found = library.tools.graph.transact(partial(_candidates, request, vectors))
+                kept += [ids[i] in found for i in np.argpartition(-exact, 10)[:10]]
+            shares.append(f"{name} {np.mean(kept):.3f}")
+        say(f"recall of {index}: {', '.join(shares)}")
+
+
+def adding_and_removing(bench: Bench, library: Library) -> tuple[float, float]:
+    """Real meetings, whose terms are the commonest entities. The first two warm up."""
+    adds, removals = Times(), Times()
+    for file in bench.transcripts("qmsum")[: _ADDED + 2]:
+        adds.append(seconds(partial(library.add, file)))
+        removals.append(seconds(partial(library.remove, file)))
+    say(f"add: {Times(adds[2:])}; remove: {Times(removals[2:])}")
+    return sum(adds[2:]), sum(removals[2:])
+
+
+def _embedded(library: Library, query: str) -> Asked:
+    return query_vectors(library.tools.graph, library.tools.embed, Request(query))
+
+
+def _candidates(request: Request, vectors: Asked, transaction: Transaction) -> set[str]:
+    found = match(transaction, request, vectors, scope(transaction, request), _DEPTH)
+    return set().union(*found.values())
+
+
+def _nano(bench: Bench, vectors: Vectors) -> Any:
+    store = NanoVectorDB(vectors.matrix.shape[1], storage_file=str(bench.work / "never-saved"))
+    store.upsert([{"__id__": i, "__vector__": v} for i, v in zip(*vectors, strict=True)])
+    return store
+
+
+@contextmanager
+def _timing_queries() -> Iterator[dict[str, float]]:
+    spent: dict[str, float] = defaultdict(float)
+    untimed = Transaction.run
+
+    def timed(transaction: Transaction, name: str, /, **parameters: Any) -> Any:
+        started = time.perf_counter()
+        rows = untimed(transaction, name, **parameters)
+        spent[name] += time.perf_counter() - started
+        return rows
+
+    with patch.object(Transaction, "run", timed):
+        yield spent
