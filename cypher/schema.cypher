@@ -56,23 +56,23 @@ DROP INDEX vtgraph_sounds IF EXISTS;
 // name: index_speech
 CREATE VECTOR INDEX vtgraph_speech IF NOT EXISTS FOR (n:Passage) ON n.embedding
 WITH [n.video_id, n.start, n.end]
-OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
+OPTIONS {indexConfig: $settings};
 
 // name: index_cards
 CREATE VECTOR INDEX vtgraph_cards IF NOT EXISTS FOR (n:L1|L2|L3|Note) ON n.embedding
 WITH [n.video_id, n.level, n.start, n.end]
-OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
+OPTIONS {indexConfig: $settings};
 
 // name: index_images
 CREATE VECTOR INDEX vtgraph_images IF NOT EXISTS FOR (n:L1|L2|L3) ON n.image_embedding
 WITH [n.video_id, n.level, n.start, n.end]
-OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
+OPTIONS {indexConfig: $settings};
 
 // name: index_names
 CREATE VECTOR INDEX vtgraph_names IF NOT EXISTS FOR (n:Name) ON n.embedding
-OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
+OPTIONS {indexConfig: $settings};
 
 // name: index_sounds
 CREATE VECTOR INDEX vtgraph_sounds IF NOT EXISTS FOR (n:L2) ON n.sound_embedding
 WITH [n.video_id, n.start, n.end]
-OPTIONS {indexConfig: {`vector.dimensions`: $dimensions, `vector.similarity_function`: 'cosine'}};
+OPTIONS {indexConfig: $settings};

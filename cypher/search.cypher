@@ -1,4 +1,4 @@
-// The channels of a search, and reading what they found.
+// The channels of a search, and reading what they found. One row is quicker to read than many.
 //
 // Each vector query has a twin that filters inside the index: a filter outside SEARCH would
 // apply after the limit and lose hits. The index ranks by quantized vectors, so the cosine is
@@ -8,7 +8,7 @@
 // name: speech
 MATCH (node:Passage)
   SEARCH node IN (VECTOR INDEX vtgraph_speech FOR $vector LIMIT $limit)
-RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
+RETURN collect([node.id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1]) AS scores;
 
 // name: speech_within
 MATCH (node:Passage)
@@ -16,13 +16,13 @@ MATCH (node:Passage)
     VECTOR INDEX vtgraph_speech FOR $vector
     WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $limit
   )
-RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
+RETURN collect([node.id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1]) AS scores;
 
 // name: cards
 MATCH (node)
   SEARCH node IN (VECTOR INDEX vtgraph_cards FOR $vector LIMIT $limit)
 FILTER NOT node.id IN $hidden
-RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
+RETURN collect([node.id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1]) AS scores;
 
 // name: cards_within
 MATCH (node)
@@ -32,12 +32,12 @@ MATCH (node)
       AND node.level IN $levels LIMIT $limit
   )
 FILTER NOT node.id IN $hidden
-RETURN node.id AS id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1 AS score;
+RETURN collect([node.id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1]) AS scores;
 
 // name: image
 MATCH (node)
   SEARCH node IN (VECTOR INDEX vtgraph_images FOR $vector LIMIT $limit)
-RETURN node.id AS id, 2 * vector.similarity.cosine(node.image_embedding, $vector) - 1 AS score;
+RETURN collect([node.id, 2 * vector.similarity.cosine(node.image_embedding, $vector) - 1]) AS scores;
 
 // name: image_within
 MATCH (node)
@@ -45,12 +45,12 @@ MATCH (node)
     VECTOR INDEX vtgraph_images FOR $vector
     WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $limit
   )
-RETURN node.id AS id, 2 * vector.similarity.cosine(node.image_embedding, $vector) - 1 AS score;
+RETURN collect([node.id, 2 * vector.similarity.cosine(node.image_embedding, $vector) - 1]) AS scores;
 
 // name: sound
 MATCH (node:L2)
   SEARCH node IN (VECTOR INDEX vtgraph_sounds FOR $vector LIMIT $limit)
-RETURN node.id AS id, 2 * vector.similarity.cosine(node.sound_embedding, $vector) - 1 AS score;
+RETURN collect([node.id, 2 * vector.similarity.cosine(node.sound_embedding, $vector) - 1]) AS scores;
 
 // name: sound_within
 MATCH (node:L2)
@@ -58,15 +58,16 @@ MATCH (node:L2)
     VECTOR INDEX vtgraph_sounds FOR $vector
     WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $limit
   )
-RETURN node.id AS id, 2 * vector.similarity.cosine(node.sound_embedding, $vector) - 1 AS score;
+RETURN collect([node.id, 2 * vector.similarity.cosine(node.sound_embedding, $vector) - 1]) AS scores;
 
 // name: exactly
 // Any vector channel, over the nodes that are listed.
 UNWIND $node_ids AS id
 MATCH (node:Passage|L2|L3 {id: id})
 WHERE node[$property] IS NOT NULL AND (node:Passage) = $of_speech
-RETURN id, 2 * vector.similarity.cosine(node[$property], $vector) - 1 AS score
-ORDER BY score DESC LIMIT $limit;
+WITH id, 2 * vector.similarity.cosine(node[$property], $vector) - 1 AS score
+ORDER BY score DESC LIMIT $limit
+RETURN collect([id, score]) AS scores;
 
 // name: keywords
 // The index streams its matches best first, so filtering before the limit loses none.
@@ -75,8 +76,8 @@ WHERE NOT node.id IN $hidden AND ($video_ids IS NULL OR (
   node.video_id IN $video_ids AND node.start < $end AND node.end > $start
   AND ($node_ids IS NULL OR node.id IN $node_ids)
 ))
-RETURN node.id AS id, score
-LIMIT $limit;
+WITH node, score LIMIT $limit
+RETURN collect([node.id, score]) AS scores;
 
 // name: rarity
 UNWIND $terms AS term
@@ -99,24 +100,24 @@ MATCH (name)-[:ALIAS_OF]->(entity)
 RETURN entity.id AS id, cosine;
 
 // name: events_of
-// The events of these entities, and of the closest neighbours of each.
+// The mentions of these entities, and of the closest neighbours of each that are rare enough to
+// tell something. A mention's id holds its event's and its name.
 MATCH (origin:Entity) WHERE origin.id IN $ids
 CALL (origin) {
   RETURN origin AS entity
   UNION
   FILTER origin.mentions <= $most
   MATCH (origin)-[related:RELATED]-(entity)
-  WHERE entity.mentions <= $most
+  WHERE entity.mentions <= $limit
   RETURN entity ORDER BY related.weight DESC, entity.id LIMIT $neighbours
 }
-RETURN origin.id AS origin, entity = origin AS is_named, entity.mentions AS mentions, COLLECT {
+RETURN collect([origin.id, entity = origin, entity.mentions, COLLECT {
   MATCH (entity)<-[:REFERS_TO]-(mention)
   WHERE $video_ids IS NULL
      OR (mention.video_id IN $video_ids AND mention.start < $end AND mention.end > $start)
-  MATCH (event)-[:MENTIONS]->(mention)-[:NAMED]->(name)
-  WHERE $node_ids IS NULL OR event.id IN $node_ids
-  RETURN [event.id, mention.start, mention.end, name.text] LIMIT $most
-} AS events;
+  FILTER $node_ids IS NULL OR EXISTS { (event)-[:MENTIONS]->(mention) WHERE event.id IN $node_ids }
+  RETURN [mention.id, mention.start, mention.end] LIMIT $most
+}]) AS entities;
 
 // name: all_videos
 RETURN COLLECT { MATCH (video:Video) RETURN video.id } AS video_ids;

@@ -130,6 +130,12 @@ SET video.path = path
 WITH video WHERE path IS NULL
 RETURN video.id AS id;
 
+// name: move_files
+MATCH (video)-[:STORED_AT]->(file:SourceFile) WHERE file.path STARTS WITH $old
+LET path = $new + substring(file.path, size($old))
+SET video.path = CASE video.path WHEN file.path THEN path ELSE video.path END
+SET file.path = path;
+
 // name: record_file
 // A video is named after its first file, until that one has gone.
 MATCH (video:Video {id: $video_id})

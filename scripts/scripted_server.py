@@ -137,7 +137,7 @@ def _events(body: Any) -> bytes:
         deltas += [{"tool_calls": [part | {"index": index}]} for part in parts]
     chunks = [{"choices": [{"delta": delta}]} for delta in deltas]
     chunks.append({"choices": [{"delta": {}, "finish_reason": choice["finish_reason"]}]})
-    chunks.append({"choices": [], "usage": body["usage"]})
+    chunks.append(body | {"choices": []})
     return "".join(f"data: {each}\n\n" for each in [*map(json.dumps, chunks), "[DONE]"]).encode()
 
 

@@ -1,5 +1,7 @@
+import json
 import logging
 import os
+import sys
 from contextlib import closing
 
 import pytest
@@ -9,6 +11,7 @@ from scripts.scripted_server import ScriptedServer
 from tests import footage
 from tests.standins import stand_ins
 from vtgraph import Library
+from vtgraph.cli import main
 from vtgraph.keeper.client import KeeperClient
 from vtgraph.keeper.control import stop_library
 from vtgraph.settings import Settings
@@ -22,6 +25,7 @@ settings.register_profile(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=5000)
 settings.load_profile("seeded")
 
 # Each test empties the database, which would have Neo4j plan every query again and again.
@@ -47,6 +51,7 @@ def pytest_addoption(parser):
         default="managed",
         help="where the shared Neo4j runs: started by vtgraph, or in Docker",
     )
+    parser.addoption("--fault-seed", type=int, default=0, help="when the server is killed")
 
 
 @pytest.fixture(autouse=True)
@@ -159,3 +164,21 @@ def talk(talk_original, tmp_path):
     video.write_bytes(talk_original.read_bytes())
     video.with_suffix(".srt").write_text(footage.srt(footage.TALK_CUES), encoding="utf-8")
     return video
+
+
+@pytest.fixture
+def vtgraph(folder, models, monkeypatch, capsys):
+    """Runs a command in this process, with the stand-in models."""
+    open_library = Library.open
+    monkeypatch.setattr(Library, "open", lambda *a, **k: open_library(*a, **k | {"models": models}))
+    monkeypatch.setenv("VTGRAPH_LIBRARY", str(folder))
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["vtgraph", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exited:
+            main()
+        printed = capsys.readouterr()
+        assert status in (exited.value.code, None), printed
+        return json.loads(printed.out) if "--json" in arguments else printed
+
+    return run

@@ -47,3 +47,9 @@ class WouldLoseError(VtgraphError):
     def __init__(self, loss: str, flag: str) -> None:
         super().__init__(f"{loss} To go on all the same, add {flag}.")
         self.loss = loss
+
+
+def explained(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
+    return str(error)

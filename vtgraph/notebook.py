@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from html import escape
 
-from vtgraph.text import clock
+from vtgraph.times import clock
 
 _ROW = "display:flex;gap:.8em;align-items:flex-start;margin:.5em 0"
 

@@ -18,8 +18,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
+from vtgraph.decoding import decode
 from vtgraph.errors import UsageError
-from vtgraph.text import decode
 from vtgraph.tree.plan import PRESETS, DecoderName, Detail, Plan
 from vtgraph.tree.usage import Budget
 
@@ -194,6 +194,9 @@ def read_settings_file(path: Path) -> dict[str, Any]:
         values = tomllib.loads(decode(path.read_bytes())[0])
     except (OSError, ValueError) as error:
         raise UsageError(f"{path} cannot be read: {error}.") from None
+    for name, value in values.items():
+        if isinstance(value, str) and name != "vocabulary" and re.search("[\b\t\n\f\r]", value):
+            raise UsageError(f"{path}: put {name} in 'single quotes', which keep its backslashes.")
     return {name.lower().replace("-", "_"): value for name, value in values.items()}
 
 

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from vtgraph.errors import UsageError
-
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 """Character ranges of Chinese and Japanese, for use inside a regular expression's brackets."""
 
@@ -35,21 +33,6 @@ _COMMON = frozenset(
     一个 一些 不是 也是 了一 什么 他们 以及 你们 但是 可以 可能 因为 如何 如果 就是
     已经 怎么 我们 所以 是一 没有 的一 的是 这个 这些 这样 这是 这种 那个 那么 都是""".split()
 )
-
-# What Windows and its editors write. Rarer code pages only make the guess worse.
-_ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp874"),
-    *(f"cp{page}" for page in range(1250, 1257)),
-]
-
-
-def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
-    """The text in a file's bytes, and its encoding. Raises UnicodeError if they do not fit it."""
-    import chardet
-
-    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-    return data.decode(encoding).removeprefix("\ufeff"), encoding
 
 
 def terms(text: str) -> list[str]:
@@ -161,23 +144,3 @@ def is_degenerate(text: str) -> bool:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
-
-
-def seconds(time: float | str) -> float:
-    """From a number, or from a time as a player shows it."""
-    if not isinstance(time, str):
-        return float(time)
-    if not re.fullmatch(r"\d+(?::[0-5]?\d){0,2}(?:\.\d+)?", time := time.strip()):
-        raise UsageError(f"{time!r} is not a time like 90, 1:30 or 1:02:03.5.")
-    return sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":"))))
-
-
-def check_range(start: float, end: float) -> None:
-    if not 0 <= start < end:
-        raise UsageError("A time range must start at 0 or later, and end after its start.")
-
-
-def clock(time: float) -> str:
-    minutes, second = divmod(int(time), 60)
-    hour, minute = divmod(minutes, 60)
-    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"

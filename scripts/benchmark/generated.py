@@ -18,7 +18,7 @@ from scripts.benchmark.seeds import Seeds, seeds
 from vtgraph import Library
 from vtgraph.build import transcripts
 from vtgraph.entities import derive, mentions
-from vtgraph.store import schema
+from vtgraph.store import spaces
 from vtgraph.store.ahead import read_ahead
 from vtgraph.store.frames import frame_key
 from vtgraph.store.graph import Graph, Row, Transaction
@@ -158,7 +158,7 @@ def generated(bench: Bench, hours: int) -> Iterator[Library]:
     folder, made_of = bench.work / f"{hours}h", seeds(bench)
     smaller = [bench.work / f"{each}h" for each in sorted(bench.hours) if each < hours]
     if smaller and smaller[-1].exists() and not folder.exists():
-        shutil.copytree(smaller[-1], folder)
+        shutil.copytree(smaller[-1], folder, ignore=shutil.ignore_patterns("whole"))
     if not (folder / "whole").exists():
         with bench.library(folder.name) as library:
             _fill(library.tools.graph, made_of, video_count(hours))
@@ -168,8 +168,8 @@ def generated(bench: Bench, hours: int) -> Iterator[Library]:
 
 
 def _fill(graph: Graph, made_of: Seeds, count: int) -> None:
-    for space, model in made_of.spaces.items():
-        schema.settle_space(graph, space, model)
+    for space, model in made_of.models.items():
+        spaces.settle_space(graph, space, model)
     had = {row["name"] for row in graph.run("videos.names")}
     due = (Video(made_of, n) for n in range(count) if f"generated_{n:04}.mp4" not in had)
     prepared = ((video, video.rows(), video.found()) for video in due)

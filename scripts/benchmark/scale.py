@@ -1,5 +1,6 @@
 """Search, recall, and adding and removing a video, on the generated libraries."""
 
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,6 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from nano_vectordb import NanoVectorDB
 
 from scripts.benchmark.bench import Bench, Times, say, seconds
 from scripts.benchmark.generated import Vectors, Video, generated, video_count
@@ -20,7 +20,7 @@ from vtgraph.search.hits import query_vectors
 from vtgraph.search.request import Request
 from vtgraph.search.words import keyword_terms, lucene_query
 from vtgraph.store.graph import Row, Transaction
-from vtgraph.store.schema import Space
+from vtgraph.store.spaces import Space
 from vtgraph.tree.ids import place_of
 from vtgraph.tree.nodes import Matrix
 
@@ -148,6 +148,9 @@ def _candidates(request: Request, vectors: Asked, transaction: Transaction) -> s
 
 
 def _nano(bench: Bench, vectors: Vectors) -> Any:
+    logging.getLogger().addHandler(logging.NullHandler())  # or its import turns on all logs
+    from nano_vectordb import NanoVectorDB
+
     store = NanoVectorDB(vectors.matrix.shape[1], storage_file=str(bench.work / "never-saved"))
     store.upsert([{"__id__": i, "__vector__": v} for i, v in zip(*vectors, strict=True)])
     return store

@@ -12,7 +12,7 @@ from scripts.benchmark.bench import SETS, Bench
 from vtgraph.entities.names import name_key
 from vtgraph.media.subtitles import read_subtitles
 from vtgraph.models.roles import ModelName
-from vtgraph.store import schema
+from vtgraph.store import spaces
 from vtgraph.text import content_terms
 from vtgraph.tree.nodes import Matrix, unit_rows
 from vtgraph.tree.speech import sentences
@@ -46,7 +46,7 @@ class Cloud:
 
 @dataclass
 class Seeds:
-    spaces: dict[schema.Space, schema.SpaceModel]
+    models: dict[spaces.Space, spaces.SpaceModel]
     sentences: list[str]
     captions: list[str]
     names: list[str]
@@ -74,9 +74,9 @@ def _gathered(bench: Bench) -> Seeds:
     phrases = (p for each in words for p in (*each, *map(" ".join, pairwise(each))) if len(p) > 3)
     names = [name for name, _ in Counter(map(name_key, phrases)).most_common(_NAMES)]
     with bench.real() as library:
-        spaces = schema.space_models(library.tools.graph)
+        models = spaces.space_models(library.tools.graph)
         frames = library.cypher("MATCH (n:L3) RETURN n.summary AS says, n.image_embedding AS looks")
-        model = ModelName(spaces["text"].name)
+        model = ModelName(models["text"].name)
 
         def embedded(texts: list[str]) -> Cloud:
             batches = (texts[start : start + 512] for start in range(0, len(texts), 512))
@@ -86,4 +86,4 @@ def _gathered(bench: Bench) -> Seeds:
         captions = [frame["says"] for frame in frames]
         images = Cloud(np.array([frame["looks"] for frame in frames], np.float32))
         text, name_vectors = embedded(said + captions), embedded(names[:_NAMES_EMBEDDED])
-    return Seeds(spaces, said, captions, names, text, images, name_vectors)
+    return Seeds(models, said, captions, names, text, images, name_vectors)

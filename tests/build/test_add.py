@@ -109,7 +109,8 @@ def test_a_file_that_is_still_being_written_is_refused(library, talk):
 
     (result,) = library.add(talk, progress=grow)
     assert "changed while it was read" in result.error
-    assert result.video.frames == 0
+    assert library.videos() == []
+    assert library.add(talk)[0].notes == ()
 
 
 def test_bad_files_do_not_stop_the_rest(library, talk):

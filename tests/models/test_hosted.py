@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from scripts.scripted_server import ScriptedServer, error
+from scripts.scripted_server import ScriptedServer, completion, error
 from tests.standins import snapshot
 from vtgraph import Library, sample
 from vtgraph.errors import CallError, ModelError, UsageError
@@ -184,3 +184,31 @@ def test_budgets_as_people_write_them(text, budget):
     assert Budget.parse(text) == budget
     with pytest.raises(ValueError, match=r"2\.50"):
         Budget.parse("2,50")
+
+
+def test_a_model_that_thinks_is_given_room_unless_the_user_set_a_limit(api):
+    def think(call):
+        if call.body["max_tokens"] > 3000:
+            return completion(call, "{}")
+        status, body, headers = completion(call, "", "length")
+        body["usage"]["completion_tokens"] = call.body["max_tokens"]
+        return status, body, headers
+
+    api.script, request = think, replace(REQUEST, max_tokens=500)
+    shelf, settings = Shelf(Models(), "cpu"), Settings(llm="m", base_url=api.url)
+    assert [shelf.chat("llm", settings).chat(request).text for _ in "ab"] == ["{}", "{}"]
+    assert [call.body["max_tokens"] for call in api.calls] == [500, 2000, 6500, 6500]
+    assert shelf.chat("llm", settings.replace(max_tokens=500)).chat(request).truncated
+
+
+@pytest.mark.parametrize("on_text", [None, print])
+def test_a_prompt_that_ollama_cut_is_not_taken_for_answered(api, on_text):
+    def cut(call):
+        status, body, headers = completion(call, "Anything.")
+        body["usage"]["prompt_tokens"] = 4096
+        return status, body | {"system_fingerprint": "fp_ollama"}, headers
+
+    api.script = cut
+    model = Shelf(Models(), "cpu").chat("llm", Settings(llm="m", base_url=api.url))
+    with pytest.raises(CallError, match="OLLAMA_CONTEXT_LENGTH"):
+        model.chat(replace(REQUEST, on_text=on_text))

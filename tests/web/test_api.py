@@ -1,12 +1,17 @@
 import json
 import os
+import shutil
 import time
+from urllib.parse import quote
+from urllib.request import ProxyHandler, build_opener
 
 import httpx
 import pytest
 
 from tests import footage
+from vtgraph import Library
 from vtgraph.errors import UsageError
+from vtgraph.search.request import MAX_QUERY_CHARACTERS
 from vtgraph.search.words import marked
 from vtgraph.web.server import Server
 
@@ -61,7 +66,7 @@ def test_bad_requests_are_explained(client):
     assert "needs a language model" in json.loads(line)["error"]
 
 
-def test_an_upload_stays_in_the_library_and_a_bad_one_is_not_kept(library, client):
+def test_an_upload_stays_in_the_library_and_a_bad_one_is_not_kept(library, client, tmp_path):
     def send(name, content):
         return client.put("/uploads/00c0ffee", params={"name": name}, content=content)
 
@@ -74,9 +79,18 @@ def test_an_upload_stays_in_the_library_and_a_bad_one_is_not_kept(library, clien
         "working",
     ):
         time.sleep(0.05)
-    assert "broken.mp4 is damaged" in shelf["additions"][0]["messages"][0]
+    assert "broken.mp4 is cut short, damaged" in shelf["additions"][0]["messages"][0]
     kept = [str(path) for path in (library.folder / "uploads").glob("*/*")]
     assert kept == [video["path"] for video in shelf["videos"]] and len(kept) == 1
+
+    moved = shutil.copytree(library.folder, tmp_path / "moved")
+    with Library.open(moved) as there:
+        assert there.file("_.._otters.srt").is_relative_to(moved)
+
+
+def test_the_longest_query_fits_in_an_address(site):
+    address = f"{site.origin}/api/search?token={site.token}&q={quote('猫' * MAX_QUERY_CHARACTERS)}"
+    assert build_opener(ProxyHandler({})).open(address).read() == b"[]"
 
 
 def test_the_matched_words_are_marked():

@@ -10,7 +10,8 @@ from vtgraph.answer.leads import Lead, videos_meant
 from vtgraph.answer.lines import Entry, Line, heading
 from vtgraph.answer.reading import Span, outline_lines, span_lines
 from vtgraph.answer.toolbox import as_view
-from vtgraph.text import clock, shorten, token_count
+from vtgraph.text import shorten, token_count
+from vtgraph.times import clock
 
 _MARGIN = 15
 _LEADS_OUTLINED, _OUTLINE_SHARE = 3, 0.15

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 
 from vtgraph.answer.lines import Entry, Line, rendered
-from vtgraph.text import script, seconds, terms
+from vtgraph.text import script, terms
+from vtgraph.times import seconds
 
 _OPENERS = {"[": "]", "【": "】", "(": ")", "（": "）"}
 _LONGEST_MARK = 200

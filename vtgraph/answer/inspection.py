@@ -19,11 +19,12 @@ from vtgraph.models.roles import ChatModel, ChatRequest, ModelName
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
-from vtgraph.store import schema
+from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.videos import intact_file
-from vtgraph.text import clock, join, shorten
+from vtgraph.text import join, shorten
+from vtgraph.times import clock
 
 T = TypeVar("T")
 _LOOK = f"""You describe a short part of a video from its frames, for someone who cannot see it.
@@ -93,7 +94,7 @@ def describe_locally(shelf: Shelf, settings: Settings, shown: Sequence[Still]) -
 
 def keep_note(graph: Graph, embed: QueryVectors, note: Row) -> None:
     stamp = vector = None
-    if space := schema.space_models(graph).get("text"):
+    if space := spaces.space_models(graph).get("text"):
         name = ModelName(space.name, space.url)
         embed.checked("text", space, [])
         stamp, vector = space.stamp, embed.of_documents(name, [note["text"]])[0].tolist()

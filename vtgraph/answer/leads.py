@@ -8,7 +8,7 @@ from vtgraph.answer.inquiry import Inquiry
 from vtgraph.answer.reading import Span
 from vtgraph.errors import UsageError
 from vtgraph.search.hits import Hit
-from vtgraph.text import clock
+from vtgraph.times import clock
 
 HITS = 8
 _VIDEOS_MEANT, _VIDEOS_OUTLINED = 3, 30

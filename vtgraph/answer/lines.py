@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, Self
 
-from vtgraph.text import clock
+from vtgraph.times import clock
 from vtgraph.tree.cards import Frozen
 
 Kind = Literal["said", "seen", "on screen", "event", "scene", "overview", "inspected", "mention"]

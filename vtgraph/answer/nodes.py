@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from vtgraph.answer.lines import Entry, Kind, Line, heading
-from vtgraph.text import clock
+from vtgraph.times import clock
 from vtgraph.tree.nodes import Node, Note, Passage
 
 _KINDS: dict[int, Kind] = {1: "scene", 2: "event", 3: "seen"}

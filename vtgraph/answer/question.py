@@ -8,7 +8,8 @@ from typing import Self
 
 from vtgraph.errors import UsageError
 from vtgraph.search.request import MAX_QUERY_CHARACTERS
-from vtgraph.text import content_terms, script, seconds, typed
+from vtgraph.text import content_terms, script, typed
+from vtgraph.times import seconds
 
 _NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
 _CHINESE_DIGITS = "零一二三四五六七八九"

@@ -22,8 +22,9 @@ from vtgraph.build.extractive import key_places
 from vtgraph.models.roles import ModelName
 from vtgraph.search.channels import rarity
 from vtgraph.search.words import Words
-from vtgraph.store import schema
-from vtgraph.text import clock, shorten, stems, word_count
+from vtgraph.store import spaces
+from vtgraph.text import shorten, stems, word_count
+from vtgraph.times import clock
 from vtgraph.tree.ids import kind_of
 from vtgraph.tree.speech import PAUSE_SECONDS
 
@@ -137,7 +138,7 @@ def _best(inquiry: Inquiry, leads: Sequence[Lead]) -> list[Line]:
     words = Words(text, graph.transact(lambda transaction: rarity(transaction, text)))
     texts = [line.text for line in lines]
     scores = words.shares(texts)
-    if space := schema.space_models(graph).get("text"):
+    if space := spaces.space_models(graph).get("text"):
         embed, model = inquiry.tools.embed, ModelName(space.name, space.url)
         scores += 3 * embed.of_documents(model, texts) @ embed.of_texts("text", model, [text])[0]
     by_line = dict(zip(lines, scores.tolist(), strict=True))

@@ -16,7 +16,8 @@ from vtgraph.errors import CallError, NotFoundError
 from vtgraph.models.forms import DATA_NOT_ORDERS, TEXT, material, strict_object
 from vtgraph.models.replies import plain_text, reply_json
 from vtgraph.models.roles import ChatModel, ChatRequest
-from vtgraph.text import clock, shorten
+from vtgraph.text import shorten
+from vtgraph.times import clock
 
 _CANDIDATES, _INSPECTED = 12, 4
 _SHORTEST_LOOK, _LONGEST_LOOK = 6, 60

@@ -26,7 +26,8 @@ from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.nodes import own_id, read_node
 from vtgraph.store.videos import find_video
-from vtgraph.text import clock, seconds, shorten
+from vtgraph.text import shorten
+from vtgraph.times import clock, seconds
 from vtgraph.tree.ids import is_node_id, note_id, place_of
 
 VideoName = Annotated[str, Field(description="A video's file name or id.")]

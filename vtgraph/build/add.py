@@ -8,23 +8,16 @@ from typing import get_args
 from vtgraph.build import frames, knowledge, sounds, speech
 from vtgraph.build.captions import Captions
 from vtgraph.build.crew import Crew
+from vtgraph.build.embedders import named_model
 from vtgraph.build.intake import KnownFiles, take_in
-from vtgraph.build.job import (
-    FILE_ERRORS,
-    AddResult,
-    AddState,
-    Job,
-    Until,
-    explained,
-    pending_message,
-)
+from vtgraph.build.job import FILE_ERRORS, AddResult, AddState, Job, Until, pending_message
 from vtgraph.build.passes import Pass, refresh, run_passes, stopped_state, working
 from vtgraph.build.planning import plan_note
-from vtgraph.build.spaces import named_model
+from vtgraph.build.removal import remove_video
 from vtgraph.build.workshop import Workshop
-from vtgraph.errors import UsageError
+from vtgraph.errors import UsageError, explained
 from vtgraph.media.sources import Source, find_sources
-from vtgraph.store import schema
+from vtgraph.store import spaces
 from vtgraph.store.videos import list_videos
 from vtgraph.tree.nodes import Video
 
@@ -60,14 +53,17 @@ def add(
         for group in (passes, last_passes):
             run_passes(shop, crew, group, list(jobs.values()))
 
+    for job in jobs.values():
+        if job.is_new and job.has_grown:  # no file will ever hold that part again
+            remove_video(shop.graph, shop.frames, job.video_id)
     videos = {video.id: video for video in list_videos(shop.graph, list(jobs))}
     return [_result(shop, s, outcomes.get(s), len(passes + last_passes), videos) for s in sources]
 
 
 def _change_embedders(shop: Workshop, jobs: Iterable[Job]) -> None:
     """A newly named model makes the whole library's vectors again, even with nothing to add."""
-    ready = schema.space_models(shop.graph)
-    for space, recorded in schema.space_models(shop.graph, ready_only=False).items():
+    ready = spaces.space_models(shop.graph)
+    for space, recorded in spaces.space_models(shop.graph, ready_only=False).items():
         named = named_model(space, shop.settings, shop.shelf.given)
         if space not in ready or named not in (None, recorded[:2]):
             getattr(shop, f"{space}_embedder")

@@ -17,7 +17,8 @@ from vtgraph.models.roles import ChatModel, ChatRequest
 from vtgraph.settings import Settings
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Row
-from vtgraph.text import clock, join, shorten
+from vtgraph.text import join, shorten
+from vtgraph.times import clock
 from vtgraph.tree.cards import Card, L1Card, L2Card, L3Card, VisualAttributes
 from vtgraph.tree.entities import Findings
 from vtgraph.tree.speech import Cue

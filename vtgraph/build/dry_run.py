@@ -9,13 +9,13 @@ from PIL import Image
 
 from vtgraph.build import planning, prompts, speech
 from vtgraph.build.batches import frame_batches, representatives
+from vtgraph.build.embedders import TEXT_BATCH, chosen_model
 from vtgraph.build.intake import KnownFiles, describe, identify
-from vtgraph.build.job import FILE_ERRORS, Job, explained
-from vtgraph.build.spaces import chosen_model
+from vtgraph.build.job import FILE_ERRORS, Job
 from vtgraph.build.transcripts import stored_cues
-from vtgraph.build.vectors import BATCH
 from vtgraph.build.wanted import Wanted
 from vtgraph.build.workshop import Workshop
+from vtgraph.errors import explained
 from vtgraph.media import audio
 from vtgraph.media.frames import Sampling, decoder
 from vtgraph.media.sources import Source, choose_sidecar, digest, find_sources
@@ -103,7 +103,7 @@ class _Video:
                 written += usage.output_tokens
                 yield role, usage
         if self._settings.embedding_model and written:
-            yield "embedding", Usage(calls=1 + written // (BATCH * 50), input_tokens=written)
+            yield "embedding", Usage(calls=1 + written // (TEXT_BATCH * 50), input_tokens=written)
 
     def _known_speech(self) -> list[Cue]:
         source, settings = self._job.source, self._settings

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from vtgraph.models.caption import without_invented_writing
-from vtgraph.text import clock, content_terms, is_degenerate, join, shorten
+from vtgraph.text import content_terms, is_degenerate, join, shorten
+from vtgraph.times import clock
 from vtgraph.tree.cards import L1Card, L2Card, L3Card
 from vtgraph.tree.nodes import L1Node, L2Node, L3Node
 from vtgraph.tree.speech import Cue, sentences

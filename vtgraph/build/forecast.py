@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from vtgraph.build.embedders import chosen_model
 from vtgraph.build.intake import KnownFiles, describe
 from vtgraph.build.job import AddRequest
-from vtgraph.build.spaces import chosen_model
 from vtgraph.errors import MediaError
 from vtgraph.media.sources import Source, check_name, find_sources
 from vtgraph.models import hub

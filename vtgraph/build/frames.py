@@ -14,14 +14,13 @@ from vtgraph.build.workshop import Workshop
 from vtgraph.errors import MediaError
 from vtgraph.media.frames import Frame, Sampling, decoder
 from vtgraph.media.stills import stills
+from vtgraph.models.roles import batch_of
 from vtgraph.store.frames import MAX_SIDE
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import L3Card, VisualAttributes
 from vtgraph.tree.layers import Layers
 from vtgraph.tree.plan import Plan
-
-BATCH = 8
 
 
 def is_pending(shop: Workshop, job: Job) -> bool:
@@ -38,8 +37,9 @@ def see(shop: Workshop, job: Job, lease: Lease) -> Iterator[float]:
     """Decode, read and embed the unseen frames. Between batches, yields where the next begins."""
     rows = lease.read("build.frames", seen=False, vectors=False)
     unseen = obtainable(shop, job, [row["node"] for row in rows])
+    size = batch_of(shop.image_embedder) if unseen else 1
     with closing(_extract(shop, job, unseen)) as extracted:
-        for batch in shop.batches("frames", job, unseen, BATCH):
+        for batch in shop.batches("frames", job, unseen, size):
             yield batch[0]["start"]
             images = [shop.frames.read(next(extracted)) for _ in batch]
             vectors = shop.image_embedder.embed_images(images).tolist()

@@ -12,7 +12,7 @@ from vtgraph.media.sources import Source, check_name, digest
 from vtgraph.media.subtitles import read_subtitles
 from vtgraph.store.graph import Graph, Row, Transaction
 from vtgraph.store.videos import canonical, file_stamp, other_names
-from vtgraph.text import clock
+from vtgraph.times import clock
 from vtgraph.tree.ids import VIDEO_ID_LENGTH
 
 _LENGTHS_DIFFER = 5
@@ -51,7 +51,8 @@ def describe(source: Source, encoding: str | None) -> dict[str, Any]:
         return {"kind": "subtitles", "duration": duration, "has_audio": False}
     media = probe(source.path)
     kind = "video" if media.has_picture else "audio"
-    return {"kind": kind, "duration": media.duration, "has_audio": media.has_audio}
+    lengths = {"duration": media.duration, "stated_duration": media.stated_duration}
+    return {"kind": kind, "has_audio": media.has_audio, **lengths}
 
 
 class Identity(NamedTuple):
@@ -106,6 +107,11 @@ def take_in(shop: Workshop, source: Source, known: KnownFiles) -> Job:
     content_id = sha256[:VIDEO_ID_LENGTH]
     video_id, attaches, doubt = identify(shop, source, content_id, properties["duration"])
     job = Job(source, video_id, stamp, changed=attaches, notes=[doubt] if doubt else [])
+    if stated := properties.get("stated_duration"):
+        job.notes.append(
+            f"It should last {clock(stated)} but ends at {clock(properties['duration'])}, as a "
+            "download that was cut short does. The part that plays is indexed."
+        )
     job.check_unchanged()
     own = [row["path"] for row in shop.graph.run("videos.files_of", video_id=video_id)]
     gone = [other for other in own if not os.path.exists(other)]  # noqa: PTH110 - never raises

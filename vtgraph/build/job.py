@@ -9,7 +9,7 @@ from vtgraph.errors import CallError, LeaseLostError, MediaError, NotFoundError
 from vtgraph.media.sources import Source, find_sources
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.videos import file_stamp, intact_file
-from vtgraph.text import clock
+from vtgraph.times import clock
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Video
 
@@ -61,6 +61,8 @@ class Job:
     """The file's size and modification time when it was hashed. None if it is not at hand."""
     is_new: bool = False
     changed: bool = False
+    has_grown: bool = False
+    """The file has, since it was hashed."""
     error: str | None = None
     passes_done: int = 0
     with_crew: bool = False
@@ -84,14 +86,9 @@ class Job:
 
     def check_unchanged(self) -> None:
         """What is read from the file may be stored only if it is still the file that was hashed."""
-        if file_stamp(self.source.path) != self.stamp:
+        if (stamp := file_stamp(self.source.path)) != self.stamp:
+            self.has_grown = self.stamp is not None and stamp[0] > self.stamp[0]
             raise MediaError(f"{self.name} changed while it was read. Add it once it is complete.")
-
-
-def explained(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
-    return str(error)
 
 
 def pending_message(pending: Sequence[Pending]) -> str:

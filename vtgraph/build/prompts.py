@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from vtgraph.models.forms import DATA_NOT_ORDERS, TEXT, list_of, strict_object
-from vtgraph.text import clock, shorten
+from vtgraph.text import shorten
+from vtgraph.times import clock
 from vtgraph.tree.cards import Card, L1Card, L2Card, L3Card
 from vtgraph.tree.entities import TYPES
 

@@ -1,15 +1,16 @@
 """An optional pass: a vector of each event's sound, once a library has a model for that."""
 
+from vtgraph.build.embedders import named_model
+from vtgraph.build.hearing import sound_vectors
 from vtgraph.build.job import Job
-from vtgraph.build.spaces import named_model, sound_vectors
 from vtgraph.build.workshop import Workshop
-from vtgraph.store import schema
+from vtgraph.store import spaces
 from vtgraph.store.lease import Lease
 
 
 def is_pending(shop: Workshop, job: Job) -> bool:
     has_model = named_model("sound", shop.settings, shop.shelf.given) or (
-        "sound" in schema.space_models(shop.graph, ready_only=False)
+        "sound" in spaces.space_models(shop.graph, ready_only=False)
     )
     is_wanted = has_model and job.video["has_audio"]
     return bool(is_wanted and shop.graph.run("build.unheard", video_id=job.video_id))

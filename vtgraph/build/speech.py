@@ -26,7 +26,7 @@ from vtgraph.models.roles import Transcription
 from vtgraph.store.graph import Step
 from vtgraph.store.lease import Lease
 from vtgraph.store.videos import storable
-from vtgraph.text import clock
+from vtgraph.times import clock
 from vtgraph.tree.plan import PlannedNode
 from vtgraph.tree.speech import Cue, gaps
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from vtgraph.build import spaces
-from vtgraph.build.job import AddRequest, Job, explained
+from vtgraph.build import embedders
+from vtgraph.build.job import AddRequest, Job
+from vtgraph.errors import explained
 from vtgraph.models.meter import Meter
 from vtgraph.models.roles import (
     ChatModel,
@@ -21,7 +22,7 @@ from vtgraph.models.roles import (
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter, Stage
 from vtgraph.settings import Settings
-from vtgraph.store import schema
+from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Query, Step
 from vtgraph.store.lease import REMOVED, SPACE_GUARD, Lease
@@ -45,7 +46,7 @@ class Workshop:
     failures_in_a_row: int = 0
     written: set[str] = field(default_factory=set)
     """The ids of the nodes that this run has given a Card."""
-    _stamps: dict[schema.Space, str] = field(default_factory=dict)
+    _stamps: dict[spaces.Space, str] = field(default_factory=dict)
 
     @cached_property
     def vlm(self) -> ChatModel | None:
@@ -67,7 +68,7 @@ class Workshop:
     def sound_embedder(self) -> SoundEmbedder:
         return self._claimed("sound", lambda model: self.shelf.sound(model, self.report))
 
-    def space_guard(self, space: schema.Space) -> Step:
+    def space_guard(self, space: spaces.Space) -> Step:
         return SPACE_GUARD, {"space": space, "stamp": self._stamps[space]}
 
     def lease(self, video_id: str) -> Lease:
@@ -95,15 +96,15 @@ class Workshop:
         if items:
             self.report(stage, job.name, len(items), len(items))
 
-    def _claimed(self, space: schema.Space, load: Callable[[ModelName], Embedder]) -> Embedder:
-        model = spaces.chosen_model(space, self.settings, self.shelf.given, self.graph)
-        self._stamps[space] = spaces.claim(
+    def _claimed(self, space: spaces.Space, load: Callable[[ModelName], Embedder]) -> Embedder:
+        model = embedders.chosen_model(space, self.settings, self.shelf.given, self.graph)
+        self._stamps[space] = embedders.claim(
             self.graph,
             self.frames,
             space,
             embedder := load(model),
             model,
-            may_replace=spaces.named_model(space, self.settings, self.shelf.given) is not None,
+            may_replace=embedders.named_model(space, self.settings, self.shelf.given) is not None,
             lock=self.lock("schema"),
             meter=self.meter,
             report=self.report,

@@ -9,7 +9,7 @@ import typer
 
 from vtgraph.cli import ask, entities, evaluate, find, index, look, operate, transfer, upkeep, use
 from vtgraph.cli.output import warn
-from vtgraph.errors import UsageError, VtgraphError
+from vtgraph.errors import UsageError, VtgraphError, explained
 from vtgraph.version import __version__
 
 app = typer.Typer(
@@ -61,5 +61,5 @@ def main() -> None:
     try:
         app(prog_name="vtgraph")
     except (VtgraphError, OSError) as error:
-        warn(f"Error: {error}")
+        warn(f"Error: {explained(error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

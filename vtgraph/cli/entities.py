@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from vtgraph.cli.output import count, say, say_json, say_table, say_wrapped, span, warn
 from vtgraph.cli.shared import AsJson, open_existing
-from vtgraph.text import clock, shorten
+from vtgraph.text import shorten
+from vtgraph.times import clock
 
 if TYPE_CHECKING:
     from vtgraph.tree.entities import Entity, Relation

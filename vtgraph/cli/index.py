@@ -23,7 +23,7 @@ from vtgraph.cli.shared import (
     open_existing,
     open_library,
 )
-from vtgraph.text import clock
+from vtgraph.times import clock
 
 if TYPE_CHECKING:
     from vtgraph.build.forecast import Forecast

@@ -8,7 +8,8 @@ from vtgraph.cli.find import say_hits
 from vtgraph.cli.index import contents, index, report
 from vtgraph.cli.output import say, say_json, say_table, say_wrapped, span, warn
 from vtgraph.cli.shared import AsJson, RecordedFrom, RecordedTo, WithTags, open_existing
-from vtgraph.text import clock, shorten
+from vtgraph.text import shorten
+from vtgraph.times import clock
 
 if TYPE_CHECKING:
     from vtgraph.tree.nodes import Node, Note, Passage, Video

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-from vtgraph.entities import mentions, tallies
+from vtgraph.entities import tallies
 from vtgraph.entities.clusters import Link, clusters
 from vtgraph.store.graph import Graph, Row, Transaction
 
@@ -14,22 +14,6 @@ _NAMES_AT_ONCE = 2000
 def settle(graph: Graph) -> None:
     while graph.transact(settle_some):
         pass
-
-
-def remove_video(graph: Graph, video_id: str) -> None:
-    """With all that it gave to entities, in one transaction."""
-
-    def work(transaction: Transaction) -> None:
-        transaction.given["video_id"] = video_id
-        transaction.run("videos.seize")
-        transaction.run("mentions.lock")
-        transaction.run("videos.remove")
-        mentions.drop_strays(transaction)
-        transaction.run("mentions.drop_own_names")
-        transaction.run("mentions.drop_new_names")
-        settle_all(transaction)
-
-    graph.transact(work)
 
 
 def settle_all(transaction: Transaction) -> None:

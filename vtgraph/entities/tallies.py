@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.tree.entities import SYMMETRIC, UNTYPED
-from vtgraph.tree.ids import VIDEO_ID_LENGTH, event_of
+from vtgraph.tree.ids import VIDEO_ID_LENGTH, event_and_key
 
 DESCRIPTION_CHARACTERS = 400
 _NAMES_SHOWN, _DESCRIPTIONS_KEPT = 30, 12
@@ -35,7 +35,7 @@ class _Tally:
 
     @classmethod
     def of(cls, mentions: Sequence[_Mention]) -> Self:
-        events = {event_of(mention.id) for mention in mentions}
+        events = {event_and_key(mention.id)[0] for mention in mentions}
         videos = {id_[:VIDEO_ID_LENGTH] for id_ in events}
         return cls(
             Counter(mentions=len(mentions), events=len(events), videos=len(videos)),

@@ -7,7 +7,7 @@ from vtgraph.exchange.targets import appearing_whole, check_targets, safe_stem
 from vtgraph.media.clip import cut
 from vtgraph.store.graph import Graph
 from vtgraph.store.videos import intact_file
-from vtgraph.text import clock
+from vtgraph.times import clock
 from vtgraph.tree.nodes import Video
 
 _SUFFIXES = (".mp4", ".m4a", ".m4v", ".mov")

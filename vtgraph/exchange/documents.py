@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from vtgraph.build.extractive import NOTHING, QUOTATION
-from vtgraph.text import clock, shorten
+from vtgraph.text import shorten
+from vtgraph.times import clock
 from vtgraph.tree.nodes import Node, Tree
 from vtgraph.tree.speech import Cue, sentences
 

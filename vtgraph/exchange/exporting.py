@@ -18,7 +18,7 @@ from vtgraph.exchange.targets import appearing_whole, check_targets, safe_stem
 from vtgraph.exchange.treeindex import Embed, Form, Writer
 from vtgraph.models.roles import ModelName
 from vtgraph.progress import Reporter
-from vtgraph.store import schema
+from vtgraph.store import spaces
 from vtgraph.store.frames import frame_key
 from vtgraph.store.lease import Lease
 from vtgraph.store.nodes import read_tree
@@ -137,7 +137,7 @@ def _embedder(tools: Tools) -> Embed:
     """The format's vectors are of the summary alone, and the library's are of the whole Card."""
 
     def embed(texts: Sequence[str]) -> tuple[str, Matrix]:
-        if not (space := schema.space_models(tools.graph).get("text")):
+        if not (space := spaces.space_models(tools.graph).get("text")):
             raise UsageError("The library has no text model yet. `vtgraph repair` gives it one.")
         tools.embed.checked("text", space, [])
         name, texts = ModelName(space.name, space.url), [text or "-" for text in texts]

@@ -8,11 +8,11 @@ from typing import Literal
 
 from vtgraph.build import frames, knowledge
 from vtgraph.build.crew import Crew
-from vtgraph.build.job import FILE_ERRORS, Job, explained
+from vtgraph.build.job import FILE_ERRORS, Job
 from vtgraph.build.passes import run_passes, working
 from vtgraph.build.vectors import embed_pending
 from vtgraph.build.workshop import Workshop
-from vtgraph.errors import UsageError
+from vtgraph.errors import UsageError, explained
 from vtgraph.exchange import storing
 from vtgraph.exchange.bundle import opened
 from vtgraph.exchange.parcels import Parcel, Parcels

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from vtgraph.errors import UsageError
 from vtgraph.exchange.records import read_records
-from vtgraph.text import seconds
+from vtgraph.times import seconds
 from vtgraph.tree.cards import Frozen
 
 _EXAMPLE = '{"query": "a red car", "video": "cars.mp4", "spans": [[15, 19]]}'

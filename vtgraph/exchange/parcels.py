@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
+from vtgraph.decoding import decode
 from vtgraph.errors import MediaError, UsageError
 from vtgraph.exchange import records, treeindex, trm4
 from vtgraph.exchange.bundle import Bundle, beside
@@ -17,7 +18,6 @@ from vtgraph.exchange.questions import Item, items_in
 from vtgraph.media import subtitles
 from vtgraph.media.sources import SUBTITLE_SUFFIXES
 from vtgraph.store.videos import canonical
-from vtgraph.text import decode
 from vtgraph.tree.ids import VIDEO_ID_LENGTH
 from vtgraph.tree.speech import Cue
 

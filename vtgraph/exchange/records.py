@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from vtgraph.decoding import decode
 from vtgraph.errors import UsageError
-from vtgraph.text import decode
 
 MAX_BYTES = 100 * 10**6
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1a]*")

@@ -25,7 +25,7 @@ from vtgraph.exchange.backup import (
 )
 from vtgraph.progress import Reporter
 from vtgraph.settings import SETTINGS_FILE, Settings
-from vtgraph.store import schema, values
+from vtgraph.store import schema, spaces, values
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.queries import migrations, queries
@@ -111,7 +111,7 @@ def restore(
     graph.run("backup.begin_restore")
     for video in graph.run("repair.videos", ids=None):
         frames.keep_only(video["id"], set())
-    graph.run_text(queries()["backup.clear"], {"labels": labels})
+    graph.run_alone(queries()["backup.clear"], {"labels": labels})
     keys = _add_nodes(graph, archive, backup, report)
     _add_relationships(graph, archive, backup, keys, report)
     report("restore", "the frames")
@@ -119,9 +119,8 @@ def restore(
 
     graph.run("schema.record_format", format=backup.format)
     schema.migrate(graph, lock, restoring=True)
-    for space, model in schema.space_models(graph).items():
-        report("restore", f"the {space} indexes")
-        schema.make_indexes(graph, space, len(model.probe))
+    report("restore", "the indexes")
+    spaces.make_all_indexes(graph)
     if (text := _settings(archive)) and not (folder / SETTINGS_FILE).exists():
         (folder / SETTINGS_FILE).write_text(text, encoding="utf-8")
     graph.run("backup.end_restore")

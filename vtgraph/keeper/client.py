@@ -2,6 +2,7 @@
 
 import base64
 import io
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,8 @@ from vtgraph.store.server import LocalServer
 from vtgraph.tree.nodes import Matrix
 from vtgraph.version import __version__
 
+_LEAST_FREE_BYTES = 20 * 10**6
+
 
 class KeeperClient:
     """The keeper stays alive for as long as a client holds a connection."""
@@ -44,6 +47,11 @@ class KeeperClient:
         """The user's own server, or else the library's, started if need be."""
         if address := own_server(self._settings):
             return address
+        if shutil.disk_usage(self._library).free < _LEAST_FREE_BYTES:
+            raise StoreError(
+                f"No space left on the disk that holds {self._library}. Free some and run the "
+                "command again; what was finished is kept."
+            )
         if self._server.process():
             return Address(**self._ask(ask="database"))
         jars.fetch(self._settings.maven_mirror, self._report)

@@ -11,7 +11,7 @@ from vtgraph.models.roles import ModelName
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
-from vtgraph.store.schema import PROBE_TEXT, Space, SpaceModel, check_model
+from vtgraph.store.spaces import PROBE_TEXT, Space, SpaceModel, check_model
 from vtgraph.tree.nodes import Matrix
 
 

@@ -16,12 +16,12 @@ from vtgraph.models.roles import Models
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import ProgressCallback, Reporter
 from vtgraph.settings import Settings, library_folder
-from vtgraph.store import schema, videos
+from vtgraph.store import schema, uploads, videos
 from vtgraph.store.frames import FrameStore, as_jpeg
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.nodes import frames_at, own_id, read_node, read_tree
 from vtgraph.store.private import private_folder
-from vtgraph.text import seconds
+from vtgraph.times import seconds
 from vtgraph.tree.ids import is_node_id
 from vtgraph.tree.nodes import Chapter, Node, Note, Passage, Tree, Video
 from vtgraph.tree.speech import Cue, passage_sentences
@@ -63,6 +63,7 @@ class Core:
             self._graph = Graph(self._keeper.database)
             resources.callback(self._graph.close)
             schema.migrate(self._graph, self._keeper.files.lock("schema"), restoring=restoring)
+            uploads.follow_move(self._graph, folder)
             self._resources = resources.pop_all()
         self._vectors = QueryVectors(self._shelf, self._keeper, settings)
 

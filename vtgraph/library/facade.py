@@ -16,7 +16,7 @@ from vtgraph.search.hits import Hit, Hits, search
 from vtgraph.search.request import AnyImage, Request, as_channels, as_image
 from vtgraph.store import videos
 from vtgraph.store.nodes import frames_at
-from vtgraph.text import seconds
+from vtgraph.times import seconds
 from vtgraph.tree.entities import Entity, EntityDetail, Relation
 from vtgraph.tree.nodes import Video
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
-from vtgraph.entities import derive
+from vtgraph.build.removal import remove_video
 from vtgraph.errors import UsageError, WouldLoseError
 from vtgraph.library.core import AnyPath, Core, Time, expanded
 from vtgraph.models.roles import Models
@@ -13,7 +13,7 @@ from vtgraph.search.hits import Hit
 from vtgraph.settings import Settings, library_folder
 from vtgraph.store import videos
 from vtgraph.store.server import LocalServer
-from vtgraph.text import seconds
+from vtgraph.times import seconds
 from vtgraph.tree.nodes import Span, Video
 
 if TYPE_CHECKING:
@@ -146,6 +146,5 @@ class Transfer(Core):
             loss = f"Removing {found.name} deletes your corrections to it ({work['count']})."
             raise WouldLoseError(loss, "--yes")
         if not dry_run:
-            derive.remove_video(self._graph, found.id)
-            self._frames.keep_only(found.id, set())
+            remove_video(self._graph, self._frames, found.id)
         return found

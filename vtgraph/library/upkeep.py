@@ -9,7 +9,7 @@ from vtgraph.errors import NotFoundError, UsageError
 from vtgraph.library.core import AnyPath, Core, Time, expanded
 from vtgraph.progress import ProgressCallback, Reporter
 from vtgraph.store.nodes import read_notes
-from vtgraph.text import seconds
+from vtgraph.times import seconds
 from vtgraph.tree.nodes import Node, Note, Passage
 
 if TYPE_CHECKING:

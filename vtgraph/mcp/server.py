@@ -13,7 +13,7 @@ from vtgraph.answer import toolbox
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import VtgraphError
 from vtgraph.models.forms import jpeg
-from vtgraph.text import clock
+from vtgraph.times import clock
 from vtgraph.version import __version__
 
 _INSTRUCTIONS = """A library of videos, each a tree of scenes, events and frames with its speech.

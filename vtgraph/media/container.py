@@ -1,9 +1,10 @@
 """Opening a media file and finding out what it holds."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
 from vtgraph.errors import MediaError
-from vtgraph.text import clock
+from vtgraph.times import clock
 
 MAX_SECONDS = 100 * 3600
 MAX_PIXELS = 8192 * 8192
@@ -23,6 +24,10 @@ _FORMATS = (
     "mov,matroska,avi,asf,flv,mpeg,mpegts,mpegvideo,ogg,mxf,dv,rm,nut,ivf,gif,yuv4mpegpipe,"
     "mp3,wav,w64,flac,aac,ac3,eac3,aiff,amr,ape,caf,wv,au,dts"
 )
+_LENGTH_IS_GUESSED = ("mp3", "aac")
+"""From the first few frames' bit rate, unless the file has an optional header."""
+_NEVER_ALL_ZEROS = ("h264", "hevc", "vp9", "av1", "libdav1d", "aac", "opus")
+_TAIL_SECONDS, _SLACK_SECONDS = 10, 2
 
 
 @dataclass(frozen=True)
@@ -30,11 +35,17 @@ class MediaInfo:
     duration: float
     has_picture: bool
     has_audio: bool
+    stated_duration: float | None = None
+    """What its header says, if the file ends before that."""
 
 
 def open_container(path: Path) -> InputContainer:
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
-    return av.open(f"file:{path}", container_options=options, metadata_errors="replace")
+    # Opening decodes a frame, which must not be of just any size.
+    limit = {"max_pixels": str(MAX_PIXELS)}
+    return av.open(
+        f"file:{path}", options=limit, container_options=options, metadata_errors="replace"
+    )
 
 
 @contextmanager
@@ -45,7 +56,7 @@ def reading(path: Path) -> Iterator[InputContainer]:
             yield container
     except av.FFmpegError as error:
         raise MediaError(
-            f"{path.name} is damaged, or is not a video or audio file ({error.strerror})."
+            f"{path.name} is cut short, damaged, or not a video or audio file ({error.strerror})."
         ) from None
 
 
@@ -88,32 +99,51 @@ def packets(container: InputContainer, *streams: Stream) -> Iterator[Any]:
 
 def decoded(container: InputContainer, stream: av.VideoStream | av.AudioStream) -> Iterator[Any]:
     """Every frame from the start of the file, passing over damaged packets as a player does."""
-    for packet in packets(container, stream):
-        try:
+    for packet in chain(packets(container, stream), [None]):  # None gives the frames held back
+        with suppress(av.InvalidDataError, av.ArgumentError, av.error.PatchWelcomeError):
             yield from stream.decode(packet)
-        except (av.InvalidDataError, av.ArgumentError, av.error.PatchWelcomeError):
-            continue
-    yield from stream.decode(None)
 
 
 def probe(path: Path) -> MediaInfo:
     with reading(path) as container:
         picture, audio = picture_stream(container), audio_stream(container)
-        streams = [stream for stream in (picture, audio) if stream]
-        if not streams:
+        if not (picture or audio):
             raise MediaError(f"{path.name} has no picture or sound that can be decoded.")
-        if picture and picture.width * picture.height > MAX_PIXELS:
-            raise MediaError(f"{path.name} is larger than the limit of 8192 by 8192 pixels.")
-        duration = round((container.duration or 0) / av.time_base, 3)
-        if duration <= 0:  # as in a recording that a browser streamed to disk
-            ends = (
-                timeline(container, packet.stream)(packet.pts + (packet.duration or 1))
-                for packet in packets(container, *streams)
-                if packet.pts is not None
-            )
-            duration = max(ends, default=0)
-    check_duration(path, duration)
-    return MediaInfo(duration, picture is not None, audio is not None)
+        if picture:
+            check_size(path.name, picture.width, picture.height)
+        is_stated = container.format.name not in _LENGTH_IS_GUESSED
+        stated = max(round((container.duration or 0) / av.time_base, 3), 0) * is_stated
+    if stated:
+        check_duration(path, stated)
+        if _end_of_data(path, after=stated - _TAIL_SECONDS) > stated - _SLACK_SECONDS:
+            return MediaInfo(stated, picture is not None, audio is not None)
+    check_duration(path, duration := _end_of_data(path))
+    is_cut = duration <= stated - _SLACK_SECONDS
+    length = stated if stated and not is_cut else duration
+    return MediaInfo(length, picture is not None, audio is not None, stated if is_cut else None)
+
+
+def _end_of_data(path: Path, after: float = 0) -> float:
+    with reading(path) as container:
+        if after > 0:
+            with suppress(av.FFmpegError):  # it is then read from its start
+                container.seek(round(after * av.time_base) + (container.start_time or 0))
+        streams = container.streams
+        timed = [s for s in (*streams.video, *streams.audio, *streams.subtitles) if s.codec_context]
+        seconds = {stream.index: timeline(container, stream) for stream in timed}
+        ends = (
+            seconds[packet.stream.index](ticks + (packet.duration or 1))
+            for packet in packets(container, *timed)
+            if (ticks := packet.dts if packet.pts is None else packet.pts) is not None
+            # Some downloaders make the file whole first, and fill it in later.
+            and (any(memoryview(packet)[:64]) or packet.stream.name not in _NEVER_ALL_ZEROS)
+        )
+        return max(ends, default=0)
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise MediaError(f"{name} is larger than the limit of 8192 by 8192 pixels.")
 
 
 def check_duration(path: Path, duration: float) -> None:

@@ -13,10 +13,11 @@ from typing import NamedTuple
 from av.stream import Disposition
 from av.subtitles.subtitle import AssSubtitle
 
+from vtgraph.decoding import decode
 from vtgraph.errors import MediaError
 from vtgraph.media.container import audio_stream, packets, reading, timeline
 from vtgraph.media.languages import same_language
-from vtgraph.text import decode, join, shorten
+from vtgraph.text import join, shorten
 from vtgraph.tree.speech import Cue
 
 MAX_BYTES = 64 << 20

@@ -7,7 +7,7 @@ from threading import Lock
 
 from PIL.Image import Image
 
-from vtgraph.models.runtime import choose_device, choose_dtype, loading
+from vtgraph.models.runtime import choose_batch, choose_device, choose_dtype, loading
 
 # A model this small loops or invents things when asked for JSON, so ask one plain question.
 _QUESTION = "Describe this image in one sentence."
@@ -23,6 +23,7 @@ class LocalCaptioner:
         self.name = name
         self._lock = Lock()
         device = choose_device(device)
+        self.batch = choose_batch(device)
         with loading(name):
             from transformers import AutoModelForImageTextToText, AutoProcessor
 

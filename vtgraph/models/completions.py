@@ -10,12 +10,15 @@ from vtgraph.errors import CallError
 from vtgraph.models.governor import Transient
 from vtgraph.models.roles import ChatReply, ToolCall
 
+_OLLAMA_WINDOWS = (2048, 4096, 8192)
+
 
 class ListenerFailed(Exception):
     """Carries the caller's own error past the handlers that would blame the server and retry."""
 
 
 def read_completion(completion: Any) -> tuple[ChatReply, Any]:
+    _check_not_cut(completion)
     choice = completion.choices[0]
     calls = [(c.id, c.function.name, c.function.arguments) for c in choice.message.tool_calls or ()]
     text, refused = choice.message.content or "", bool(choice.message.refusal)
@@ -31,6 +34,7 @@ def read_stream(stream: Any, on_text: Callable[[str], object], model: str) -> tu
     places: dict[int | None, list[str]] = {}
     with stream:
         for chunk in _until_it_breaks(stream):
+            _check_not_cut(chunk)
             usage = chunk.usage or usage
             for choice in chunk.choices or ():
                 ending, delta = choice.finish_reason or ending, choice.delta
@@ -54,6 +58,16 @@ def read_stream(stream: Any, on_text: Callable[[str], object], model: str) -> tu
     if not ending and not calls:
         raise Transient(f"{model} broke off before it replied.", maybe_billed=True)
     return _reply(text, ending, refused, calls), usage
+
+
+def _check_not_cut(reply: Any) -> None:
+    """Ollama drops what does not fit its window, the instructions first, and says nothing."""
+    read = reply.usage and reply.usage.prompt_tokens
+    if reply.system_fingerprint == "fp_ollama" and read in _OLLAMA_WINDOWS:
+        raise CallError(
+            f"Ollama read only {read:,} tokens of the prompt. Start it with "
+            "OLLAMA_CONTEXT_LENGTH=32768."
+        )
 
 
 def _until_it_breaks(stream: Any) -> Iterator[Any]:

@@ -1,10 +1,12 @@
 """Chat completions, in whichever dialect a server turns out to speak."""
 
 import base64
+from dataclasses import replace
 from typing import Any
 
 from vtgraph.models.completions import ListenerFailed, read_completion, read_stream
 from vtgraph.models.connection import Connection, Rejected
+from vtgraph.models.replies import without_thinking
 from vtgraph.models.roles import ChatReply, ChatRequest
 from vtgraph.text import token_count
 from vtgraph.tree.usage import Usage
@@ -15,12 +17,14 @@ _STREAMING: tuple[dict[str, Any], ...] = (
     {"stream": True},
     {},
 )
+_MOST_THINKING = 25_000
 _FORMAT_CLUES = ("response_format", "schema", "json", "structured", "grammar")
 
 
 class HostedChat:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, *, may_raise_limit: bool) -> None:
+        self._connection, self._may_raise_limit = connection, may_raise_limit
+        self._room_to_think = 0
         self.name = connection.endpoint.model
         self._format = 0
         self._streaming = _STREAMING
@@ -29,6 +33,15 @@ class HostedChat:
         )
 
     def chat(self, request: ChatRequest) -> ChatReply:
+        """Thinking counts against the token limit, so a model that thinks is given room for it."""
+        room = self._room_to_think
+        reply = self._in_its_dialect(replace(request, max_tokens=request.max_tokens + room))
+        is_shown = request.on_text and reply.text
+        if reply.truncated and self._room_to_think > room and not is_shown:
+            return self.chat(request)
+        return reply
+
+    def _in_its_dialect(self, request: ChatRequest) -> ChatReply:
         """A rejected request costs nothing, so find what the server takes by asking for less."""
         form, limit_name = self._format, self._limit_name
         while True:
@@ -74,6 +87,8 @@ class HostedChat:
                 reply, counted = read_stream(response, request.on_text, self.name)
             else:
                 reply, counted = read_completion(response)
+            if self._may_raise_limit and (thought := _thought(reply, counted)):
+                self._room_to_think = max(self._room_to_think, min(3 * thought, _MOST_THINKING))
             written = token_count(reply.text + "".join(c.arguments for c in reply.tool_calls))
             tokens = {
                 "input_tokens": (counted and counted.prompt_tokens) or at_most.input_tokens,
@@ -82,6 +97,14 @@ class HostedChat:
             return reply, at_most.model_copy(update=tokens)
 
         return self._connection.call(attempt, at_most)
+
+
+def _thought(reply: ChatReply, counted: Any) -> int:
+    """In tokens. Not every server counts them apart, but a limit reached with no text shows it."""
+    details = counted and counted.completion_tokens_details
+    if reply.truncated and not without_thinking(reply.text).strip():
+        return int((counted and counted.completion_tokens) or 0)
+    return int((details and details.reasoning_tokens) or 0)
 
 
 def _messages(request: ChatRequest) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL.Image import Image
 
-from vtgraph.models.runtime import choose_device, choose_dtype, loading
+from vtgraph.models.runtime import choose_batch, choose_device, choose_dtype, loading
 from vtgraph.tree.nodes import Matrix, unit_rows
 
 
@@ -16,6 +16,7 @@ class DualEncoder:
         self.name = name
         self._lock = Lock()
         device = choose_device(device)
+        self.batch = choose_batch(device)
         with loading(name):
             from transformers import AutoModel, AutoProcessor
 

@@ -13,6 +13,7 @@ from vtgraph.errors import CallError, ModelError
 from vtgraph.models.endpoints import Prices
 from vtgraph.models.governor import Governor
 from vtgraph.models.roles import ChatReply, ChatRequest, Transcription
+from vtgraph.models.runtime import BATCH
 from vtgraph.text import token_count
 from vtgraph.tree.nodes import unit_rows
 from vtgraph.tree.speech import Cue
@@ -21,6 +22,8 @@ from vtgraph.tree.usage import Usage
 
 class OwnModel:
     """Stands for any object: waits for what its methods return, and checks it."""
+
+    batch = BATCH
 
     def __init__(self, model: Any) -> None:
         self._model = model

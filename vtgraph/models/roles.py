@@ -144,3 +144,8 @@ class Models:
     llm: ChatModel | None = None
     answer: ChatModel | None = None
     sound: SoundEmbedder | None = None
+
+
+def batch_of(model: Any) -> int:
+    """Not in the protocols, since a user's own object need not say: its wrapper does."""
+    return int(model.batch)

@@ -7,6 +7,8 @@ from typing import Any
 
 from vtgraph.errors import ModelError
 
+BATCH = 8
+
 
 def choose_device(setting: str) -> str:
     import torch
@@ -17,6 +19,11 @@ def choose_device(setting: str) -> str:
     if not present.get(setting.partition(":")[0], True):
         raise ModelError(f"PyTorch finds no {setting} device here. Leave `device` at auto.")
     return setting
+
+
+def choose_batch(device: str) -> int:
+    """Pictures, or half-minutes of sound, at once. A GPU would idle on a processor's batch."""
+    return 32 if device.startswith("cuda") else BATCH
 
 
 def choose_dtype(device: str) -> Any:

@@ -6,6 +6,7 @@ Each is made on first use and then kept.
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -101,7 +102,8 @@ class Shelf:
                 from vtgraph.models.hosted_chat import HostedChat
 
                 connection = self._connection(hosted, settings)
-                return self._once(connection, lambda: HostedChat(connection))  # noqa: B023
+                make = partial(HostedChat, connection, may_raise_limit=not settings.max_tokens)
+                return self._once((connection, settings.max_tokens), make)
         return None
 
     def check_servers(self, settings: Settings) -> None:

@@ -7,7 +7,7 @@ from threading import Lock
 
 import numpy as np
 
-from vtgraph.models.runtime import choose_device, choose_dtype, loading
+from vtgraph.models.runtime import choose_batch, choose_device, choose_dtype, loading
 from vtgraph.tree.nodes import Matrix, unit_rows
 
 _LONGEST_PIECE = 512
@@ -20,6 +20,7 @@ class SentenceEmbedder:
         self.name = name
         self._lock = Lock()  # fast tokenizers are not safe across threads
         device = choose_device(device)
+        self.batch = 2 * choose_batch(device)
         with loading(name):
             from sentence_transformers import SentenceTransformer
 
@@ -33,7 +34,9 @@ class SentenceEmbedder:
 
     def embed_texts(self, texts: Sequence[str]) -> Matrix:
         with self._lock:
-            encode = partial(self._model.encode_document, batch_size=16, show_progress_bar=False)
+            encode = partial(
+                self._model.encode_document, batch_size=self.batch, show_progress_bar=False
+            )
             return pooled(texts, self._split, encode)
 
     def _split(self, text: str) -> list[str]:

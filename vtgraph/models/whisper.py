@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from vtgraph.errors import ModelError
 from vtgraph.models import hub
 from vtgraph.models.roles import Transcription
-from vtgraph.models.runtime import choose_device, loading
+from vtgraph.models.runtime import choose_batch, choose_device, loading
 from vtgraph.progress import Reporter
 from vtgraph.settings import cache_folder
 from vtgraph.tree.speech import SAMPLE_RATE, Cue, ends_sentence
@@ -70,6 +70,7 @@ class Whisper:
             initial_prompt=_SIMPLIFIED if language in ("zh", "zh-cn", "zh-hans") else None,
             vad_parameters=dict(_VOICE),
             word_timestamps=True,
+            batch_size=choose_batch(self._model.model.device),
         )
         words = (word for segment in segments for word in segment.words)
         return Transcription(_cues(words), code)

@@ -20,7 +20,7 @@ from vtgraph.repair.issues import EXACT, FIELDS, Issue, detect
 from vtgraph.store.frames import frame_key
 from vtgraph.store.lease import Lease
 from vtgraph.store.videos import video_rows
-from vtgraph.text import check_range
+from vtgraph.times import check_range
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.ids import is_node_id, kind_of
 from vtgraph.tree.mending import mended

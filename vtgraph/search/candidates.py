@@ -10,7 +10,7 @@ from vtgraph.search.graph import match_graph
 from vtgraph.search.request import Channel, Request
 from vtgraph.search.words import Words, asks_for_an_account
 from vtgraph.store.graph import Row, Transaction
-from vtgraph.store.schema import Space
+from vtgraph.store.spaces import Space
 from vtgraph.text import script
 from vtgraph.tree.ids import kind_of, place_of
 from vtgraph.tree.nodes import Matrix

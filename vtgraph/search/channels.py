@@ -6,7 +6,7 @@ from typing import Any
 from vtgraph.search.request import Channel, Request
 from vtgraph.search.words import keyword_terms, lucene_query, weighed_terms
 from vtgraph.store.graph import Transaction
-from vtgraph.store.schema import PROPERTIES, Space
+from vtgraph.store.spaces import PROPERTIES, Space
 from vtgraph.tree.nodes import Matrix
 
 Scores = dict[str, float]
@@ -45,8 +45,8 @@ def match(
     limit: int,
 ) -> dict[Channel, Scores]:
     def scores(name: str, **parameters: object) -> Scores:
-        rows = transaction.run(f"search.{name}", limit=limit, **within, **parameters)
-        return {row["id"]: row["score"] for row in rows}
+        (row,) = transaction.run(f"search.{name}", limit=limit, **within, **parameters)
+        return dict(row["scores"])
 
     found: dict[Channel, Scores] = {}
     for channel, space in SPACES.items():

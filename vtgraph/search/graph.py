@@ -10,14 +10,15 @@ from vtgraph.entities.names import CLOSE, name_key
 from vtgraph.search.channels import Scores
 from vtgraph.store.graph import Transaction
 from vtgraph.text import UNSPACED, content_terms
+from vtgraph.tree.ids import event_and_key
 from vtgraph.tree.nodes import Matrix
 
 _WORDS_READ, _LONGEST_NAME = 60, 6
 _NEIGHBOURS, _NEIGHBOUR_WORTH = 5, 0.15
 _ALIAS_WORTH = 3
 """Where an entity goes by another name than the query's, no other channel counts for it."""
-_MENTIONS_READ = 500
-"""Of one entity. One with more says little about where to look."""
+_MENTIONS_READ = 4
+"""Of one entity, for each candidate wanted. One with more says little about where to look."""
 _UNIT = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
@@ -51,14 +52,14 @@ def match_graph(
         return GraphMatch({}, {})
 
     parts: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
-    for row in transaction.run(
-        "search.events_of", ids=list(worth), neighbours=_NEIGHBOURS, most=_MENTIONS_READ, **within
-    ):
-        # An entity that is everywhere counts for little.
-        rare = 1 / (1 + log(1 + row["mentions"] / 20))
-        value = worth[row["origin"]] * rare * (1 if row["is_named"] else _NEIGHBOUR_WORTH)
-        for event_id, start, end, key in row["events"]:
-            is_alias = row["is_named"] and row["origin"] in named and key not in shares
+    sizes = {"neighbours": _NEIGHBOURS, "most": _MENTIONS_READ * limit, "limit": limit}
+    (row,) = transaction.run("search.events_of", ids=list(worth), **sizes, **within)
+    for origin, is_named, count, mentions in row["entities"]:
+        rare = 1 / (1 + log(1 + count / 20))  # an entity that is everywhere counts for little
+        value = worth[origin] * rare * (1 if is_named else _NEIGHBOUR_WORTH)
+        for mention_id, start, end in mentions:
+            event_id, key = event_and_key(mention_id)
+            is_alias = is_named and origin in named and key not in shares
             parts[event_id].append((value * (_ALIAS_WORTH if is_alias else 1), start, end))
     scores = {id_: sum(part[0] for part in found) for id_, found in parts.items()}
     best = sorted(scores, key=lambda id_: (-scores[id_], id_))[:limit]

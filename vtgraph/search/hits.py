@@ -15,7 +15,7 @@ from vtgraph.search.moments import Moment, Timeline, choose
 from vtgraph.search.request import Channel, Request
 from vtgraph.search.strength import is_weak
 from vtgraph.search.words import asks_for_an_account, best_lines
-from vtgraph.store import schema
+from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row, Transaction
 from vtgraph.text import join, shorten
@@ -59,7 +59,7 @@ def search(graph: Graph, frames: FrameStore, embed: QueryVectors, request: Reque
 
 
 def find_hits(
-    graph: Graph, frames: FrameStore, request: Request, vectors: Mapping[schema.Space, Matrix]
+    graph: Graph, frames: FrameStore, request: Request, vectors: Mapping[spaces.Space, Matrix]
 ) -> list[Hit]:
     if not (request.text or request.image) or request.video_ids == []:
         return []
@@ -88,10 +88,10 @@ def find_hits(
 
 def query_vectors(
     graph: Graph, embed: QueryVectors, request: Request
-) -> dict[schema.Space, Matrix]:
+) -> dict[spaces.Space, Matrix]:
     wanted = {space for name, space in SPACES.items() if name in request.channels}
     wanted |= {"text"} if "graph" in request.channels else set()
-    models = schema.space_models(graph)
+    models = spaces.space_models(graph)
     if request.image and "image" not in models:
         raise UsageError("The library has no frames to compare an image with.")
     if request.channels == {"sound"} and "sound" not in models:

@@ -56,8 +56,8 @@ class Timeline:
             start, end = self._frames_like(best)
         elif best.spot and best.evidence["graph"] == max(best.evidence.values()):
             start, end = best.spot
-        is_inside = start <= (best.row["timestamp"] or -1) < end
-        return Moment(best, start, end, best.row["timestamp"] if is_inside else (start + end) / 2)
+        is_inside = (taken := best.row["timestamp"]) is not None and start <= taken < end
+        return Moment(best, start, end, taken if is_inside else (start + end) / 2)
 
     def _frames_like(self, best: Candidate) -> tuple[float, float]:
         """The unbroken run of frames around it that match about as well."""

@@ -10,7 +10,8 @@ from typing import Literal, get_args
 from PIL import Image, ImageOps
 
 from vtgraph.errors import UsageError
-from vtgraph.text import check_range, typed
+from vtgraph.text import typed
+from vtgraph.times import check_range
 
 MAX_HITS = 1000
 MAX_QUERY_CHARACTERS = 20_000

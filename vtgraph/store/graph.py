@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j.exceptions import (
     AuthError,
+    DatabaseError,
     DriverError,
     GqlError,
     Neo4jError,
@@ -28,6 +29,7 @@ Step = Query | Callable[["Transaction"], object]
 T = TypeVar("T")
 _ATTEMPTS = 8
 _CONNECTION_ATTEMPTS = 3
+_SERVER_IS_GONE = (ServiceUnavailable, SessionExpired, AuthError, DatabaseError)
 
 
 @dataclass(frozen=True)
@@ -107,8 +109,16 @@ class Graph:
         try:
             with self._session() as session:
                 return session.run(text, dict(parameters or {})).data()
+        except (ServiceUnavailable, SessionExpired):
+            raise StoreError(
+                "Neo4j went away during this statement, which may or may not have taken effect."
+            ) from None
         except GqlError as error:
             raise self._explained(error) from None
+
+    def run_alone(self, text: str, parameters: Mapping[str, Any] | None = None) -> list[Row]:
+        """For a statement that no transaction can hold. It may be run again."""
+        return self._with_retries(lambda session: session.run(text, dict(parameters or {})).data())
 
     def close(self) -> None:
         self._closed = True
@@ -131,7 +141,7 @@ class Graph:
                     return attempt(session)
             except GqlError as error:
                 failures += 1
-                gone = isinstance(error, ServiceUnavailable | SessionExpired | AuthError)
+                gone = isinstance(error, _SERVER_IS_GONE)
                 if gone and self._moved() and failures < _ATTEMPTS:
                     continue
                 retryable = isinstance(error, Neo4jError | DriverError) and error.is_retryable()

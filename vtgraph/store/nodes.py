@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from vtgraph.errors import AmbiguousNameError, NotFoundError
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
-from vtgraph.store.schema import space_models
+from vtgraph.store.spaces import space_models
 from vtgraph.tree.ids import is_node_id
 from vtgraph.tree.nodes import Node, Note, Passage, Tree, Video, assemble
 

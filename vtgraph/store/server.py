@@ -169,6 +169,8 @@ class LocalServer:
                         f"Neo4j refuses the password in {self.password_file}. Run `vtgraph db "
                         "stop` and delete that file; the next start makes a new one."
                     ) from None
+                except neo4j.exceptions.DatabaseError:
+                    self.stop()  # after a failed write, as on a full disk, only a restart helps
                 except neo4j.exceptions.Neo4jError:
                     pass  # Bolt opens after recovery, so waiting longer will not mend this
                 except (neo4j.exceptions.DriverError, OSError):

@@ -9,7 +9,7 @@ import pytz
 from neo4j import spatial, time, vector
 
 from vtgraph.store.graph import Row
-from vtgraph.store.schema import PROPERTIES
+from vtgraph.store.spaces import PROPERTIES
 
 _VECTORS = {name for names in PROPERTIES.values() for name in names.values()}
 _TIMES: dict[str, Any] = {"date": time.Date, "time": time.Time, "datetime": time.DateTime}

@@ -32,9 +32,10 @@ def place_of(node_id: str) -> tuple[str, float, float]:
     return video_id, int(times[0]) / 1000, int(times[:2][-1]) / 1000
 
 
-def event_of(mention_id: str) -> str:
-    """That of a mention's event, with which its own begins. The rest is a name, which has no _."""
-    return mention_id.rpartition("_")[0]
+def event_and_key(mention_id: str) -> tuple[str, str]:
+    """A mention's id is its event's, then its name in normal form, which has no underscore."""
+    event_id, _, key = mention_id.rpartition("_")
+    return event_id, key
 
 
 def is_node_id(text: str) -> bool:

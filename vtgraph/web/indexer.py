@@ -11,13 +11,13 @@ from typing import Literal
 import anyio
 from pydantic import BaseModel
 
-from vtgraph.build.job import explained
-from vtgraph.errors import NotFoundError, UsageError, VtgraphError
+from vtgraph.errors import NotFoundError, UsageError, VtgraphError, explained
 from vtgraph.exchange.targets import appearing_whole
 from vtgraph.library import Library
 from vtgraph.media.sources import MEDIA_SUFFIXES, SUBTITLE_SUFFIXES
 from vtgraph.progress import DOING, Progress
 from vtgraph.store.private import private_folder
+from vtgraph.store.uploads import uploads_folder
 
 _NOT_IN_A_NAME = re.compile(r'[\0-\x1f/\\:*?"<>|]')
 _LONGEST_NAME = 200
@@ -36,7 +36,7 @@ class Addition(BaseModel):
 class Indexer:
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._uploads = library.folder / "uploads"
+        self._uploads = uploads_folder(library.folder)
         self._worker, self._cancel = ThreadPoolExecutor(1), Event()
         self.additions: list[Addition] = []
 
@@ -45,7 +45,7 @@ class Indexer:
         given = Path(_NOT_IN_A_NAME.sub("_", name).lstrip(". "))
         if given.suffix.lower() not in MEDIA_SUFFIXES | SUBTITLE_SUFFIXES:
             raise UsageError(f"{name} is not a video, audio or subtitle file.")
-        if size + _SPARE_BYTES > shutil.disk_usage(private_folder(self._uploads)).free:
+        if size + _SPARE_BYTES > shutil.disk_usage(self._uploads).free:
             raise UsageError(f"The disk has no room for a copy of {name}. Use `vtgraph add`.")
         stem = given.stem.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
         if (target := private_folder(self._uploads / lot) / (stem + given.suffix)).exists():

@@ -16,9 +16,16 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
-from vtgraph.build.job import explained
-from vtgraph.errors import AmbiguousNameError, MediaError, NotFoundError, UsageError, VtgraphError
+from vtgraph.errors import (
+    AmbiguousNameError,
+    MediaError,
+    NotFoundError,
+    UsageError,
+    VtgraphError,
+    explained,
+)
 from vtgraph.library import Library
+from vtgraph.search.request import MAX_QUERY_CHARACTERS
 from vtgraph.version import __version__
 from vtgraph.web import api
 from vtgraph.web.guard import Guard
@@ -85,6 +92,8 @@ class Server(uvicorn.Server):
             access_log=False,
             proxy_headers=False,
             ws="none",
+            http="h11",
+            h11_max_incomplete_event_size=15 * MAX_QUERY_CHARACTERS,  # as the address spells them
             timeout_graceful_shutdown=1,
         )
         super().__init__(config)

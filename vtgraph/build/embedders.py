@@ -4,30 +4,28 @@ New vectors are first written beside the old, which go on serving searches. Only
 does the space change hands, in steps that are each safe to repeat after a crash.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from vtgraph.media.audio import excerpts
+from vtgraph.build.hearing import sound_vectors
 from vtgraph.models import hub
 from vtgraph.models.endpoints import endpoint
 from vtgraph.models.meter import Meter
-from vtgraph.models.roles import SOUND_RATE, ModelName, Models, SoundEmbedder
+from vtgraph.models.roles import ModelName, Models, batch_of
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
-from vtgraph.store import schema
+from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
-from vtgraph.store.schema import Space, SpaceModel
+from vtgraph.store.spaces import Space, SpaceModel
 from vtgraph.store.videos import intact_file, video_rows
 from vtgraph.tree.nodes import Matrix
 
-_BATCH = {"text": 64, "image": 8, "sound": 8}
-_SILENCE = 1e-3
+TEXT_BATCH = 64
 _UNRELATED = (
     "Stir the sauce until it thickens.",
     "Interest rates rose again last quarter.",
@@ -51,7 +49,7 @@ def chosen_model(space: Space, settings: Settings, given: Models, graph: Graph |
     """The model that the user named, else the library's, else the default."""
     if named := named_model(space, settings, given):
         return named
-    recorded = schema.space_models(graph, ready_only=False).get(space) if graph else None
+    recorded = spaces.space_models(graph, ready_only=False).get(space) if graph else None
     return ModelName(recorded.name, recorded.url) if recorded else ModelName(_DEFAULTS[space])
 
 
@@ -68,20 +66,20 @@ def claim(
     report: Reporter,
 ) -> SpaceModel:
     """Make the space ready for this model's vectors, and return its record."""
-    mine = SpaceModel(model.name, model.url, embedder.embed_query(schema.PROBE_TEXT))
+    mine = SpaceModel(model.name, model.url, embedder.embed_query(spaces.PROBE_TEXT))
     with lock:
-        known = schema.space_models(graph, ready_only=False).get(space)
+        known = spaces.space_models(graph, ready_only=False).get(space)
         if space == "text" and not (known and mine.is_same(known)):
             vectors = embedder.embed_texts(_UNRELATED)
             cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
             mine = mine._replace(unrelated=min(round(float(cosines.mean()), 2), 0.99))
-        recorded = schema.settle_space(graph, space, mine)
+        recorded = spaces.settle_space(graph, space, mine)
         if not may_replace:
-            schema.check_model(space, mine, recorded)
+            spaces.check_model(space, mine, recorded)
         elif not mine.is_same(recorded):
             _prepare(graph, frames, space, mine, embedder, meter, report)
-            schema.hand_over(graph, space, mine)
-            recorded = schema.settle_space(graph, space, mine)
+            spaces.hand_over(graph, space, mine)
+            recorded = spaces.settle_space(graph, space, mine)
         elif mine[:2] != recorded[:2]:
             graph.run(
                 "schema.set_space", space=space, properties={"model": mine.name, "url": mine.url}
@@ -98,17 +96,18 @@ def _prepare(
     meter: Meter,
     report: Reporter,
 ) -> None:
-    stamp, properties = schema.propose(graph, space, model), schema.PROPERTIES[space]
+    stamp, properties = spaces.propose(graph, space, model), spaces.PROPERTIES[space]
+    size = TEXT_BATCH if space == "text" else batch_of(embedder)
 
     def replace(rows: list[Row], vectors: Iterator[Any], done: int) -> None:
-        for start in range(0, len(rows), _BATCH[space]):
+        for start in range(0, len(rows), size):
             report("embed", model.name, done + start / len(rows), len(videos) + 1)
-            batch = zip(rows[start : start + _BATCH[space]], vectors, strict=False)
+            batch = zip(rows[start : start + size], vectors, strict=False)
             made = [row | {"vector": vector} for row, vector in batch if vector is not None]
             graph.run("vectors.set_next", space=space, stamp=stamp, rows=made, **properties)
 
     def embedded(embed: Callable[[list[Any]], Matrix], items: Iterator[Any]) -> Iterator[Any]:
-        while batch := list(islice(items, _BATCH[space])):
+        while batch := list(islice(items, size)):
             yield from embed(batch).tolist()
 
     videos = video_rows(graph, None)
@@ -129,12 +128,3 @@ def _prepare(
     if space == "text":
         rows = graph.run("vectors.names_to_replace")
         replace(rows, embedded(embedder.embed_texts, (row["text"] for row in rows)), len(videos))
-
-
-def sound_vectors(
-    embedder: SoundEmbedder, path: Path, events: Sequence[Row]
-) -> Iterator[list[float] | None]:
-    """None for a silent event."""
-    for samples in excerpts(path, [(e["start"], e["end"]) for e in events], SOUND_RATE):
-        is_heard = len(samples) and np.abs(samples).max() > _SILENCE
-        yield embedder.embed_sound(samples).tolist() if is_heard else None

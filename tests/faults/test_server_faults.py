@@ -1,0 +1,137 @@
+"""Neo4j dies, or its disk fills, in the middle of a command. The next run has to mend all."""
+
+import random
+import socket
+import subprocess
+from contextlib import contextmanager, suppress
+from itertools import count
+
+import neo4j
+import psutil
+import pytest
+
+from tests.standins import snapshot
+from vtgraph import Library
+from vtgraph.keeper.control import stop_library
+from vtgraph.store import server
+from vtgraph.store.server import LocalServer
+
+
+def processes_of(folder):
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            found += [process] * any(str(folder) in word for word in process.cmdline())
+    return found
+
+
+def check_one_sentence(printed):
+    errors = [line for line in printed.err.splitlines() if line.startswith(("Error", "failed"))]
+    assert len(errors) <= 1 and "Traceback" not in printed.err
+    assert all(len(line) < 400 and "org.neo4j" not in line for line in errors), errors
+    return "".join(errors)
+
+
+@contextmanager
+def striking(fault, at):
+    """Just after that query has been sent, and before its result is read or committed."""
+    queries = count(1)
+
+    def watched(run):
+        def watching(*arguments, **parameters):
+            result = run(*arguments, **parameters)
+            if next(queries) == at:
+                fault()
+            return result
+
+        return watching
+
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in (neo4j.Transaction, neo4j.Session):
+            patch.setattr(kind, "run", watched(kind.run))
+        yield
+    assert next(queries) > at
+
+
+def test_neo4j_dies_during_each_command(
+    vtgraph, library, models, managed_folder, talk, transcript, tmp_path, request
+):
+    chance = random.Random(request.config.getoption("--fault-seed"))
+    lone = transcript("lone.srt", "Ann Lee saw the penguins.", "Then Ann Lee met Bob Hill.")
+    library.add([talk, lone])
+    both = snapshot(library)
+    library.backup(backup := tmp_path / "both.zip")
+    library.remove(lone)
+    one = snapshot(library)
+
+    def kill():
+        LocalServer(managed_folder).process().kill()
+
+    def stop():
+        stop_library(managed_folder)
+
+    with Library.open(managed_folder, models=models) as own:
+        for damage, command, queries, expected in (
+            ("RETURN 1", ["add", talk, lone], 150, both),
+            ("MATCH (f:L3) WHERE f.start > 50 DETACH DELETE f", ["repair"], 80, both),
+            ("RETURN 1", ["remove", "lone.srt"], 18, one),
+            ("MATCH (l:VtgraphLibrary) SET l.format = 1", ["list"], 22, one),
+            ("RETURN 1", ["db", "restore", backup, "--overwrite"], 25, both),
+        ):
+            own.cypher(damage)
+            with striking(chance.choice([kill, kill, stop]), chance.randrange(8, queries)):
+                printed = vtgraph("--library", managed_folder, *command, status=None)
+            if check_one_sentence(printed):
+                vtgraph("--library", managed_folder, *command)
+            assert snapshot(own) == expected, command
+        assert own.issues() == [] and own.search("penguins huddle")[0].video == "talk.mp4"
+    stop()
+    assert processes_of(managed_folder) == []
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    mount = f"mount -t tmpfs -o size=200m tmpfs {disk}"
+    if not psutil.LINUX or subprocess.run(mount.split(), capture_output=True).returncode:
+        pytest.skip("only root can make a small disk")
+    yield disk
+    stop_library(disk / "library")
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_the_disk_fills_up(vtgraph, library, models, small_disk, talk, request):
+    library.add(talk)
+    folder, filler = small_disk / "library", small_disk / "filler"
+
+    def fill():
+        with suppress(OSError), filler.open("wb", buffering=0) as file:
+            while file.write(bytes(1 << 20)):
+                pass
+
+    chance = random.Random(request.config.getoption("--fault-seed"))
+    vtgraph("--library", folder, "db", "start")
+    with striking(fill, chance.randrange(8, 100)):
+        printed = vtgraph("--library", folder, "add", talk, status=1)
+    assert "No space left" in check_one_sentence(printed)
+    filler.unlink()
+    vtgraph("--library", folder, "add", talk)
+    with Library.open(folder, models=models) as own:
+        assert snapshot(own) == snapshot(library) and own.issues() == []
+
+
+def test_a_port_is_taken_just_before_neo4j_opens_it(graph, managed_folder, monkeypatch):
+    local, taken, write = LocalServer(managed_folder), [], server.write_private
+
+    def write_and_take(path, text):
+        write(path, text)
+        if path.name == "neo4j.conf" and not taken:
+            taken.append(socket.create_server(("127.0.0.1", local.port("http"))))
+
+    monkeypatch.setattr(server, "write_private", write_and_take)
+    try:
+        with local.start().driver() as driver, taken[0]:
+            assert local.port("http") != taken[0].getsockname()[1]
+            assert driver.execute_query("RETURN 1").records
+    finally:
+        local.stop()

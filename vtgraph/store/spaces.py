@@ -1,0 +1,143 @@
+"""The vector spaces: the model that made each, its indexes, and how it changes hands."""
+
+import hashlib
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from vtgraph.errors import ModelError
+from vtgraph.store.graph import Graph, Row
+from vtgraph.store.queries import queries
+from vtgraph.tree.nodes import Matrix
+
+PROBE_TEXT = "A red car passes a lecture hall at 12:30. 一辆红色的汽车。"
+"""Its vector is kept, to tell a model from another with the same name."""
+_SAME_MODEL_COSINE = 0.98
+Space = Literal["text", "image", "sound"]
+_INDEXES: dict[Space, list[str]] = {
+    "text": ["cards", "speech", "names"],
+    "image": ["images"],
+    "sound": ["sounds"],
+}
+
+
+# Neo4j's default, one bit a dimension, finds under a third of the frames nearest to a text.
+_INDEX = {
+    "vector.similarity_function": "cosine",
+    "vector.quantization.type": "scalar",
+    "vector.default_search_expansion_factor": 3.0,
+}
+PROPERTIES: dict[Space, dict[str, str]] = {
+    "text": {"live": "embedding", "next": "next_embedding"},
+    "image": {"live": "image_embedding", "next": "next_image_embedding"},
+    "sound": {"live": "sound_embedding", "next": "next_sound_embedding"},
+}
+
+
+class SpaceModel(NamedTuple):
+    """The model that made all the vectors of a space."""
+
+    name: str
+    url: str | None
+    probe: Matrix
+    unrelated: float = 0
+    """The usual cosine of two texts with nothing in common, which is .05 to .8 by the model."""
+
+    @property
+    def stamp(self) -> str:
+        return hashlib.sha256(self.probe.astype("<f4").tobytes()).hexdigest()[:12]
+
+    def is_same(self, other: "SpaceModel") -> bool:
+        same_size = self.probe.shape == other.probe.shape
+        return same_size and bool(self.probe @ other.probe >= _SAME_MODEL_COSINE)
+
+    def properties(self) -> Row:
+        return {
+            "model": self.name,
+            "url": self.url,
+            "probe": self.probe.tolist(),
+            "stamp": self.stamp,
+            "unrelated": self.unrelated,
+        }
+
+    @classmethod
+    def from_properties(cls, space: Row, prefix: str = "") -> Self:
+        probe = np.array(space[f"{prefix}probe"], np.float32)
+        model, url = space[f"{prefix}model"], space.get(f"{prefix}url")
+        return cls(model, url, probe, space[f"{prefix}unrelated"])
+
+
+def space_models(graph: Graph, *, ready_only: bool = True) -> dict[Space, SpaceModel]:
+    spaces = (row["space"] for row in graph.run("schema.spaces"))
+    return {
+        space["name"]: SpaceModel.from_properties(space)
+        for space in spaces
+        if space["state"] == "ready" or not ready_only
+    }
+
+
+def settle_space(graph: Graph, space: Space, first: SpaceModel) -> SpaceModel:
+    """Give a new space to `first`, or finish a change of hands. Returns the space's model."""
+    (row,) = graph.run("schema.claim_space", space=space, properties=first.properties())
+    state, model = row["space"]["state"], SpaceModel.from_properties(row["space"])
+    if state == "dropping":
+        for index in _INDEXES[space]:
+            graph.run(f"schema.drop_{index}")
+        graph.run_alone(queries()["vectors.drop_live"], PROPERTIES[space])
+        graph.run("schema.set_space", space=space, properties={"state": "building"})
+    if state != "ready":
+        graph.run_alone(queries()["vectors.promote_next"], PROPERTIES[space])
+        for video in graph.run("videos.list", ids=None) if space == "image" else ():
+            graph.run("build.pool_images", video_id=video["video"]["id"])
+        _make_indexes(graph, space, len(model.probe))
+        graph.run("schema.set_space", space=space, properties={"state": "ready"})
+    return model
+
+
+def make_all_indexes(graph: Graph) -> None:
+    for space, model in space_models(graph).items():
+        _make_indexes(graph, space, len(model.probe))
+
+
+def _make_indexes(graph: Graph, space: Space, dimensions: int) -> None:
+    sizes = {row["name"]: row["size"] for row in graph.run("schema.vector_indexes")}
+    for index in _INDEXES[space]:
+        # One left by data that has gone would silently ignore these vectors.
+        if sizes.get(f"vtgraph_{index}") not in (None, dimensions):
+            graph.run(f"schema.drop_{index}")
+        graph.run(f"schema.index_{index}", settings=_INDEX | {"vector.dimensions": dimensions})
+    graph.run_alone(queries()["schema.await_indexes"])
+
+
+def propose(graph: Graph, space: Space, model: SpaceModel) -> str:
+    """Start on new vectors, keeping those that the same model has made so far. Returns a stamp."""
+    (row,) = graph.run("schema.set_space", space=space, properties={})
+    if "next_stamp" in row["space"] and model.is_same(
+        SpaceModel.from_properties(row["space"], "next_")
+    ):
+        return str(row["space"]["next_stamp"])
+    graph.run("schema.set_space", space=space, properties={"next_stamp": None})
+    graph.run_alone(queries()["vectors.drop_next"], PROPERTIES[space])
+    proposal = {f"next_{name}": value for name, value in model.properties().items()}
+    graph.run("schema.set_space", space=space, properties=proposal)
+    return model.stamp
+
+
+def hand_over(graph: Graph, space: Space, model: SpaceModel) -> None:
+    """From here, the old model's writes fail and searches leave the space out, until it settles."""
+    done = {f"next_{name}": None for name in model.properties()}
+    graph.run(
+        "schema.set_space",
+        space=space,
+        properties=model.properties() | done | {"state": "dropping"},
+    )
+
+
+def check_model(space: Space, model: SpaceModel, recorded: SpaceModel) -> None:
+    if not model.is_same(recorded):
+        other = "other weights by that name" if model.name == recorded.name else model.name
+        raise ModelError(
+            f"This library's {space} vectors were made by {recorded.name}, and cannot be mixed "
+            f"with those of {other}. Use the original, or name the new one to `add`, "
+            "which makes all the vectors again."
+        )
