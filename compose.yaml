@@ -11,6 +11,7 @@ services:
       NEO4J_server_memory_heap_max__size: "${NEO4J_HEAP:-4g}"
       NEO4J_server_memory_pagecache_size: "${NEO4J_PAGE_CACHE:-8g}"
       NEO4J_db_checkpoint_interval_time: 30s
+      NEO4J_internal_dbms_index_vector_standard__merge__factor: 10
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
       NEO4J_dbms_fleet__manager_enabled: "false"

@@ -7,20 +7,24 @@
 
 // name: speech
 MATCH (node:Passage)
-  SEARCH node IN (VECTOR INDEX vtgraph_speech FOR $vector LIMIT $limit)
+  SEARCH node IN (VECTOR INDEX vtgraph_speech FOR $vector LIMIT $reach) SCORE AS rough
+WITH node ORDER BY rough DESC LIMIT $limit
 RETURN collect([node.id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1]) AS scores;
 
 // name: speech_within
 MATCH (node:Passage)
   SEARCH node IN (
     VECTOR INDEX vtgraph_speech FOR $vector
-    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $limit
-  )
+    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $reach
+  ) SCORE AS rough
+FILTER $node_ids IS NULL OR node.id IN $node_ids
+WITH node ORDER BY rough DESC LIMIT $limit
 RETURN collect([node.id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1]) AS scores;
 
 // name: cards
 MATCH (node)
-  SEARCH node IN (VECTOR INDEX vtgraph_cards FOR $vector LIMIT $limit)
+  SEARCH node IN (VECTOR INDEX vtgraph_cards FOR $vector LIMIT $reach) SCORE AS rough
+WITH node ORDER BY rough DESC LIMIT $limit
 FILTER NOT node.id IN $hidden
 RETURN collect([node.id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1]) AS scores;
 
@@ -29,35 +33,43 @@ MATCH (node)
   SEARCH node IN (
     VECTOR INDEX vtgraph_cards FOR $vector
     WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start
-      AND node.level IN $levels LIMIT $limit
-  )
+      AND node.level IN $levels LIMIT $reach
+  ) SCORE AS rough
+FILTER $node_ids IS NULL OR node.id IN $node_ids
+WITH node ORDER BY rough DESC LIMIT $limit
 FILTER NOT node.id IN $hidden
 RETURN collect([node.id, 2 * vector.similarity.cosine(node.embedding, $vector) - 1]) AS scores;
 
 // name: image
 MATCH (node)
-  SEARCH node IN (VECTOR INDEX vtgraph_images FOR $vector LIMIT $limit)
+  SEARCH node IN (VECTOR INDEX vtgraph_images FOR $vector LIMIT $reach) SCORE AS rough
+WITH node ORDER BY rough DESC LIMIT $limit
 RETURN collect([node.id, 2 * vector.similarity.cosine(node.image_embedding, $vector) - 1]) AS scores;
 
 // name: image_within
 MATCH (node)
   SEARCH node IN (
     VECTOR INDEX vtgraph_images FOR $vector
-    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $limit
-  )
+    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $reach
+  ) SCORE AS rough
+FILTER $node_ids IS NULL OR node.id IN $node_ids
+WITH node ORDER BY rough DESC LIMIT $limit
 RETURN collect([node.id, 2 * vector.similarity.cosine(node.image_embedding, $vector) - 1]) AS scores;
 
 // name: sound
 MATCH (node:L2)
-  SEARCH node IN (VECTOR INDEX vtgraph_sounds FOR $vector LIMIT $limit)
+  SEARCH node IN (VECTOR INDEX vtgraph_sounds FOR $vector LIMIT $reach) SCORE AS rough
+WITH node ORDER BY rough DESC LIMIT $limit
 RETURN collect([node.id, 2 * vector.similarity.cosine(node.sound_embedding, $vector) - 1]) AS scores;
 
 // name: sound_within
 MATCH (node:L2)
   SEARCH node IN (
     VECTOR INDEX vtgraph_sounds FOR $vector
-    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $limit
-  )
+    WHERE node.video_id IN $video_ids AND node.start < $end AND node.end > $start LIMIT $reach
+  ) SCORE AS rough
+FILTER $node_ids IS NULL OR node.id IN $node_ids
+WITH node ORDER BY rough DESC LIMIT $limit
 RETURN collect([node.id, 2 * vector.similarity.cosine(node.sound_embedding, $vector) - 1]) AS scores;
 
 // name: exactly

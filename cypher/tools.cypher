@@ -67,20 +67,24 @@ RETURN node.id AS node_id, video.name AS video, video.id AS video_id, node.start
 ORDER BY rank LIMIT $k;
 
 // name: saying
-// The videos in which $word, in lower case, is part of something said or shown.
+// Where $word, in lower case, is part of something said or shown. With the passages that have it
+// come those next to them, into which a phrase may run.
 CALL () {
   WHEN $video_ids IS NULL THEN MATCH (video:Video) RETURN video
   ELSE UNWIND coll.distinct($video_ids) AS id MATCH (video:Video {id: id}) RETURN video
 }
-LET is_said = EXISTS {
-      (video)-[:HAS_TRANSCRIPT]->(transcript)
-      WHERE any(text IN transcript.texts WHERE toLower(text) CONTAINS $word)
+LET said = COLLECT { MATCH (video)-[:SAYS]->(passage) RETURN passage ORDER BY passage.start }
+LET passages = COLLECT {
+      UNWIND [i IN range(0, size(said) - 1) WHERE toLower(said[i].text) CONTAINS $word] AS i
+      UNWIND said[coll.max([i - $neighbours, 0])..i + $neighbours + 1] AS passage
+      WITH DISTINCT passage
+      RETURN passage {.id, .text, .cuts, .starts, .ends}
     },
     frames = COLLECT {
       MATCH (video)-[:HAS_CHILD]->{3}(frame)
       WHERE any(line IN frame.visible_text WHERE toLower(line) CONTAINS $word)
       RETURN frame {.id, .start, .end, .visible_text} ORDER BY frame.start
     }
-FILTER is_said OR frames <> []
-RETURN video.id AS video_id, video.name AS video, video.duration AS duration, is_said, frames
+FILTER passages <> [] OR frames <> []
+RETURN video.id AS video_id, video.name AS video, passages, frames
 ORDER BY video, video_id;

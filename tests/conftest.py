@@ -31,6 +31,9 @@ settings.load_profile("seeded")
 # Each test empties the database, which would have Neo4j plan every query again and again.
 queries._DIALECT += "replan=skip "
 
+# Servers here live for a minute or two, in which Java's optimising compiler only takes time.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+
 # The developer's own settings must not point a test at a real library.
 for variable in list(os.environ):
     if (

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -15,7 +15,7 @@ from scripts.benchmark.bench import Bench, Times, say, seconds
 from scripts.benchmark.generated import Vectors, Video, generated, video_count
 from scripts.benchmark.seeds import seeds
 from vtgraph import Library
-from vtgraph.search.channels import match, scope
+from vtgraph.search.channels import REACH, match, scope
 from vtgraph.search.hits import query_vectors
 from vtgraph.search.request import Request
 from vtgraph.search.words import keyword_terms, lucene_query
@@ -24,12 +24,16 @@ from vtgraph.store.spaces import Space
 from vtgraph.tree.ids import place_of
 from vtgraph.tree.nodes import Matrix
 
-_QUERIES, _DEPTH, _ADDED = 100, 50, 5
+_QUERIES, _DEPTH, _ADDED = 100, 50, 6
 _SPACES: dict[str, Space] = {"speech": "text", "cards": "text", "images": "image"}
-_BARE = """MATCH (n) SEARCH n IN (VECTOR INDEX vtgraph_{} FOR $vector LIMIT 50) SCORE AS score
-RETURN n.id, score"""
+_BARE = """MATCH (n) SEARCH n IN (VECTOR INDEX vtgraph_{} FOR $vector LIMIT $reach) SCORE AS score
+RETURN n.id, score LIMIT 50"""
 _BARE_WORDS = """CALL db.index.fulltext.queryNodes('vtgraph_keywords', $words, {limit: 50})
 YIELD node, score RETURN node.id, score"""
+_BASELINES: dict[str, Mapping[Any, int]] = {
+    "bare queries": {},
+    "bare queries of like recall": REACH,
+}
 
 Asked = dict[Space, Matrix]
 
@@ -75,10 +79,11 @@ def searching(
     times: dict[str, Times] = defaultdict(Times)
     with library.tools.graph.address.driver() as driver, driver.session() as session:
 
-        def bare(query: str, vectors: Asked) -> None:
+        def bare(query: str, vectors: Asked, reach: Mapping[Any, int]) -> None:
             for index in (*_SPACES, "names"):
                 vector = vectors[_SPACES.get(index, "text")].tolist()
-                session.run(_BARE.format(index), vector=vector).data()
+                limit = reach.get(_channel(index), _DEPTH)
+                session.run(_BARE.format(index), vector=vector, reach=limit).data()
             session.run(_BARE_WORDS, words=lucene_query(keyword_terms(query))).data()
 
         def nano(vectors: Asked) -> None:
@@ -87,7 +92,7 @@ def searching(
 
         for query, vectors in [*zip(queries, asked, strict=True)] * 3:  # Java compiles as it goes
             library.search(query)
-            bare(query, vectors)
+            bare(query, vectors, {})
         for query, vectors in zip(queries, asked, strict=True):
             with _timing_queries() as spent:
                 times["search"].append(seconds(partial(library.search, f"{query} 1")))
@@ -95,13 +100,15 @@ def searching(
             for name, each in spent.items():
                 times[f"  {name}"].append(each)
             times["embedding"].append(seconds(partial(_embedded, library, f"{query} 2")))
-            times["bare queries"].append(seconds(partial(bare, query, vectors)))
+            for name, reach in _BASELINES.items():
+                times[name].append(seconds(partial(bare, query, vectors, reach)))
         times["nano-vectordb"] = Times.of(nano, asked)  # apart, as its threads spin afterwards
     say("\n".join(f"{name}: {each}" for name, each in times.items()))
     median = {name: each.median for name, each in times.items()}
     say(f"the database is {median['nano-vectordb'] / median['database']:.2f} times nano-vectordb")
-    floor = median["embedding"] + median["bare queries"]
-    say(f"a search takes {median['search'] / floor:.2f} times embedding and bare queries")
+    for name in _BASELINES:
+        floor = median["embedding"] + median[name]
+        say(f"a search takes {median['search'] / floor:.2f} times its embedding and the {name}")
     return times["search"].p95
 
 
@@ -116,7 +123,7 @@ def recall(library: Library, asked: Sequence[Asked], stored: dict[str, Vectors])
             "one video": ({"video_ids": one}, videos == one[0]),
             "the first 10 minutes": ({"end": 600}, starts < 600),
         }
-        channel, space = index.removesuffix("s") if index == "images" else index, _SPACES[index]
+        channel, space = _channel(index), _SPACES[index]
         cosines = np.array([vectors[space] for vectors in asked]) @ matrix.T
         shares = []
         for name, (given, passes) in filters.items():
@@ -136,6 +143,10 @@ def adding_and_removing(bench: Bench, library: Library) -> tuple[float, float]:
         removals.append(seconds(partial(library.remove, file)))
     say(f"add: {Times(adds[2:])}; remove: {Times(removals[2:])}")
     return sum(adds[2:]), sum(removals[2:])
+
+
+def _channel(index: str) -> str:
+    return "image" if index == "images" else index
 
 
 def _embedded(library: Library, query: str) -> Asked:

@@ -1,12 +1,13 @@
 """Exact counts of a phrase: how often it is said, how often it appears, and in how many events."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate
 
 from vtgraph.answer.lines import Line
-from vtgraph.answer.reading import Span, read_spans, sentence_lines
+from vtgraph.answer.reading import Span, sentence_lines
 from vtgraph.entities.reading import find_entity
 from vtgraph.errors import AmbiguousNameError, NotFoundError, UsageError
 from vtgraph.store.graph import Graph, Row
@@ -36,10 +37,9 @@ def count(graph: Graph, phrase: str, video_ids: Sequence[str] | None) -> list[Co
     before, after = (bool(re.match(edge, piece)) for piece in (pieces[0], pieces[-1]))
     pattern = re.compile(rf"{f'(?<!{edge})' * before}{body}{f'(?!{edge})' * after}", re.IGNORECASE)
 
-    counts = {
-        row["video_id"]: _in_video(graph, row, pattern)
-        for row in graph.run("tools.saying", word=max(pieces, key=len), video_ids=video_ids)
-    }
+    wanted = {"word": max(pieces, key=len), "neighbours": int(len(pieces) > 1)}
+    rows = graph.run("tools.saying", video_ids=video_ids, **wanted)
+    counts = {row["video_id"]: _in_video(row, pattern) for row in rows}
     with suppress(NotFoundError, AmbiguousNameError):
         for row in graph.run("entities.counts", id=find_entity(graph, phrase, video_ids)):
             if video_ids is None or row["video_id"] in video_ids:
@@ -48,19 +48,13 @@ def count(graph: Graph, phrase: str, video_ids: Sequence[str] | None) -> list[Co
     return [each for each in counts.values() if each.said or each.shown or each.events]
 
 
-def _in_video(graph: Graph, video: Row, pattern: re.Pattern[str]) -> Count:
+def _in_video(video: Row, pattern: re.Pattern[str]) -> Count:
     names = {"video": video["video"], "video_id": video["video_id"]}
-    places: list[Line] = []
-    if video["is_said"]:
-        whole = Span(video["video_id"], 0, float("inf"))
-        said = [line for row in read_spans(graph, [whole]) for line in sentence_lines(row, whole)]
-        # As one text, since a phrase can run from one cue into the next.
-        ends = iter(zip(accumulate(len(line.text) + 1 for line in said), said, strict=True))
-        end = 0
-        for match in pattern.finditer(" ".join(line.text for line in said)):
-            while end <= match.start():
-                end, line = next(ends)
-            places.append(line)
+    said = sentence_lines(video, Span(video["video_id"], -1, float("inf")))
+    # As one text, since a phrase can run from one cue into the next.
+    ends = list(accumulate(len(line.text) + 1 for line in said))
+    matches = pattern.finditer(" ".join(line.text for line in said))
+    places = [said[bisect_right(ends, match.start())] for match in matches]
     times_said, last_end = len(places), None
     for frame in video["frames"]:
         if text := next(filter(pattern.search, frame["visible_text"]), None):

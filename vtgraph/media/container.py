@@ -17,6 +17,8 @@ from vtgraph.times import clock
 
 MAX_SECONDS = 100 * 3600
 MAX_PIXELS = 8192 * 8192
+_DECODING = {"max_pixels": str(MAX_PIXELS)}
+"""A header can understate the size, and even opening a file decodes a frame."""
 
 # Formats that hold their own data. A playlist under a video's name could otherwise make
 # FFmpeg read other files and URLs.
@@ -41,11 +43,13 @@ class MediaInfo:
 
 def open_container(path: Path) -> InputContainer:
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
-    # Opening decodes a frame, which must not be of just any size.
-    limit = {"max_pixels": str(MAX_PIXELS)}
-    return av.open(
-        f"file:{path}", options=limit, container_options=options, metadata_errors="replace"
+    container = av.open(
+        f"file:{path}", options=_DECODING, container_options=options, metadata_errors="replace"
     )
+    for stream in container.streams.video:
+        if stream.codec_context:
+            stream.codec_context.options = dict(_DECODING)
+    return container
 
 
 @contextmanager
@@ -109,8 +113,10 @@ def probe(path: Path) -> MediaInfo:
         picture, audio = picture_stream(container), audio_stream(container)
         if not (picture or audio):
             raise MediaError(f"{path.name} has no picture or sound that can be decoded.")
-        if picture:
-            check_size(path.name, picture.width, picture.height)
+        if picture and not picture.width and not next(decoded(container, picture), None):
+            raise MediaError(f"{path.name} is damaged, or above the limit of 8192 by 8192 pixels.")
+        if picture and picture.width * picture.height > MAX_PIXELS:
+            raise MediaError(f"{path.name} is larger than the limit of 8192 by 8192 pixels.")
         is_stated = container.format.name not in _LENGTH_IS_GUESSED
         stated = max(round((container.duration or 0) / av.time_base, 3), 0) * is_stated
     if stated:
@@ -139,11 +145,6 @@ def _end_of_data(path: Path, after: float = 0) -> float:
             and (any(memoryview(packet)[:64]) or packet.stream.name not in _NEVER_ALL_ZEROS)
         )
         return max(ends, default=0)
-
-
-def check_size(name: str, width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise MediaError(f"{name} is larger than the limit of 8192 by 8192 pixels.")
 
 
 def check_duration(path: Path, duration: float) -> None:

@@ -16,7 +16,7 @@ from vtgraph.tree.ids import kind_of, place_of
 from vtgraph.tree.nodes import Matrix
 
 _CANDIDATES = 50
-"""For each channel. Asked for only ten, the vector index misses 7% of the true ten."""
+"""For each channel."""
 _SEEDS, _REACH = 20, 200
 """The speech is read for this many seconds around that many of the best candidates."""
 _MOST_AGAINST = 1

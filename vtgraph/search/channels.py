@@ -17,6 +17,11 @@ SPACES: dict[Channel, Space] = {
     "image": "image",
     "sound": "sound",
 }
+REACH: dict[Channel, int] = {"speech": 300, "cards": 600, "image": 1000, "sound": 300}
+"""An index looks only as hard as its limit asks. Frames come in runs of look-alikes, which makes
+the way through their index harder to find."""
+_FEW_NODES = 3000
+"""Scoring each of these takes no longer than asking an index."""
 _NEVER = 1e9
 
 
@@ -52,13 +57,15 @@ def match(
     for channel, space in SPACES.items():
         if channel not in request.channels or space not in vectors:
             continue
-        vector = vectors[space].tolist()
-        if within["node_ids"] is not None:
+        vector, nodes = vectors[space].tolist(), within["node_ids"]
+        if nodes is None or len(nodes) > _FEW_NODES:
+            suffix = "" if within["video_ids"] is None else "_within"
+            reach = max(limit, REACH[channel] if nodes is None else _FEW_NODES)
+            found[channel] = scores(channel + suffix, vector=vector, reach=reach)
+        # The index cannot filter by node, so too few of those that it gave may have passed.
+        if nodes is not None and len(found.get(channel, ())) < limit:
             stored = {"property": PROPERTIES[space]["live"], "of_speech": channel == "speech"}
             found[channel] = scores("exactly", vector=vector, **stored)
-        else:
-            suffix = "" if within["video_ids"] is None else "_within"
-            found[channel] = scores(channel + suffix, vector=vector)
     if "keywords" in request.channels and (terms := keyword_terms(request.text)):
         found["keywords"] = scores("keywords", lucene=lucene_query(terms))
     return found

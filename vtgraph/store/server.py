@@ -75,7 +75,7 @@ class LocalServer:
             found = self.process()
             if self._becomes_ready(found or self._launch()):
                 return self.address()
-            if not found and "Address already in use" not in self._read_log():
+            if not found and "already in use" not in self._read_log():
                 break
         causes = re.findall(r"(?:Caused by: |ERROR |^Error).*", self._read_log(), re.MULTILINE)
         reason = causes[-1].removeprefix("Caused by: ") if causes else "it gave no reason"
@@ -170,7 +170,7 @@ class LocalServer:
                         "stop` and delete that file; the next start makes a new one."
                     ) from None
                 except neo4j.exceptions.DatabaseError:
-                    self.stop()  # after a failed write, as on a full disk, only a restart helps
+                    process.kill()  # after a failed write it stays halted until it is restarted
                 except neo4j.exceptions.Neo4jError:
                     pass  # Bolt opens after recovery, so waiting longer will not mend this
                 except (neo4j.exceptions.DriverError, OSError):
