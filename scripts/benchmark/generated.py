@@ -141,7 +141,10 @@ class Video:
         for event, own in zip(events, ranks, strict=True):
             names = [self._seeds.names[rank] for rank in own]
             quotes = [self._seeds.sentences[i] for i in self._spoken(event.start, event.end)]
-            mentioned = [Mention(n, "concept", q) for n, q in zip(names, quotes, strict=False)]
+            mentioned = [
+                Mention(name, "concept", quote, (4 + len(quote) % 6) / 10)  # as the local range
+                for name, quote in zip(names, quotes, strict=False)
+            ]
             pairs = zip(names[::2], names[1::2], quotes, strict=False)
             stated = [Statement(a, OCCURS_WITH, b, quote) for a, b, quote in pairs]
             found.append(mentions.Found(event.id, "generated", Findings(mentioned, stated)))
