@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from vtgraph.build.wanted import Wanted, due_nodes
 from vtgraph.build.workshop import Workshop
 from vtgraph.models import hub
 from vtgraph.models.roles import batch_of
-from vtgraph.store.graph import Row
+from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import L3Card
 from vtgraph.tree.layers import Layers
@@ -70,10 +71,7 @@ def _caption_frames(shop: Workshop, job: Job, lease: Lease) -> None:
     if not (due := {node["id"] for node in _due(shop, job, 3)}):
         return
     model = Wanted.of(shop).captioner or hub.CAPTION_MODEL
-    rows = lease.read("build.frames", seen=True, vectors=True)
-    nodes = {row["node"]["id"]: row["node"] for row in rows}
-    for node in nodes.values():
-        node["image_embedding"] = np.array(node["image_embedding"], np.float32)
+    nodes = shop.graph.transact(partial(_seen_frames, job.video_id))
     alike = {} if job.video["plan"]["sensitivity"] is None else _twins(list(nodes.values()))
     at_hand = {node["id"]: node for node in frames.obtainable(shop, job, list(nodes.values()))}
     # A frame that was marked stale is looked at itself.
@@ -97,6 +95,15 @@ def _caption_frames(shop: Workshop, job: Job, lease: Lease) -> None:
         write_cards(
             shop, lease, [_draft(nodes[id_], t["summary"], model, t) for id_, t in twins.items()]
         )
+
+
+def _seen_frames(video_id: str, transaction: Transaction) -> dict[str, Row]:
+    """Each vector is packed as it arrives, since a list takes eight times the memory."""
+    rows = transaction.stream("build.frames", video_id=video_id, seen=True, vectors=True)
+    return {
+        node["id"]: node | {"image_embedding": np.array(node["image_embedding"], np.float32)}
+        for node in (row["node"] for row in rows)
+    }
 
 
 def _twins(nodes: Sequence[Row]) -> dict[str, str]:
