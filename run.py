@@ -40,7 +40,7 @@ def install_chromium() -> None:
     if any(map(shutil.which, CHROMIUM)):
         return
     print("Installing Chromium, for the tests.", file=sys.stderr)
-    if shutil.which("apt-get") and os.geteuid() == 0:
+    if sys.platform == "linux" and shutil.which("apt-get") and os.geteuid() == 0:
         for command in (["update"], ["install", "--yes", "--no-install-recommends", "chromium"]):
             subprocess.run(["apt-get", "-qq", *command], check=True, stdout=subprocess.DEVNULL)
     else:

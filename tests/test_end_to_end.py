@@ -13,6 +13,14 @@ import pytest
 from vtgraph.keeper.control import stop_library
 
 ROOT = Path(__file__).parents[1]
+LOOPBACK_ONLY = """
+import sys
+sys.addaudithook(
+    lambda event, given: event in ("socket.connect", "socket.getaddrinfo")
+    and "127.0.0.1" not in str(given[1] if event == "socket.connect" else given[0])
+    and print(event, given, file=sys.stderr)
+)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +88,6 @@ def test_the_python_examples_in_the_docs_run_and_print_nothing_else(home, demo):
     blocks = [
         b for page in pages for b in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
     ]
-    done = python(home, "-c", "\n".join(blocks))
+    done = python(home, "-c", "\n".join([LOOPBACK_ONLY, *blocks]))
     assert "harbour.mp4" in done.stdout
     assert done.stderr == ""

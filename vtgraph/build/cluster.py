@@ -87,7 +87,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError("A cluster needs Dask: pip install 'vtgraph[cluster]'.") from None
+        raise UsageError("A cluster needs Dask: run `pip install distributed`.") from None
     try:
         client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

@@ -28,7 +28,7 @@ Span = Annotated[tuple[Seconds, Seconds], AfterValidator(_in_order)]
 
 
 class Label(Frozen):
-    query: str
+    query: Annotated[str, Field(min_length=1)]
     video: Annotated[str, AfterValidator(str.strip)]
     spans: Annotated[list[Span], Field(min_length=1)]
 
