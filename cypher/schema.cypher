@@ -36,7 +36,7 @@ RETURN space {.*} AS space;
 
 // name: vector_indexes
 SHOW VECTOR INDEXES YIELD name, options
-RETURN name, options.indexConfig['vector.dimensions'] AS size;
+RETURN name, options.indexConfig AS settings;
 
 // name: drop_speech
 DROP INDEX vtgraph_speech IF EXISTS;

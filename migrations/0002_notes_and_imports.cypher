@@ -9,13 +9,6 @@ CREATE INDEX vtgraph_video_content IF NOT EXISTS FOR (n:Video) ON (n.content_id)
 CREATE INDEX vtgraph_statement_relation IF NOT EXISTS FOR ()-[r:RELATES]-() ON (r.relation);
 CREATE INDEX vtgraph_relation IF NOT EXISTS FOR ()-[r:RELATED]-() ON (r.id);
 
-// These were quantized too coarsely. The runner makes the vector indexes that are missing.
-DROP INDEX vtgraph_speech IF EXISTS;
-DROP INDEX vtgraph_cards IF EXISTS;
-DROP INDEX vtgraph_names IF EXISTS;
-DROP INDEX vtgraph_images IF EXISTS;
-DROP INDEX vtgraph_sounds IF EXISTS;
-
 // Format 1 did not record which gaps were meant, and `repair` should not take them for damage.
 MATCH (event:L2) WHERE NOT EXISTS { (event)-[:HAS_CHILD]->() }
 CALL (event) { SET event.leaf = true } IN TRANSACTIONS OF 5000 ROWS;

@@ -85,6 +85,17 @@ def test_a_library_of_format_1_opens_whole_and_healthy(library, models, talk, tr
     current = snapshot(library)
     library.cypher("MATCH (n) REMOVE n.leaf, n.left_blank")
     library.cypher("MATCH (l:VtgraphLibrary) SET l.format = 1")
+    library.cypher("DROP INDEX vtgraph_images")
+    coarse = {"vector.dimensions": 128, "vector.quantization.type": "BINARY"}
+    library.cypher(queries()["schema.index_images"], settings=coarse)
+    show = (
+        "SHOW VECTOR INDEXES YIELD * RETURN name, id, options.indexConfig AS config ORDER BY name"
+    )
+    before = library.cypher(show)
     assert library.issues()
     with Library.open(library.folder, models=models) as migrated:
         assert snapshot(migrated) == current and migrated.issues() == []
+    changed = [row for row in library.cypher(show) if row not in before]
+    assert [(row["name"], row["config"]["vector.quantization.type"]) for row in changed] == [
+        ("vtgraph_images", "SCALAR")
+    ]

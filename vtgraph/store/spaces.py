@@ -23,8 +23,8 @@ _INDEXES: dict[Space, list[str]] = {
 
 # Neo4j's default, one bit a dimension, finds under a third of the frames nearest to a text.
 _INDEX = {
-    "vector.similarity_function": "cosine",
-    "vector.quantization.type": "scalar",
+    "vector.similarity_function": "COSINE",
+    "vector.quantization.type": "SCALAR",
     "vector.default_search_expansion_factor": 3.0,
 }
 PROPERTIES: dict[Space, dict[str, str]] = {
@@ -100,12 +100,13 @@ def make_all_indexes(graph: Graph) -> None:
 
 
 def _make_indexes(graph: Graph, space: Space, dimensions: int) -> None:
-    sizes = {row["name"]: row["size"] for row in graph.run("schema.vector_indexes")}
+    present = {row["name"]: row["settings"] for row in graph.run("schema.vector_indexes")}
+    wanted = _INDEX | {"vector.dimensions": dimensions}
     for index in _INDEXES[space]:
-        # One left by data that has gone would silently ignore these vectors.
-        if sizes.get(f"vtgraph_{index}") not in (None, dimensions):
+        # One of another size would silently ignore these vectors, and a coarser one lose them.
+        if not wanted.items() <= present.get(f"vtgraph_{index}", wanted).items():
             graph.run(f"schema.drop_{index}")
-        graph.run(f"schema.index_{index}", settings=_INDEX | {"vector.dimensions": dimensions})
+        graph.run(f"schema.index_{index}", settings=wanted)
     graph.run_alone(queries()["schema.await_indexes"])
 
 
