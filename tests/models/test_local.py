@@ -48,6 +48,7 @@ def test_an_accelerator_is_chosen_when_present(monkeypatch, cuda, mps, device):
     monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)
     assert runtime.choose_device("auto") == device
+    assert (runtime.choose_batch(device) > runtime.BATCH) == cuda
     if not cuda:
         with pytest.raises(ModelError, match="no cuda"):
             runtime.choose_device("cuda")

@@ -187,3 +187,18 @@ def test_cypher_returns_dicts_and_explains_mistakes(indexed):
     assert indexed.cypher("MATCH (e:L2) WHERE e.end > $t RETURN count(e) AS n", t=0) == [{"n": 2}]
     with pytest.raises(QueryError, match="Invalid input"):
         indexed.cypher("MATCH (")
+
+
+def test_a_common_entity_is_searched_through_the_index_with_the_same_hits(
+    library, transcript, monkeypatch
+):
+    said = (f"Then {'Ann Lee' if n % 4 else 'nobody'} counted {n} penguins." for n in range(80))
+    library.add(transcript("a.srt", *said))
+    queries = ["counted 7 penguins", "counted 8 penguins"]
+    exact = [library.search(query, entity="Ann Lee") for query in queries]
+    assert [hits[0].start // 60 in (7, 8) for hits in exact] == [True, False]
+    for few in (100, 1):  # with the second, too few pass, and each is scored after all
+        monkeypatch.setattr("vtgraph.search.channels._FEW_NODES", few)
+        found = [library.search(query, entity="Ann Lee") for query in queries]
+        assert found[0][0] == exact[0][0]
+        assert all("Ann Lee" in hit.text for hits in found for hit in hits)

@@ -18,8 +18,8 @@ class _Mention(NamedTuple):
     id: str
     name: str
     type: str
-    description: str
-    confidence: float
+    description: str | None
+    confidence: float | None
 
 
 @dataclass
@@ -41,7 +41,7 @@ class _Tally:
             Counter(mentions=len(mentions), events=len(events), videos=len(videos)),
             Counter(mention.name for mention in mentions),
             Counter(mention.type for mention in mentions),
-            _best((mention.description, mention.confidence) for mention in mentions),
+            _best((m.description or "", m.confidence or 0) for m in mentions),
         )
 
     @classmethod
@@ -98,7 +98,7 @@ def drop(transaction: Transaction, rows: Sequence[Row]) -> None:
 
 
 def bring_up_to_date(transaction: Transaction, entity_ids: Sequence[str]) -> None:
-    """Derive anew those whose names have changed, or whose mentions have behind the tally."""
+    """Derive anew those whose names have changed, or whose tally has missed a change."""
     due = [
         row["id"]
         for row in transaction.run("tallies.sizes", ids=entity_ids)
