@@ -27,6 +27,7 @@ def write_video(
     sound=False,
     start=0,
     rotation=0,
+    mirrored=False,
     pix_fmt="yuv420p",
     pixel_shape=None,
     container_options=None,
@@ -36,8 +37,8 @@ def write_video(
         stream = file.add_stream(codec, fps, options or {})
         stream.width, stream.height = draw(0).size
         stream.pix_fmt = pix_fmt
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         if pixel_shape:
             stream.codec_context.sample_aspect_ratio = pixel_shape
         audio = file.add_stream("aac", 8000, layout="mono") if sound else None

@@ -13,6 +13,7 @@ from PIL import Image
 
 from tests.footage import card, moving, srt, write_video
 from vtgraph.errors import MediaError
+from vtgraph.media.audio import windows
 from vtgraph.media.container import probe
 
 
@@ -30,6 +31,27 @@ def test_a_size_that_changes_midway(library, tmp_path):
     result, frames = added(library, path)
     assert result.video.duration == pytest.approx(12, abs=0.5)
     assert [Image.open(frame.frame).size for frame in frames] == [(160, 96), (320, 240)]
+
+
+def test_recordings_joined_with_their_own_clocks_are_not_half_read(tmp_path):
+    one, other = (write_video(tmp_path / f"{n}.ts", moving, n).read_bytes() for n in (8, 6))
+    (path := tmp_path / "joined.ts").write_bytes(one + other)
+    with pytest.raises(MediaError, match=r"goes back after 0:0[78].*ffmpeg"):
+        probe(path)
+
+
+def test_a_broadcast_that_lost_a_packet_is_heard_and_not_too_loud(tmp_path):
+    with av.open(path := tmp_path / "news.ts", "w") as file:
+        stream = file.add_stream("ac3", 48000, layout="5.1")
+        tone = np.tile(0.9 * np.sin(np.arange(2 * 48000, dtype=np.float32) / 20), (6, 1))
+        frame = av.AudioFrame.from_ndarray(tone, "fltp", "5.1")
+        frame.sample_rate, frame.pts = 48000, 0
+        file.mux([*stream.encode(frame), *stream.encode()])
+    whole = path.read_bytes()
+    assert 0.8 < np.abs(next(windows(path)).samples).max() < 1
+    for lost in range(200 * 188, 220 * 188, 188):
+        path.write_bytes(whole[:lost] + whole[lost + 188 :])
+        assert next(windows(path)).end == pytest.approx(2, abs=0.2)
 
 
 def test_4k_is_kept_at_full_hd_and_one_frame_is_a_video(library, tmp_path):

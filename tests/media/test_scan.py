@@ -8,6 +8,7 @@ from itertools import pairwise
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.footage import moving, write_audio, write_video
 from vtgraph.errors import MediaError
@@ -97,6 +98,29 @@ def test_both_decoders_sample_upright_frames_of_the_size_asked(tmp_path, name):
     assert [int(frame.time // 2) for frame in frames] == [0, 1, 2, 3, 4]
     upright = np.asarray(draw(0).rotate(90, expand=True).resize((48, 80)), float)
     assert np.abs(frames[0].pixels - upright).mean() < 6
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_frames_are_turned_and_mirrored_as_the_file_says(tmp_path, rotation, mirrored):
+    path = write_video(tmp_path / "a.mp4", moving, 1, rotation=rotation, mirrored=mirrored)
+    shown = np.asarray(moving(0).rotate(rotation, expand=True), float)[:, :: -1 if mirrored else 1]
+    assert np.abs(next(pyav_scan.scan(path, Sampling())).pixels - shown).mean() < 3
+
+
+def test_a_rare_colour_space_is_read(tmp_path):
+    path = write_video(tmp_path / "a.mp4", moving, 1, options={"colorspace": "ycgco"})
+    assert (
+        np.abs(next(pyav_scan.scan(path, Sampling())).pixels - np.asarray(moving(0), float)).mean()
+        < 4
+    )
+
+
+def test_a_phone_s_hdr_is_not_pale(tmp_path):
+    tags = {"colorspace": "bt2020nc", "color_primaries": "bt2020", "color_trc": "arib-std-b67"}
+    white = Image.new("RGB", (64, 64), (191, 191, 191))  # paper is at 75% of the signal
+    path = write_video(tmp_path / "a.mp4", lambda _: white, 1, options=tags)
+    assert next(pyav_scan.scan(path, Sampling())).pixels.min() > 225
 
 
 def test_pixels_come_out_square(tmp_path):

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from vtgraph.media.container import audio_stream, decoded, reading, timeline
+from vtgraph.media.container import audio_stream, decoded, reading, resampler_to, timeline
 from vtgraph.tree.speech import SAMPLE_RATE as RATE
 
 WINDOW_SECONDS = 300
@@ -85,7 +85,7 @@ def _on_timeline(path: Path, rate: int = RATE) -> Iterator[Samples]:
                 yield silence
             # Broadcasts change layout midway, and a resampler serves only one.
             if layout != (layout := (frame.layout.name, frame.sample_rate, frame.format.name)):
-                resampler = av.AudioResampler("flt", "mono", rate)
+                resampler = resampler_to("flt", "mono", rate)
             frame.pts = None
             for mono in resampler.resample(frame):
                 position += mono.samples

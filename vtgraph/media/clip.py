@@ -12,9 +12,9 @@ import numpy as np
 from av.container import InputContainer
 
 from vtgraph.errors import MediaError
-from vtgraph.media.container import audio_stream, picture_stream, reading
+from vtgraph.media.container import audio_stream, picture_stream, reading, resampler_to
 from vtgraph.media.frames import Pixels, Sampling
-from vtgraph.media.pyav_scan import Converter
+from vtgraph.media.pixels import Converter
 from vtgraph.media.stills import Timed, frames_from
 
 _RATE = 48_000
@@ -88,7 +88,7 @@ def _sounds(container: InputContainer, start: float, end: float) -> Iterator[Tim
     length, written, layout = round((end - start) * _RATE), 0, None
     for time, frame in frames_from(container, stream, start):
         if layout != (layout := (frame.layout.name, frame.sample_rate, frame.format.name)):
-            resampler = av.AudioResampler("fltp", "stereo", _RATE)
+            resampler = resampler_to("fltp", "stereo", _RATE)
         frame.pts = None
         parts = [part.to_ndarray() for part in resampler.resample(frame)]
         samples = np.concatenate([np.zeros((2, 0), np.float32), *parts], axis=1)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,13 @@ _FORMATS = (
 _LENGTH_IS_GUESSED = ("mp3", "aac")
 """From the first few frames' bit rate, unless the file has an optional header."""
 _NEVER_ALL_ZEROS = ("h264", "hevc", "vp9", "av1", "libdav1d", "aac", "opus")
+_CLOCK_MAY_RESET = ("mpegts", "mpeg")
+_DAMAGE = (
+    av.InvalidDataError,
+    av.ArgumentError,
+    av.error.PatchWelcomeError,
+    av.error.UndefinedError,  # AC-3's own codes
+)
 _TAIL_SECONDS, _SLACK_SECONDS = 10, 2
 
 
@@ -104,8 +111,13 @@ def packets(container: InputContainer, *streams: Stream) -> Iterator[Any]:
 def decoded(container: InputContainer, stream: av.VideoStream | av.AudioStream) -> Iterator[Any]:
     """Every frame from the start of the file, passing over damaged packets as a player does."""
     for packet in chain(packets(container, stream), [None]):  # None gives the frames held back
-        with suppress(av.InvalidDataError, av.ArgumentError, av.error.PatchWelcomeError):
+        with suppress(*_DAMAGE):
             yield from stream.decode(packet)
+
+
+def resampler_to(format: str, layout: str, rate: int) -> av.AudioResampler:
+    """By default, channels that are mixed as floats add up to more than full scale."""
+    return av.AudioResampler(format, layout, rate, options={"rematrix_maxval": "1"})
 
 
 def probe(path: Path) -> MediaInfo:
@@ -117,6 +129,8 @@ def probe(path: Path) -> MediaInfo:
             raise MediaError(f"{path.name} is damaged, or above the limit of 8192 by 8192 pixels.")
         if picture and picture.width * picture.height > MAX_PIXELS:
             raise MediaError(f"{path.name} is larger than the limit of 8192 by 8192 pixels.")
+        if container.format.name in _CLOCK_MAY_RESET:
+            _check_one_clock(path, container, picture or audio)
         is_stated = container.format.name not in _LENGTH_IS_GUESSED
         stated = max(round((container.duration or 0) / av.time_base, 3), 0) * is_stated
     if stated:
@@ -127,6 +141,18 @@ def probe(path: Path) -> MediaInfo:
     is_cut = duration <= stated - _SLACK_SECONDS
     length = stated if stated and not is_cut else duration
     return MediaInfo(length, picture is not None, audio is not None, stated if is_cut else None)
+
+
+def _check_one_clock(path: Path, container: InputContainer, stream: Any) -> None:
+    """What follows a reset has the times of what came before, and would be passed over."""
+    seconds = timeline(container, stream)
+    times = (seconds(p.dts) for p in packets(container, stream) if p.dts is not None)
+    for time, following in pairwise(times):
+        if following < time - _SLACK_SECONDS:
+            raise MediaError(
+                f"The clock of {path.name} goes back after {clock(max(time, 0))}, as in joined "
+                "recordings. Mend it with `ffmpeg -i FILE -c copy NEW.mkv`."
+            )
 
 
 def _end_of_data(path: Path, after: float = 0) -> float:

@@ -17,9 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import av
-import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from vtgraph.media.container import (
     decoded,
@@ -29,7 +27,8 @@ from vtgraph.media.container import (
     reading,
     timeline,
 )
-from vtgraph.media.frames import Frame, Pixels, Sampling
+from vtgraph.media.frames import Frame, Sampling
+from vtgraph.media.pixels import Converter
 
 MAX_THREADS = 8
 # A longer group of pictures goes to its decoder in several runs, which bounds memory.
@@ -261,21 +260,3 @@ class _Lane:
             raise _NeedsStraightDecode
         self._awaited.remove(frame.pts)
         return True
-
-
-class Converter:
-    """Decoded frames to upright RGB with square pixels."""
-
-    def __init__(self, stream: av.VideoStream, sampling: Sampling) -> None:
-        self._pixel_shape = float(stream.sample_aspect_ratio or 1)
-        self._sampling = sampling
-        self._reformatter = VideoReformatter()
-        self._turns: int | None = None
-
-    def __call__(self, frame: av.VideoFrame) -> Pixels:
-        width, height = self._sampling.size(frame.width * self._pixel_shape, frame.height)
-        rgb = self._reformatter.reformat(frame, width, height, "rgb24", threads=1)
-        if self._turns is None:
-            self._turns = round(frame.rotation / 90)
-        upright = np.rot90(rgb.to_ndarray(), self._turns)
-        return np.ascontiguousarray(upright, np.uint8)

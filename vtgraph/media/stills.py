@@ -9,7 +9,7 @@ from av.container import InputContainer
 
 from vtgraph.media.container import decoded, picture_stream, reading, timeline
 from vtgraph.media.frames import Frame, Sampling
-from vtgraph.media.pyav_scan import Converter
+from vtgraph.media.pixels import Converter
 
 _RUN_UP = 10
 """Seconds decoded before a time. Some files take a while after a keyframe to show a true frame."""
