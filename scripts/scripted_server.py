@@ -58,6 +58,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.key: str | None = None
         self.script: Callable[[Call], Reply | None] = lambda call: None
         """May answer a call in the server's place."""
+        self.pages: dict[str, Any] = {"/v1/models": {"object": "list", "data": []}}
         self.calls: list[Call] = []
         self._chance, self._lock, self._closing = random.Random(seed), Lock(), Event()
 
@@ -76,8 +77,8 @@ class ScriptedServer(ThreadingHTTPServer):
     def answer(self, call: Call) -> Reply:
         if self.key and call.headers.get("authorization") != f"Bearer {self.key}":
             return error(401, f"Incorrect API key provided: {call.headers.get('authorization')}")
-        if call.path.endswith("/models"):
-            return 200, {"object": "list", "data": []}, {}
+        if call.path in self.pages:
+            return 200, self.pages[call.path], {}
         _classify(call)
         with self._lock:
             self.calls.append(call)

@@ -1,3 +1,4 @@
+import json
 import logging
 import socket
 import time
@@ -12,7 +13,7 @@ from tests.standins import snapshot
 from vtgraph import Library, sample
 from vtgraph.errors import CallError, ModelError, UsageError
 from vtgraph.models.endpoints import OPENAI_URL, endpoint, endpoint_at
-from vtgraph.models.roles import ChatRequest, Models
+from vtgraph.models.roles import ChatReply, ChatRequest, Models, ToolCall, ToolTurn
 from vtgraph.models.shelf import Shelf
 from vtgraph.settings import Settings
 from vtgraph.tree.usage import Budget
@@ -203,12 +204,66 @@ def test_a_model_that_thinks_is_given_room_unless_the_user_set_a_limit(api):
 
 @pytest.mark.parametrize("on_text", [None, print])
 def test_a_prompt_that_ollama_cut_is_not_taken_for_answered(api, on_text):
-    def cut(call):
+    def ollama(call):
         status, body, headers = completion(call, "Anything.")
-        body["usage"]["prompt_tokens"] = 4096
+        body["usage"]["prompt_tokens"] = min(body["usage"]["prompt_tokens"], 922)
         return status, body | {"system_fingerprint": "fp_ollama"}, headers
 
-    api.script = cut
-    model = Shelf(Models(), "cpu").chat("llm", Settings(llm="m", base_url=api.url))
-    with pytest.raises(CallError, match="OLLAMA_CONTEXT_LENGTH"):
-        model.chat(replace(REQUEST, on_text=on_text))
+    api.script, request = ollama, replace(REQUEST, on_text=on_text)
+    api.pages["/api/ps"] = {"models": [{"name": "big:latest", "context_length": 1024}]}
+    assert chat(api).chat(request).text == "Anything."
+    with pytest.raises(CallError, match=r"window of 1,024.*OLLAMA_CONTEXT_LENGTH"):
+        chat(api).chat(replace(request, parts=[json.dumps({"part": "word " * 300})] * 6))
+
+
+def test_a_limit_that_does_not_fit_the_window_is_halved(api):
+    def vllm(call):
+        too_large = "'max_tokens' or 'max_completion_tokens' is too large."
+        return error(400, too_large) if call.body["max_tokens"] > window else None
+
+    api.script, model, window = vllm, chat(api), 3000
+    assert model.chat(replace(REQUEST, max_tokens=8000)).text
+    assert [call.body["max_tokens"] for call in api.calls] == [8000, 4000, 2000]
+    window = 0
+    with pytest.raises(CallError, match="too large"):
+        model.chat(replace(REQUEST, max_tokens=2000))
+    assert [call.body["max_tokens"] for call in api.calls[3:]] == [2000, 1000, 500]
+
+
+def test_thinking_that_ends_in_an_error_gets_room_too(api):
+    ran_out = "Could not finish the message because max_tokens or model output limit was reached."
+    api.script = lambda call: error(400, ran_out) if call.body["max_tokens"] < 300 else None
+    assert chat(api).chat(REQUEST).text
+    assert [call.body["max_tokens"] for call in api.calls] == [100, 400]
+
+
+def test_a_stray_refusal_does_not_end_structured_output(api):
+    api.script, model = lambda call: None if api.calls[1:] else error(400, "Hm."), chat(api)
+    assert model.chat(REQUEST) == model.chat(REQUEST)
+    forms = [call.body["response_format"]["type"] for call in api.calls]
+    assert forms == ["json_schema", "json_object", "json_schema"]
+
+
+def test_tools_go_to_models_that_are_particular_about_them(api):
+    def particular(call):
+        roles = " ".join(message["role"] for message in call.body["messages"])
+        if "tool user" in roles:
+            return error(400, "Unexpected role 'user' after role 'tool'")
+        if call.body.get("reasoning_effort") != "none":
+            return error(400, "Function tools with reasoning_effort are not supported.")
+        return completion(call, "Done.")
+
+    api.script, turn = (
+        particular,
+        ToolTurn(ChatReply("", tool_calls=[ToolCall("a", "t", "{}")]), ["x"]),
+    )
+    request = replace(REQUEST, schema=None, tools=[{}], turns=[turn], last_word="Answer now.")
+    assert chat(api).chat(request).text == "Done."
+
+
+def test_an_error_inside_a_stream_is_passed_on_without_the_key(api, monkeypatch):
+    sent = json.dumps({"error": {"message": f"No room for {SECRET}.", "code": 400}})
+    monkeypatch.setattr("scripts.scripted_server._events", lambda _: f"data: {sent}\n\n".encode())
+    with pytest.raises(CallError, match=r"400: No room for \[key\]"):
+        chat(api, api_key=SECRET).chat(replace(REQUEST, schema=None, on_text=print))
+    assert len(api.calls) == 1

@@ -125,7 +125,7 @@ class Author:
                 attempts -= 1
                 if not attempts or reply.refused:
                     raise
-            if reply.truncated and not self.settings.max_tokens:  # thinking counts against it
+            if reply.truncated and not self.settings.max_tokens:
                 request = replace(request, max_tokens=request.max_tokens * 3)
 
     def _event_parts(self, event: Row, frames: Sequence[Row], chosen: Sequence[int]) -> list[Part]:

@@ -10,31 +10,35 @@ from vtgraph.errors import CallError
 from vtgraph.models.governor import Transient
 from vtgraph.models.roles import ChatReply, ToolCall
 
-_OLLAMA_WINDOWS = (2048, 4096, 8192)
+Check = Callable[[Any], None]
+"""Is shown the completion, or each of its chunks."""
 
 
 class ListenerFailed(Exception):
     """Carries the caller's own error past the handlers that would blame the server and retry."""
 
 
-def read_completion(completion: Any) -> tuple[ChatReply, Any]:
-    _check_not_cut(completion)
+def read_completion(completion: Any, check: Check) -> tuple[ChatReply, Any]:
+    check(completion)
     choice = completion.choices[0]
     calls = [(c.id, c.function.name, c.function.arguments) for c in choice.message.tool_calls or ()]
     text, refused = choice.message.content or "", bool(choice.message.refusal)
     return _reply(text, choice.finish_reason, refused, calls), completion.usage
 
 
-def read_stream(stream: Any, on_text: Callable[[str], object], model: str) -> tuple[ChatReply, Any]:
+def read_stream(
+    stream: Any, on_text: Callable[[str], object], model: str, check: Check
+) -> tuple[ChatReply, Any]:
     if stream.response.headers.get("content-type", "").startswith("application/json"):
         stream.response.read()  # the server does not stream
-        return read_completion(ChatCompletion.construct(**stream.response.json()))
+        return read_completion(ChatCompletion.construct(**stream.response.json()), check)
     text, ending, refused, usage = "", None, False, None
     calls: list[list[str]] = []
     places: dict[int | None, list[str]] = {}
+    breaks: list[Exception] = []
     with stream:
-        for chunk in _until_it_breaks(stream):
-            _check_not_cut(chunk)
+        for chunk in _until_it_breaks(stream, breaks):
+            check(chunk)
             usage = chunk.usage or usage
             for choice in chunk.choices or ():
                 ending, delta = choice.finish_reason or ending, choice.delta
@@ -56,25 +60,17 @@ def read_stream(stream: Any, on_text: Callable[[str], object], model: str) -> tu
     if not ending and text:  # to try again would repeat what has been shown
         raise CallError(f"{model} broke off in the middle of its reply.")
     if not ending and not calls:
+        if breaks and getattr(breaks[0], "body", None):  # an error sent as a part of the stream
+            raise breaks[0]
         raise Transient(f"{model} broke off before it replied.", maybe_billed=True)
     return _reply(text, ending, refused, calls), usage
 
 
-def _check_not_cut(reply: Any) -> None:
-    """Ollama drops what does not fit its window, the instructions first, and says nothing."""
-    read = reply.usage and reply.usage.prompt_tokens
-    if reply.system_fingerprint == "fp_ollama" and read in _OLLAMA_WINDOWS:
-        raise CallError(
-            f"Ollama read only {read:,} tokens of the prompt. Start it with "
-            "OLLAMA_CONTEXT_LENGTH=32768."
-        )
-
-
-def _until_it_breaks(stream: Any) -> Iterator[Any]:
+def _until_it_breaks(stream: Any, breaks: list[Exception]) -> Iterator[Any]:
     try:
         yield from stream
-    except Exception:  # the HTTP client's errors and the package's share no base
-        return
+    except Exception as error:  # the HTTP client's errors and the package's share no base
+        breaks.append(error)
 
 
 def _reply(text: str, ending: str | None, refused: bool, calls: list[Any]) -> ChatReply:

@@ -86,11 +86,15 @@ class Connection:
     def _meaning(self, error: openai.APIError) -> Exception:
         if isinstance(error, openai.APITimeoutError):
             return Transient(f"{self._name} did not answer in time.", maybe_billed=True)
-        if not isinstance(error, openai.APIStatusError):
+        if isinstance(error, openai.APIStatusError):
+            status, retry_after = error.status_code, _retry_after(error.response.headers)
+        elif error.body:  # sent in a stream
+            status, retry_after = int(code) if (code := str(error.code)).isdigit() else 500, None
+        else:
             reason = f"{self._name} cannot be reached. Check that it runs, and --base-url."
             return Transient(reason, unreachable=True)
 
-        status, body = error.status_code, error.body
+        body = error.body
         text = str(body.get("message") or body) if isinstance(body, dict) else str(body or "")
         if self.endpoint.key:
             text = text.replace(self.endpoint.key, "[key]")
@@ -102,7 +106,6 @@ class Connection:
                 f"{self._name} refused the API key. Set {variable}, or "
                 f"VTGRAPH_{self.endpoint.role.upper()}_API_KEY for this model alone."
             )
-        retry_after = _retry_after(error.response.headers)
         # A limit for each minute can mention billing too, but it passes.
         spent = error.code == "insufficient_quota" or (
             status in (400, 403) and any(clue in clues for clue in _NO_QUOTA)

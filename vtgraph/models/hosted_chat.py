@@ -1,11 +1,16 @@
 """Chat completions, in whichever dialect a server turns out to speak."""
 
 import base64
+import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import openai
 
 from vtgraph.models.completions import ListenerFailed, read_completion, read_stream
 from vtgraph.models.connection import Connection, Rejected
+from vtgraph.models.ollama import check_not_cut
 from vtgraph.models.replies import without_thinking
 from vtgraph.models.roles import ChatReply, ChatRequest
 from vtgraph.text import token_count
@@ -19,6 +24,11 @@ _STREAMING: tuple[dict[str, Any], ...] = (
 )
 _MOST_THINKING = 25_000
 _FORMAT_CLUES = ("response_format", "schema", "json", "structured", "grammar")
+_PAST_THE_WINDOW = re.compile(
+    r"maximum context length|context length is only|max_model_len|too large"
+)
+_LEAST_LIMIT = 500
+_RAN_OUT = "model output limit was reached"
 
 
 class HostedChat:
@@ -28,6 +38,7 @@ class HostedChat:
         self.name = connection.endpoint.model
         self._format = 0
         self._streaming = _STREAMING
+        self._with_tools: dict[str, Any] = {}
         self._limit_name = (
             "max_completion_tokens" if connection.endpoint.is_openai else "max_tokens"
         )
@@ -45,14 +56,20 @@ class HostedChat:
         """A rejected request costs nothing, so find what the server takes by asking for less."""
         form, limit_name = self._format, self._limit_name
         while True:
-            streaming = self._streaming
+            streaming, with_tools = self._streaming, self._with_tools
             try:
                 reply = self._send(request, _FORMATS[form], limit_name)
             except ListenerFailed as carrier:
                 raise carrier.__cause__ or carrier from None
             except Rejected as error:
                 said = str(error).lower()
-                if limit_name == "max_tokens" and "max_completion_tokens" in said:
+                if _PAST_THE_WINDOW.search(said):  # vLLM counts the limit with the prompt
+                    if request.max_tokens < 2 * _LEAST_LIMIT:
+                        raise
+                    request = replace(request, max_tokens=request.max_tokens // 2)
+                elif "reasoning_effort" in said and request.tools and not with_tools:
+                    self._with_tools = {"reasoning_effort": "none"}
+                elif limit_name == "max_tokens" and "max_completion_tokens" in said:
                     limit_name = "max_completion_tokens"
                 elif "stream" in said and request.on_text and streaming[1:]:
                     self._streaming = streaming[1:]
@@ -63,7 +80,7 @@ class HostedChat:
                 else:
                     raise
             else:
-                self._format, self._limit_name = max(self._format, form), limit_name
+                self._limit_name = limit_name
                 return reply
 
     def _send(self, request: ChatRequest, form: str | None, limit_name: str) -> ChatReply:
@@ -74,22 +91,24 @@ class HostedChat:
         if request.tools:
             options |= {
                 "tools": request.tools,
+                **self._with_tools,
                 **({"tool_choice": "none"} if request.last_word else {}),
             }
         if request.on_text:
             options |= self._streaming[0]
-        at_most, messages = request.at_most(), _messages(request)
+        at_most = request.at_most()
 
         def attempt() -> tuple[ChatReply, Usage]:
-            create = self._connection.client.chat.completions.create
-            response = create(model=self.name, messages=messages, **options)
-            if request.on_text and options.get("stream"):
-                reply, counted = read_stream(response, request.on_text, self.name)
-            else:
-                reply, counted = read_completion(response)
-            if self._may_raise_limit and (thought := _thought(reply, counted)):
+            try:
+                reply, counted = self._complete(request, options, at_most)
+            except openai.BadRequestError as error:
+                if _RAN_OUT not in error.message:
+                    raise
+                reply, counted = ChatReply("", truncated=True), None
+            if self._may_raise_limit and (thought := _thought(request, reply, counted)):
                 self._room_to_think = max(self._room_to_think, min(3 * thought, _MOST_THINKING))
             written = token_count(reply.text + "".join(c.arguments for c in reply.tool_calls))
+            written = request.max_tokens if reply.truncated else written
             tokens = {
                 "input_tokens": (counted and counted.prompt_tokens) or at_most.input_tokens,
                 "output_tokens": (counted and counted.completion_tokens) or written,
@@ -98,12 +117,22 @@ class HostedChat:
 
         return self._connection.call(attempt, at_most)
 
+    def _complete(
+        self, request: ChatRequest, options: Any, at_most: Usage
+    ) -> tuple[ChatReply, Any]:
+        create = self._connection.client.chat.completions.create
+        response = create(model=self.name, messages=_messages(request), **options)
+        check = partial(check_not_cut, self._connection, at_most.input_tokens)
+        if request.on_text and options.get("stream"):
+            return read_stream(response, request.on_text, self.name, check)
+        return read_completion(response, check)
 
-def _thought(reply: ChatReply, counted: Any) -> int:
+
+def _thought(request: ChatRequest, reply: ChatReply, counted: Any) -> int:
     """In tokens. Not every server counts them apart, but a limit reached with no text shows it."""
     details = counted and counted.completion_tokens_details
     if reply.truncated and not without_thinking(reply.text).strip():
-        return int((counted and counted.completion_tokens) or 0)
+        return int((counted and counted.completion_tokens) or request.max_tokens)
     return int((details and details.reasoning_tokens) or 0)
 
 
@@ -122,7 +151,13 @@ def _messages(request: ChatRequest) -> Any:
         messages.append({"role": "assistant", "content": reply.text, "tool_calls": calls})
         for call, result in zip(reply.tool_calls, results, strict=True):
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
-    return messages + [{"role": "user", "content": request.last_word}] * bool(request.last_word)
+    if request.last_word:
+        # Mistral's models refuse a user's message straight after a tool's.
+        messages += [{"role": "assistant", "content": "I have read the results."}] * bool(
+            request.turns
+        )
+        messages.append({"role": "user", "content": request.last_word})
+    return messages
 
 
 def _part(part: str | bytes) -> dict[str, Any]:
