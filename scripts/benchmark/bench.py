@@ -106,13 +106,13 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 @contextmanager
-def watching_memory(pid: int | None = None) -> Iterator[list[float]]:
-    """A process's megabytes, ten times a second."""
-    done, process = Event(), psutil.Process(pid)
+def watching_memory() -> Iterator[list[float]]:
+    """This process's megabytes, ten times a second."""
+    done, process = Event(), psutil.Process()
     samples = [process.memory_info().rss / 1e6]
 
     def watch() -> None:
-        while not done.wait(0.1) and process.is_running():
+        while not done.wait(0.1):
             samples.append(process.memory_info().rss / 1e6)
 
     Thread(target=watch, daemon=True).start()

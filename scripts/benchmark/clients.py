@@ -1,11 +1,14 @@
 """A library behind each of its interfaces, as other programs reach it."""
 
 import json
+import secrets
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -33,16 +36,27 @@ class Clients:
     def web_answer(self, **asked: str) -> None:
         assert json.loads(self.http.post("ask", json=asked).text.splitlines()[-1])["answer"]
 
+    def web_add(self, file: Path) -> None:
+        lot = f"uploads/{secrets.token_hex(8)}"
+        self.http.put(lot, params={"name": file.name}, content=file.read_bytes()).raise_for_status()
+        self.http.post(lot).raise_for_status()
+        while True:
+            shelf = self.http.get("library")
+            if (state := shelf.json()["additions"][-1]["state"]) == "done":
+                return
+            assert state != "failed"
+            time.sleep(max(0.7, 4 * shelf.elapsed.total_seconds()))  # as the page does
+
     def mcp(self, tool: str, **arguments: Any) -> None:
         result = self.portal.call(partial(self.session.call_tool, tool, arguments))
         assert not result.is_error, result
 
 
 @contextmanager
-def clients(library: Library, *serving: str) -> Iterator[Clients]:
+def clients(library: Library, *models: str) -> Iterator[Clients]:
     program, *arguments = command(library)
-    serve = [program, *arguments, "serve", "--no-open", "--json", "--port", "0", *serving]
-    over_stdio = Client(StdioServerParameters(command=program, args=[*arguments, "mcp"]))
+    serve = [program, *arguments, "serve", "--no-open", "--json", "--port", "0", *models]
+    over_stdio = Client(StdioServerParameters(command=program, args=[*arguments, "mcp", *models]))
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout

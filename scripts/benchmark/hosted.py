@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from typing import Any
 
-from scripts.benchmark.bench import Bench
+from scripts.benchmark.bench import Bench, say
 from scripts.benchmark.light import Light
 from scripts.scripted_server import ScriptedServer
 from vtgraph import Library, Models
@@ -19,11 +19,10 @@ def timed(label: str, library: Library, video: str, delay: float, **options: Any
         seconds = time.monotonic() - started
     assert result.video and result.video.state == "complete", result
     calls, images = len(server.calls), sum(call.images for call in server.calls)
-    print(
+    say(
         f"{label}: {seconds:.1f} s; {calls} calls ({calls * delay / CONCURRENCY:.1f} s of waiting "
-        f"at best), {images} images for {result.video.frames} frames;",
-        dict(Counter(server.kinds())),
-        flush=True,
+        f"at best), {images} images for {result.video.frames} frames; "
+        f"{dict(Counter(server.kinds()))}"
     )
     return server
 
@@ -43,9 +42,9 @@ def run(bench: Bench) -> None:
 def cost(library: Library, video: str) -> None:
     started = time.monotonic()
     (estimate,) = library.estimate(video, vlm="first", base_url="http://127.0.0.1:1/v1")
-    print(f"dry run: {time.monotonic() - started:.1f} s; {estimate.usage}", flush=True)
+    say(f"dry run: {time.monotonic() - started:.1f} s; {estimate.usage}")
     timed("first build", library, video, DELAY, vlm="first")
-    print(f"stored: {library.video(video).usage}")
+    say(f"stored: {library.video(video).usage}")
     for delay in (0, DELAY):
         timed(f"upgrade, {delay} s replies", library, video, delay, vlm=f"after {delay}")
 
@@ -57,4 +56,4 @@ def full(library: Library, video: str) -> None:
         calls = timed(f"full, {delay} s replies", library, video, delay, **options).calls
     last_event = max(call.started for call in calls if call.kind == "event")
     early = sum(call.kind == "frames" and call.started < last_event for call in calls)
-    print(f"{early} frame calls began before the last event call did")
+    say(f"{early} frame calls began before the last event call did")

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from scripts.benchmark.bench import Bench, watching_memory
+from scripts.benchmark.bench import Bench, say, watching_memory
 from scripts.make_store import write_store
 from vtgraph import Library
 from vtgraph.build import transcripts
@@ -29,7 +29,7 @@ def timed(name: str, work: Callable[[], Any]) -> tuple[float, Any]:
     with watching_memory() as memory:
         started, result = time.perf_counter(), work()
     seconds = time.perf_counter() - started
-    print(f"{name}: {seconds:.1f} s, at most {max(memory):.0f} MB", flush=True)
+    say(f"{name}: {seconds:.1f} s, at most {max(memory):.0f} MB")
     return seconds, result
 
 
@@ -68,17 +68,17 @@ def run(bench: Bench) -> None:
     backup, restored = folder / "backup.zip", folder / bench.fresh("restored")
     with bench.library(bench.fresh("imported")) as library:
         baseline = one_merge_per_node(library, bare) * videos
-    print(f"one MERGE per node, without frames: {baseline:.0f} s, from {_BASELINE_VIDEOS} videos")
+    say(f"one MERGE per node, without frames: {baseline:.0f} s, from {_BASELINE_VIDEOS} videos")
     with bench.library(bench.fresh("imported")) as library:
         seconds, _ = timed(
             "import, without frames", lambda: library.import_trees(bare, vectors=False)
         )
-        print(f"  {baseline / seconds:.1f} times as fast")
+        say(f"  {baseline / seconds:.1f} times as fast")
     with bench.library(bench.fresh("imported")) as library:
         seconds, report = timed("import", lambda: library.import_trees(store, vectors=False))
-        print(f"  {baseline / seconds:.1f} times as fast; accepted: {report.accepted}")
-        print(" ", timed("verify", library.verify)[1].fields)
-        print(f"  {len(timed('detect', library.issues)[1]):,} issues")
+        say(f"  {baseline / seconds:.1f} times as fast; accepted: {report.accepted}")
+        say(f"  {timed('verify', library.verify)[1].fields}")
+        say(f"  {len(timed('detect', library.issues)[1]):,} issues")
         timed("import again", lambda: library.import_trees(store, vectors=False))
         timed("backup", lambda: library.backup(backup, overwrite=True))
     timed("restore", lambda: Library.restore(backup, restored))

@@ -1,5 +1,6 @@
 """Keyless indexing of a lecture beside `--detail full`, and the first search on an hour of it."""
 
+import shutil
 import time
 from pathlib import Path
 
@@ -31,7 +32,9 @@ def run(bench: Bench) -> None:
 
 
 def subtitled_hour(bench: Bench, library: Library) -> Path:
-    hour, length = bench.looped(bench.lecture, 1), library.video(bench.lecture).duration
+    """Under another name, so that the other parts' hour has no subtitles."""
+    hour, length = bench.work / "subtitled_hour.mp4", library.video(bench.lecture).duration
+    shutil.copy(bench.looped(bench.lecture, 1), hour)
     cues = [
         Cue(start + turn * length, end + turn * length, text)
         for turn in range(round(3600 / length))

@@ -8,7 +8,7 @@ from threading import Thread
 from playwright.sync_api import sync_playwright
 
 from run import CHROMIUM
-from scripts.benchmark.bench import Bench
+from scripts.benchmark.bench import Bench, say
 from scripts.make_store import write_store
 from vtgraph.web.server import Server
 
@@ -38,4 +38,4 @@ def run(bench: Bench) -> None:
             page.close()
         server.should_exit = True
     first, *rest = map(round, times)
-    print(f"{video.nodes:,} nodes. First {first} ms; then median {median(rest)}, most {max(rest)}.")
+    say(f"{video.nodes:,} nodes. First {first} ms; then median {median(rest)}, most {max(rest)}.")

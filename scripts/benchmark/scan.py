@@ -4,7 +4,7 @@ Times are medians of five runs, taken in turns. Each of our frames is also compa
 that a plain decode of the whole file has there.
 """
 
-import time
+from collections import deque
 from hashlib import sha256
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -12,7 +12,7 @@ from statistics import geometric_mean, median
 import av
 import numpy as np
 
-from scripts.benchmark.bench import Bench
+from scripts.benchmark.bench import Bench, say, seconds
 from vtgraph.media.container import picture_stream, probe
 from vtgraph.media.frames import Sampling, decoder
 from vtgraph.media.sources import find_sources
@@ -21,11 +21,9 @@ RUNS = 5
 TIMED_ABOVE_SECONDS = 30
 
 
-def seconds(name: str, path: Path) -> float:
-    scan, started = decoder(name), time.perf_counter()
-    for _ in scan(path, Sampling()):
-        pass
-    return time.perf_counter() - started
+def scanning(name: str, path: Path) -> float:
+    scan = decoder(name)
+    return seconds(lambda: deque(scan(path, Sampling()), maxlen=0))
 
 
 def wrong_frames(path: Path) -> tuple[int, int]:
@@ -53,9 +51,9 @@ def run(bench: Bench) -> None:
         wrong, count = wrong_frames(path)
         line = f"{path.name:32} {count:4} frames, {wrong} wrong"
         if probe(path).duration > TIMED_ABOVE_SECONDS:
-            runs = [(seconds("decord", path), seconds("pyav", path)) for _ in range(RUNS)]
+            runs = [(scanning("decord", path), scanning("pyav", path)) for _ in range(RUNS)]
             theirs, ours = map(median, zip(*runs, strict=True))
             ratios.append(theirs / ours)
             line += f"; decord {theirs:.2f} s, vtgraph {ours:.2f} s, {ratios[-1]:.1f} times"
-        print(line, flush=True)
-    print(f"geometric mean: {geometric_mean(ratios):.2f} times")
+        say(line)
+    say(f"geometric mean: {geometric_mean(ratios):.2f} times")

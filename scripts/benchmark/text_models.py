@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
-from scripts.benchmark.bench import SETS, Bench
+from scripts.benchmark.bench import SETS, Bench, say
 from vtgraph.media.subtitles import read_subtitles
 from vtgraph.text import UNSPACED
 from vtgraph.tree.speech import Cue
@@ -80,4 +80,4 @@ def run(bench: Bench) -> None:
                 ]
             )
             first, five = right[:, 0].mean(), right.any(axis=1).mean()
-            print(f"{name}, {task} ({len(labels)}): {first:.3f} / {five:.3f}, {seconds:.0f} s")
+            say(f"{name}, {task} ({len(labels)}): {first:.3f} / {five:.3f}, {seconds:.0f} s")
