@@ -3,6 +3,7 @@ services:
   neo4j:
     image: neo4j:2026.08.1
     restart: unless-stopped
+    stop_grace_period: 2m
     ports:
       - "${NEO4J_ADDRESS:-127.0.0.1}:7687:7687"
       - "127.0.0.1:7474:7474"

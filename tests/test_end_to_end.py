@@ -83,6 +83,19 @@ def test_real_models_fill_the_cards(home, demo):
     assert cards[1]["visual_attributes"]["dominant_colors"][0] == "blue"
 
 
+def test_a_correction_borrows_the_keeper_s_model(home, demo):
+    program = """
+import sys, vtgraph
+with vtgraph.Library.open() as library:
+    notes = library.correct(library.outline("harbour.mp4")[1].id, summary="Jugglers perform.")
+    found = library.search("a circus act", channels=["cards"])[0].text
+    library.withdraw(*notes)
+    print(found, library.issues(), "torch" in sys.modules)
+"""
+    printed = python(home, "-c", program).stdout
+    assert printed.startswith("Jugglers perform.") and printed.endswith("[] False\n")
+
+
 def test_the_python_examples_in_the_docs_run_and_print_nothing_else(home, demo):
     pages = [ROOT / "README.md", ROOT / "docs" / "python.md"]
     blocks = [

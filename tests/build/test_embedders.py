@@ -85,3 +85,12 @@ def test_a_builder_with_the_old_model_cannot_write_after_the_change(
     with pytest.raises(ModelError, match="Another process"):
         library.add(talk, progress=change_the_model)
     assert sizes(library) <= {32, None}
+
+
+def test_vectors_too_long_for_neo4j_are_refused_before_anything_is_dropped(library, models, talk):
+    library.add(talk)
+    before = snapshot(library)
+    huge = Library.open(library.folder, models=replace(models, text=WordVectors("huge", 5120)))
+    with huge, pytest.raises(ModelError, match="at most 4,096"):
+        huge.add(talk)
+    assert snapshot(library) == before

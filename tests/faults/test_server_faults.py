@@ -12,6 +12,7 @@ import pytest
 
 from tests.standins import snapshot
 from vtgraph import Library
+from vtgraph.errors import StoreError
 from vtgraph.keeper.control import stop_library
 from vtgraph.store import server
 from vtgraph.store.server import LocalServer
@@ -87,6 +88,37 @@ def test_neo4j_dies_during_each_command(
         assert own.issues() == [] and own.search("penguins huddle")[0].video == "talk.mp4"
     stop()
     assert processes_of(managed_folder) == []
+
+
+def test_a_restore_never_repeats_a_write_that_may_have_happened(library, talk, tmp_path):
+    library.add(talk)
+    library.backup(backup := tmp_path / "backup.zip")
+    before, run = snapshot(library), neo4j.Transaction.run
+
+    def confirmation_is_lost(transaction, query, parameters):
+        result = run(transaction, query, parameters)
+        if parameters.get("type") == "NEXT":
+            transaction.commit()
+            raise neo4j.exceptions.IncompleteCommit
+        return result
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(StoreError, match="command again"):
+        patch.setattr(neo4j.Transaction, "run", confirmation_is_lost)
+        Library.restore(backup, library.folder, overwrite=True)
+    Library.restore(backup, library.folder)
+    assert snapshot(library) == before
+
+
+def test_your_own_server_is_waited_for_once_it_has_answered(library, monkeypatch):
+    begin, attempts = neo4j.Session.begin_transaction, count(1)
+
+    def restarting(session):
+        if next(attempts) < 5:
+            raise neo4j.exceptions.ServiceUnavailable("It is restarting.")
+        return begin(session)
+
+    monkeypatch.setattr(neo4j.Session, "begin_transaction", restarting)
+    assert library.videos() == []
 
 
 @pytest.fixture

@@ -33,6 +33,8 @@ def test_a_client_reads_and_sees_but_changes_nothing(library, folder, talk, api)
 
             wrong = await client.call_tool("outline", {"video": "tlak.mp4"})
             assert wrong.is_error and "Did you mean talk.mp4" in wrong.content[0].text
+            wrong = await client.call_tool("count", {"phrase": "train", "video_id": "talk.mp4"})
+            assert wrong.is_error and "It takes phrase, video" in wrong.content[0].text
 
     asyncio.run(session())
     assert snapshot(library) == before

@@ -43,6 +43,7 @@ def test_an_old_server_gets_a_clear_message(version):
     with pytest.raises(StoreError, match=rf"Neo4j {version}; vtgraph needs 2026\.08"):
         schema.check_version(version)
     schema.check_version("2027.01.0")
+    schema.check_version("5.27-aura")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The tools as a model meets them: their schemas, calls by name, and results as text."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -56,7 +56,15 @@ def call(tools: Tools, name: str, arguments: Any) -> Any:
         raise UsageError(
             f"{name}: {' '.join(map(str, problem['loc'][:1]))}: {problem['msg']}."
         ) from None
+    check_names(name, arguments)
     return getattr(tools, name)(**dict(checked))
+
+
+def check_names(name: str, arguments: Iterable[str]) -> None:
+    """A filter under a wrong name would be dropped, and the result look right."""
+    known = [each.name for each in parameters(name)]
+    if unknown := sorted(set(arguments) - set(known)):
+        raise UsageError(f"{name} has no {unknown[0]}. It takes {', '.join(known) or 'nothing'}.")
 
 
 def as_view(result: Any) -> View:

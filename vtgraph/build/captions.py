@@ -18,6 +18,7 @@ from vtgraph.build.wanted import Wanted, due_nodes
 from vtgraph.build.workshop import Workshop
 from vtgraph.models import hub
 from vtgraph.models.roles import batch_of
+from vtgraph.models.runtime import BATCH
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import L3Card
@@ -85,7 +86,8 @@ def _caption_frames(shop: Workshop, job: Job, lease: Lease) -> None:
     }
     shown = [at_hand[id_] for id_ in at_hand if id_ in due and id_ not in twins]
     frames.extract_all(shop, job, shown)
-    size = batch_of(shop.shelf.captioner(model, shop.report)) if shown else 1
+    blank = all(is_blank(np.asarray(shop.frames.read(node["frame"]))) for node in shown)
+    size = BATCH if blank else batch_of(shop.shelf.captioner(model, shop.report))
     for batch in shop.batches("captions", job, shown, size):
         write_cards(shop, lease, drafts := _frame_drafts(shop, model, batch))
         for draft in drafts:

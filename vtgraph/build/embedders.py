@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from vtgraph.build.hearing import sound_vectors
+from vtgraph.errors import ModelError
 from vtgraph.models import hub
 from vtgraph.models.endpoints import endpoint
 from vtgraph.models.meter import Meter
@@ -26,6 +27,7 @@ from vtgraph.store.videos import intact_file, video_rows
 from vtgraph.tree.nodes import Matrix
 
 TEXT_BATCH = 64
+_MOST_DIMENSIONS = 4096
 _UNRELATED = (
     "Stir the sauce until it thickens.",
     "Interest rates rose again last quarter.",
@@ -67,6 +69,11 @@ def claim(
 ) -> SpaceModel:
     """Make the space ready for this model's vectors, and return its record."""
     mine = SpaceModel(model.name, model.url, embedder.embed_query(spaces.PROBE_TEXT))
+    if len(mine.probe) > _MOST_DIMENSIONS:
+        raise ModelError(
+            f"{model.name} gives vectors of {len(mine.probe):,} numbers, and Neo4j indexes at most "
+            f"{_MOST_DIMENSIONS:,}. Name a smaller model."
+        )
     with lock:
         known = spaces.space_models(graph, ready_only=False).get(space)
         if space == "text" and not (known and mine.is_same(known)):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from vtgraph.build import embedders
@@ -43,6 +43,8 @@ class Workshop:
     lock: Callable[[str], AbstractContextManager[object]]
     """By its name, one that all who build this library share."""
     meter: Meter
+    borrow_text: Callable[[ModelName], TextEmbedder] | None = None
+    """In place of loading the text model."""
     failures_in_a_row: int = 0
     written: set[str] = field(default_factory=set)
     """The ids of the nodes that this run has given a Card."""
@@ -58,7 +60,8 @@ class Workshop:
 
     @cached_property
     def text_embedder(self) -> TextEmbedder:
-        return self._claimed("text", lambda m: self.shelf.text(m, self.settings, self.report))
+        load = partial(self.shelf.text, settings=self.settings, report=self.report)
+        return self._claimed("text", self.borrow_text or load)
 
     @cached_property
     def image_embedder(self) -> ImageEmbedder:

@@ -139,7 +139,7 @@ def _add_nodes(
             row = {"number": number, "properties": properties, "vectors": vectors}
             by_labels[tuple(labels)].append(row)
         for labels, rows in by_labels.items():
-            for made in graph.run("backup.add_nodes", labels=labels, rows=rows):
+            for made in _create(graph, "backup.add_nodes", labels=labels, rows=rows):
                 keys[made["number"]] = made["key"]
     return keys
 
@@ -154,10 +154,12 @@ def _add_relationships(
         for _, (type_, a, b, stored) in batch:
             properties, vectors = values.decoded(stored)
             by_type[type_].append({"a": keys[a], "b": keys[b], "properties": properties | vectors})
-        steps = [
-            ("backup.add_relationships", {"type": t, "rows": rows}) for t, rows in by_type.items()
-        ]
-        graph.run_all(steps)
+        for type_, rows in by_type.items():
+            _create(graph, "backup.add_relationships", type=type_, rows=rows)
+
+
+def _create(graph: Graph, query: str, **parameters: Any) -> list[Row]:
+    return graph.transact_once(lambda transaction: transaction.run(query, **parameters))
 
 
 def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[Any]:

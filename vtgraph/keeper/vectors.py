@@ -44,3 +44,20 @@ class QueryVectors:
         if embedder := self.shelf.at_hand("image", model.name):
             return np.asarray(embedder.embed_images([image])[0])
         return self.keeper.embed_image(model.name, image)
+
+
+@dataclass
+class WarmTextEmbedder:
+    """For a job of a few texts, which would spend most of its time loading a model of its own."""
+
+    vectors: QueryVectors
+    model: ModelName
+
+    def __post_init__(self) -> None:
+        self.name = self.model.name
+
+    def embed_query(self, text: str) -> Matrix:
+        return self.vectors.of_texts("text", self.model, [text])[0, :]
+
+    def embed_texts(self, texts: Sequence[str]) -> Matrix:
+        return self.vectors.of_documents(self.model, texts)

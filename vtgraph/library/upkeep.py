@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from vtgraph.errors import NotFoundError, UsageError
+from vtgraph.keeper.vectors import WarmTextEmbedder
 from vtgraph.library.core import AnyPath, Core, Time, expanded
 from vtgraph.progress import ProgressCallback, Reporter
 from vtgraph.store.nodes import read_notes
@@ -14,6 +16,7 @@ from vtgraph.tree.nodes import Node, Note, Passage
 
 if TYPE_CHECKING:
     from vtgraph.answer.result import Mode
+    from vtgraph.build.workshop import Workshop
     from vtgraph.exchange.evaluation import Evaluation
     from vtgraph.exchange.exam import Exam
     from vtgraph.repair.issues import Issue
@@ -93,7 +96,7 @@ class Upkeep(Core):
             raise UsageError(f"{found.id} has no Card. Only a scene, an event or a frame has one.")
         notes = corrections.correction_notes(found, fields)
         if not dry_run:
-            corrections.correct(self._workshop(replaces=False), found, notes)
+            corrections.correct(self._small_workshop(), found, notes)
         return notes
 
     def supplement(
@@ -145,7 +148,7 @@ class Upkeep(Core):
                 raise NotFoundError(f"The library has no Note {id_}. `vtgraph notes` lists them.")
             found += same
         if not dry_run:
-            corrections.withdraw(self._workshop(replaces=False), found)
+            corrections.withdraw(self._small_workshop(), found)
         return found
 
     def evaluate_answers(
@@ -176,3 +179,7 @@ class Upkeep(Core):
 
         path, report = expanded(queries), Reporter(progress)
         return evaluate(self._graph, self._frames, self._vectors, path, by_channel, report)
+
+    def _small_workshop(self) -> "Workshop":
+        borrow = partial(WarmTextEmbedder, self._vectors)
+        return replace(self._workshop(replaces=False), borrow_text=borrow)

@@ -1,7 +1,8 @@
 """An MCP server of a library's tools. Nothing that a client does changes the library."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from mcp.types import ToolAnnotations
 
 from vtgraph.answer import toolbox
 from vtgraph.answer.tools import Tools
-from vtgraph.errors import VtgraphError
+from vtgraph.errors import VtgraphError, explained
 from vtgraph.models.forms import jpeg
 from vtgraph.times import clock
 from vtgraph.version import __version__
@@ -23,9 +24,26 @@ _LONGEST_RESULT = 10_000
 """Tokens. Clients refuse much more."""
 
 
+class _Server(MCPServer):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        if name in {tool.name for tool in await self.list_tools()}:
+            with _explaining():
+                toolbox.check_names(name, arguments)
+        return await super().call_tool(name, arguments, context)
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    """The SDK hides the text of any other error."""
+    try:
+        yield
+    except (VtgraphError, OSError) as error:
+        raise ToolError(explained(error)) from None
+
+
 def make_server(open_tools: Callable[[], Tools], *, has_vision: bool) -> MCPServer:
     """`open_tools` is first called by a tool, so that a client need not wait for Neo4j to start."""
-    server = MCPServer(
+    server = _Server(
         "vtgraph", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     for name in (*toolbox.READING, "frames", "resolve_frame_paths", *["inspect"] * has_vision):
@@ -41,11 +59,9 @@ def make_server(open_tools: Callable[[], Tools], *, has_vision: bool) -> MCPServ
 
 def _served(open_tools: Callable[[], Tools], name: str) -> Callable[..., Any]:
     def tool(**arguments: Any) -> Any:
-        try:
+        with _explaining():
             tools = replace(open_tools(), keeps_notes=False)
             result = getattr(tools, name)(**arguments)
-        except VtgraphError as error:
-            raise ToolError(str(error)) from None
         if name != "frames":
             return str(toolbox.fitting(toolbox.as_view(result), _LONGEST_RESULT))
         side = tools.settings.image_side

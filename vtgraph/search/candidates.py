@@ -77,7 +77,7 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
     scale = scales(found, depth, {"image": _PICTURES_EXPLAIN} if is_explained else {})
     evidence = fuse(found, scale)
     ranking = sorted(evidence, key=lambda id_: (-sum(evidence[id_].values()), id_))
-    seeds = [place_of(id_) for id_ in ranking[: max(_SEEDS, 4 * request.k)]]
+    seeds = [place_of(id_) for id_ in ranking[: max(_SEEDS, _SEEDS // 2 + 2 * request.k)]]
     video_ids = sorted({video_id for video_id, _, _ in seeds})
     (read,) = transaction.run(
         "search.read",

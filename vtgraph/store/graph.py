@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from neo4j.exceptions import (
     DatabaseError,
     DriverError,
     GqlError,
+    IncompleteCommit,
     Neo4jError,
     ServiceUnavailable,
     SessionExpired,
@@ -27,8 +29,10 @@ Query = tuple[str, dict[str, Any]]
 """Its name and its parameters."""
 Step = Query | Callable[["Transaction"], object]
 T = TypeVar("T")
-_ATTEMPTS = 8
+_ATTEMPTS = 9
+"""The waits between them come to about 40 s, in which a server can restart or elect a leader."""
 _CONNECTION_ATTEMPTS = 3
+"""For a server that has not been answering."""
 _SERVER_IS_GONE = (ServiceUnavailable, SessionExpired, AuthError, DatabaseError)
 
 
@@ -78,13 +82,18 @@ class Transaction:
         return map(dict, self._transaction.run(queries()[name], self.given | parameters))
 
 
+def _committed(work: Callable[[Transaction], T], session: neo4j.Session) -> T:
+    with session.begin_transaction() as transaction:
+        return work(Transaction(transaction))
+
+
 class Graph:
     """`locate` is asked for the server's address at first, and again whenever it has gone."""
 
     def __init__(self, locate: Callable[[], Address]) -> None:
         self._locate = locate
         self._lock = Lock()
-        self._closed = False
+        self._closed = self._was_answering = False
         self.address = locate()
         self._driver = self.address.driver()
 
@@ -96,10 +105,16 @@ class Graph:
 
     def transact(self, work: Callable[[Transaction], T]) -> T:
         """All of `work` or none of it. It may be run again, so it must be idempotent."""
+        return self._with_retries(partial(_committed, work))
+
+    def transact_once(self, work: Callable[[Transaction], T]) -> T:
+        """For work that is not idempotent. It is run again only if it surely had no effect."""
 
         def attempt(session: neo4j.Session) -> T:
-            with session.begin_transaction() as transaction:
-                return work(Transaction(transaction))
+            try:
+                return _committed(work, session)
+            except IncompleteCommit:
+                raise StoreError("Neo4j went away during a write. Run the command again.") from None
 
         return self._with_retries(attempt)
 
@@ -138,14 +153,18 @@ class Graph:
         while True:
             try:
                 with self._session() as session:
-                    return attempt(session)
+                    result = attempt(session)
+                self._was_answering = True
+                return result
             except GqlError as error:
                 failures += 1
                 gone = isinstance(error, _SERVER_IS_GONE)
                 if gone and self._moved() and failures < _ATTEMPTS:
                     continue
                 retryable = isinstance(error, Neo4jError | DriverError) and error.is_retryable()
-                if not retryable or failures >= (_CONNECTION_ATTEMPTS if gone else _ATTEMPTS):
+                most = _CONNECTION_ATTEMPTS if gone and not self._was_answering else _ATTEMPTS
+                if not retryable or failures >= most:
+                    self._was_answering &= not gone
                     raise self._explained(error) from None
                 time.sleep(random.uniform(0.05, 0.1) * 2**failures)
 

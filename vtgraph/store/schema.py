@@ -15,7 +15,8 @@ LABELS = """Video L1 L2 L3 Passage Transcript SourceFile VectorSpace Mention Nam
 
 
 def check_version(version: str) -> None:
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_NEO4J:
+    is_current = version.endswith("-aura")  # which says 5.27, whatever it runs
+    if not is_current and tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_NEO4J:
         raise StoreError(
             f"This server is Neo4j {version}; vtgraph needs {OLDEST_NEO4J[0]}.{OLDEST_NEO4J[1]:02} "
             "or later. Upgrade it, or unset VTGRAPH_NEO4J_URI to let vtgraph run its own."

@@ -87,8 +87,8 @@ def settle_space(graph: Graph, space: Space, first: SpaceModel) -> SpaceModel:
         graph.run("schema.set_space", space=space, properties={"state": "building"})
     if state != "ready":
         graph.run_alone(queries()["vectors.promote_next"], PROPERTIES[space])
-        for video in graph.run("videos.list", ids=None) if space == "image" else ():
-            graph.run("build.pool_images", video_id=video["video"]["id"])
+        for video in graph.run("tools.videos", video_ids=None) if space == "image" else ():
+            graph.run("build.pool_images", video_id=video["id"])
         _make_indexes(graph, space, len(model.probe))
         graph.run("schema.set_space", space=space, properties={"state": "ready"})
     return model

@@ -3,11 +3,13 @@
 import base64
 from datetime import tzinfo
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pytz
 from neo4j import spatial, time, vector
 
+from vtgraph.errors import StoreError
 from vtgraph.store.graph import Row
 from vtgraph.store.spaces import PROPERTIES
 
@@ -58,7 +60,10 @@ def _encoded(value: Any) -> Any:
         return {"point": [value.srid, *value]}
     if isinstance(value, vector.Vector):
         return {"vector": [value.dtype.value, _base64(value.raw())]}
-    kind = next(name for name, type_ in _TIMES.items() if isinstance(value, type_))
+    if isinstance(value, UUID):
+        return {"uuid": str(value)}
+    if not (kind := next((k for k, type_ in _TIMES.items() if isinstance(value, type_)), None)):
+        raise StoreError(f"A backup cannot hold a property of the type {type(value).__name__}.")
     zone: tzinfo | None = getattr(value, "tzinfo", None)
     return {kind: [value.iso_format(), getattr(zone, "zone", None)]}
 
@@ -71,6 +76,8 @@ def _decoded(value: Any) -> Any:
     ((kind, content),) = value.items()
     if kind == "bytes":
         return base64.b64decode(content)
+    if kind == "uuid":
+        return UUID(content)
     if kind == "duration":
         months, days, seconds, nanoseconds = content
         return time.Duration(months=months, days=days, seconds=seconds, nanoseconds=nanoseconds)

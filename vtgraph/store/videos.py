@@ -49,7 +49,7 @@ def find_video(graph: Graph, reference: str | os.PathLike[str]) -> str:
     path = os.path.abspath(os.path.expanduser(text)) if is_path else None  # noqa: PTH100, PTH111
     found = graph.run("videos.find", text=canonical(text), path=path)
     if len(found) > 1:
-        choices = "".join(f"\n  {row['id']}  {row['path'] or '(replaced)'}" for row in found)
+        choices = "".join(f"\n  {row['id']}  {row['path'] or '(no file)'}" for row in found)
         raise AmbiguousNameError(
             f"{len(found)} videos are named {text}. Give an id or a path instead:{choices}"
         )

@@ -59,16 +59,17 @@ export async function library({ signal }) {
 
   async function refresh() {
     clearTimeout(timer);
+    const asked = performance.now();
     shelf = await get("/library", {}, signal).catch(() => shelf);
     if (signal.aborted) return;
     draw();
-    wait();
+    wait(4 * (performance.now() - asked)); // listing a large library must leave time for the build
   }
 
-  function wait() {
+  function wait(atLeast = 0) {
     clearTimeout(timer);
     const isUnfinished = shelf.videos.some((video) => video.state !== "complete");
-    timer = setTimeout(refresh, shelf.additions.some(isOpen) ? 700 : isUnfinished ? 5000 : 30000);
+    timer = setTimeout(refresh, Math.max(atLeast, shelf.additions.some(isOpen) ? 700 : isUnfinished ? 5000 : 30000));
   }
 
   changed = (onServer) => signal.aborted || (onServer ? refresh() : draw());
