@@ -116,11 +116,14 @@ def test_a_rare_colour_space_is_read(tmp_path):
     )
 
 
-def test_a_phone_s_hdr_is_not_pale(tmp_path):
-    tags = {"colorspace": "bt2020nc", "color_primaries": "bt2020", "color_trc": "arib-std-b67"}
-    white = Image.new("RGB", (64, 64), (191, 191, 191))  # paper is at 75% of the signal
-    path = write_video(tmp_path / "a.mp4", lambda _: white, 1, options=tags)
-    assert next(pyav_scan.scan(path, Sampling())).pixels.min() > 225
+def test_hdr_is_not_dull_and_keeps_its_highlights(tmp_path):
+    tags = {"colorspace": "bt2020nc", "color_primaries": "bt2020", "color_trc": "smpte2084"}
+    colours = np.uint8([[(140, 90, 70), (170, 170, 170), (190, 190, 190)]])
+    image = Image.fromarray(colours).resize((96, 32), Image.Resampling.NEAREST)
+    path = write_video(tmp_path / "a.mp4", lambda _: image, 3, options=tags)
+    _, frame = pyav_scan.scan(path, Sampling())
+    (red, _, blue), bright, brighter = frame.pixels[16, 16::32].tolist()
+    assert red - blue > 100 and bright[1] < brighter[1]
 
 
 def test_pixels_come_out_square(tmp_path):

@@ -1,5 +1,7 @@
 """The `vtgraph` command. Commands import what they need when they run, so `--help` is instant."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -58,6 +60,9 @@ def options(
 
 
 def main() -> None:
+    # Looking for garbage among what the imports make, then again at exit, is a fifth of a search.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="vtgraph")
     except (VtgraphError, OSError) as error:

@@ -8,12 +8,13 @@ of its own.
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import av
@@ -35,9 +36,12 @@ MAX_THREADS = 8
 RUN_CELLS = 8
 RUN_BYTES = 32 << 20
 IN_FLIGHT_BYTES = 256 << 20
+IN_FLIGHT_RUNS_A_THREAD = 8
 LONGEST_GAP_CELLS = 1.5
 """A late keyframe moves the sample before it, so that nothing lasting 3 s falls between."""
 
+_ONE_INDEX_AT_A_TIME = Lock()
+"""An open MP4 holds an index of its packets, about 8 MB an hour."""
 _SKIPS_NON_REFERENCE = {"h264", "hevc", "mpeg2video"}
 _HAS_NO_PRESENTATION_TIMES = {"avi", "asf"}
 
@@ -110,8 +114,8 @@ def _cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
         for run in _runs(container, stream, sampling):
             if not lanes:
                 for index in range(min(MAX_THREADS, os.cpu_count() or 1)):
-                    lane = _Lane(None if index else container, path, stream.index, run.packets[0])
-                    lanes.append(stack.enter_context(closing(lane)))
+                    make = partial(_decoder, path, stream, run.packets[0], is_spare=index > 0)
+                    lanes.append(stack.enter_context(closing(_Lane(make))))
             if not inside_group:
                 if run.ends_group and not run.wanted:
                     continue
@@ -119,7 +123,11 @@ def _cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
             inside_group = not run.ends_group
             in_flight.append((lane.submit(run), size := run.size + len(run.wanted) * frame_bytes))
             held_bytes += size
-            while in_flight and (in_flight[0][0].done() or held_bytes > IN_FLIGHT_BYTES):
+            while in_flight and (
+                in_flight[0][0].done()
+                or held_bytes > IN_FLIGHT_BYTES
+                or len(in_flight) > IN_FLIGHT_RUNS_A_THREAD * len(lanes)
+            ):
                 yield from finish_oldest()
         while in_flight:
             yield from finish_oldest()
@@ -190,15 +198,28 @@ def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling)
         yield choose(None)
 
 
+def _decoder(
+    path: Path, stream: av.VideoStream, first: Any, *, is_spare: bool
+) -> av.VideoCodecContext:
+    """A container's own decoder knows the rotation and colours that only its header states."""
+    codec = stream.codec_context
+    if is_spare:
+        with _ONE_INDEX_AT_A_TIME, open_container(path) as again:
+            codec = next(s for s in again.streams.video if s.index == stream.index).codec_context
+    codec.thread_count = 1
+    if codec.name == "h264":
+        # Only the first packet names the encoder, whose quirks the decoder must copy.
+        codec.skip_frame = "ALL"
+        codec.decode(first)
+        codec.flush_buffers()
+    return codec
+
+
 class _Lane:
     """One thread with one single-threaded decoder, which it opens when it first has work."""
 
-    def __init__(
-        self, container: InputContainer | None, path: Path, stream_index: int, first_packet: Any
-    ) -> None:
-        self._container, self._path = container, path
-        self._stream_index, self._first_packet = stream_index, first_packet
-        self._resources = ExitStack()
+    def __init__(self, make_decoder: Callable[[], av.VideoCodecContext]) -> None:
+        self._make_decoder = make_decoder
         self._thread = ThreadPoolExecutor(1)
         self._queued: dict[Future[list[av.VideoFrame]], int] = {}
         self._awaited: set[int] = set()
@@ -215,21 +236,10 @@ class _Lane:
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
-        self._resources.close()
 
     @cached_property
     def _codec(self) -> av.VideoCodecContext:
-        # A container's own decoder knows the rotation and colours that only its header states.
-        container = self._container or self._resources.enter_context(open_container(self._path))
-        stream = next(s for s in container.streams.video if s.index == self._stream_index)
-        codec = stream.codec_context
-        codec.thread_count = 1
-        if codec.name == "h264":
-            # Only the first packet names the encoder, whose quirks the decoder must copy.
-            codec.skip_frame = "ALL"
-            codec.decode(self._first_packet)
-            codec.flush_buffers()
-        return codec
+        return self._make_decoder()
 
     def _decode(self, run: _Run) -> list[av.VideoFrame]:
         self._awaited |= run.wanted

@@ -94,8 +94,6 @@ class LocalServer:
         return True
 
     def _launch(self) -> psutil.Process:
-        if jars.missing():
-            raise StoreError("Neo4j's files are missing or damaged. Run `vtgraph db start`.")
         private_folder(self.home)
         for name in ("conf", "import", "web"):
             (self.home / name).mkdir(exist_ok=True)
@@ -180,7 +178,7 @@ class LocalServer:
                     self.stop()
                     log = self.home / "logs" / "debug.log"
                     raise StoreError(f"Neo4j cannot open this library. The reason is in {log}.")
-                time.sleep(0.1)
+                time.sleep(0.05)
         return False
 
     def _read_log(self) -> str:
