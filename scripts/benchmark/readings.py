@@ -20,7 +20,9 @@ def readings(bench: Bench, to: Clients, url: str) -> dict[str, Sequence[Way]]:
     model: dict[str, Any] = {"vlm": "m", "base_url": url, "keep_notes": False}
     named, out = ("--vlm", "m", "--base-url", url), str(bench.work / "written")
     picture = next((bench.work / "real/frames").glob("*/*.jpg"))
-    seeing = replace(api.tools, settings=api.settings.replace(**model), keeps_notes=False)
+    seeing = replace(
+        api.tools, settings=api.settings.replace(vlm="m", base_url=url), keeps_notes=False
+    )
     ways: dict[str, Sequence[Way]] = {
         "search": (
             api.search,
