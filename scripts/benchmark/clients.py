@@ -40,12 +40,9 @@ class Clients:
         lot = f"uploads/{secrets.token_hex(8)}"
         self.http.put(lot, params={"name": file.name}, content=file.read_bytes()).raise_for_status()
         self.http.post(lot).raise_for_status()
-        while True:
-            shelf = self.http.get("library")
-            if (state := shelf.json()["additions"][-1]["state"]) == "done":
-                return
+        while (state := self.http.get("additions").json()[-1]["state"]) != "done":
             assert state != "failed"
-            time.sleep(max(0.7, 4 * shelf.elapsed.total_seconds()))  # as the page does
+            time.sleep(0.1)
 
     def mcp(self, tool: str, **arguments: Any) -> None:
         result = self.portal.call(partial(self.session.call_tool, tool, arguments))

@@ -22,7 +22,7 @@ from scripts.scripted_server import ScriptedServer
 
 _INTERFACES = ("API", "command", "web", "MCP")
 _SECONDS_EACH, _MOST_RUNS, _CLIENTS = 1.5, 15, 16
-_ROUNDS = ("api", "web", "command", "api", "command", "api")
+_ROUNDS = ("api", "web", "command") * 3
 
 
 def run(bench: Bench) -> None:
@@ -48,9 +48,9 @@ def run(bench: Bench) -> None:
 
 
 def changing(bench: Bench, to: Clients, url: str) -> None:
-    """The first round warms up. The web API can only add, so its rounds go on in Python."""
+    """The web API can only add, so its rounds go on in Python."""
     times: dict[str, dict[str, Times]] = defaultdict(lambda: defaultdict(Times))
-    for interface in ("warm-up", *_ROUNDS):
+    for interface in _ROUNDS:
         for change in changes(bench, to, url):
             if way := getattr(change, interface, None):
                 times[change.name][interface].append(seconds(way))

@@ -147,11 +147,14 @@ def reading(library: Library, previews: Previews) -> APIRouter:
 def adding(library: Library, indexer: Indexer) -> APIRouter:
     router = APIRouter(tags=["add"])
 
+    @router.get("/additions")
+    def additions() -> list[Addition]:
+        return [each.model_copy() for each in indexer.additions]
+
     @router.get("/library")
     def shelf() -> Shelf:
         # Before the videos, so that a lot that is shown as done has them listed.
-        additions = [each.model_copy() for each in indexer.additions]
-        return Shelf(name=library.folder.name, videos=library.videos(), additions=additions)
+        return Shelf(additions=additions(), name=library.folder.name, videos=library.videos())
 
     @router.put("/uploads/{lot}", status_code=204)
     async def upload(

@@ -29,7 +29,7 @@ export async function addFiles(files) {
 
 export async function library({ signal }) {
   let shelf = await get("/library", {}, signal);
-  let [listed, shownAs, timer] = [AT_ONCE];
+  let [listed, freshUntil, shownAs, timer] = [AT_ONCE, 0];
   const [summary, work, grid] = [h("p.muted"), h("div.work", { "aria-live": "polite" }), h("div")];
   const filter = h("input", { type: "search", placeholder: "Filter by name or tag", "aria-label": "Filter", oninput: draw });
   const add = () => h("button.primary", { onclick: () => pickFiles({ multiple: true }, addFiles) }, "Add files");
@@ -57,22 +57,26 @@ export async function library({ signal }) {
     );
   }
 
-  async function refresh() {
+  async function refresh(isDue) {
     clearTimeout(timer);
+    const additions = await get("/additions", {}, signal).catch(() => shelf.additions);
     const asked = performance.now();
-    shelf = await get("/library", {}, signal).catch(() => shelf);
+    if (isDue || asked > freshUntil || additions.filter(isOpen).length !== shelf.additions.filter(isOpen).length) {
+      shelf = await get("/library", {}, signal).catch(() => shelf);
+      freshUntil = asked + 20 * (performance.now() - asked); // a large library's list must leave time for the build
+    } else shelf.additions = additions;
     if (signal.aborted) return;
     draw();
-    wait(4 * (performance.now() - asked)); // listing a large library must leave time for the build
+    wait();
   }
 
-  function wait(atLeast = 0) {
+  function wait() {
     clearTimeout(timer);
     const isUnfinished = shelf.videos.some((video) => video.state !== "complete");
-    timer = setTimeout(refresh, Math.max(atLeast, shelf.additions.some(isOpen) ? 700 : isUnfinished ? 5000 : 30000));
+    timer = setTimeout(refresh, shelf.additions.some(isOpen) ? 700 : isUnfinished ? 5000 : 30000);
   }
 
-  changed = (onServer) => signal.aborted || (onServer ? refresh() : draw());
+  changed = (onServer) => signal.aborted || (onServer ? refresh(true) : draw());
   draw();
   wait();
   const heading = h("div.row.heading", {}, h("div.grow", {}, h("h1", {}, "Library"), summary), filter, add());
