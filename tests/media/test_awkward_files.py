@@ -5,6 +5,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -91,7 +92,8 @@ def test_sound_whose_length_has_to_be_measured(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "is_padded"), [("a.mp4", False), ("a.mp4", True), ("a.mkv", False), ("a.mkv", True)]
+    ("name", "is_padded"),
+    [("a.mp4", False), ("a.mp4", True), ("a.mkv", False), ("a.mkv", True), ("a.avi", False)],
 )
 def test_a_download_cut_short_is_indexed_as_far_as_it_plays(library, tmp_path, name, is_padded):
     header_first = {"movflags": "faststart"} if name == "a.mp4" else {}
@@ -102,6 +104,12 @@ def test_a_download_cut_short_is_indexed_as_far_as_it_plays(library, tmp_path, n
     result, frames = added(library, path)
     assert 20 < result.video.duration == frames[-1].end < 35
     assert "should last 1:00 but ends at 0:" in result.notes[0]
+
+
+def test_an_avi_written_to_a_pipe_is_not_taken_for_cut(tmp_path):
+    with (path := tmp_path / "a.avi").open("wb") as file:
+        write_video(SimpleNamespace(write=file.write, name=path.name), moving, 10, codec="mpeg4")
+    assert (probe(path).duration, probe(path).stated_duration) == (10, None)
 
 
 def test_a_cut_that_takes_the_header_is_named(tmp_path):

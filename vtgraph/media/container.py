@@ -131,8 +131,7 @@ def probe(path: Path) -> MediaInfo:
             raise MediaError(f"{path.name} is larger than the limit of 8192 by 8192 pixels.")
         if container.format.name in _CLOCK_MAY_RESET:
             _check_one_clock(path, container, picture or audio)
-        is_stated = container.format.name not in _LENGTH_IS_GUESSED
-        stated = max(round((container.duration or 0) / av.time_base, 3), 0) * is_stated
+        stated = _stated_length(container, picture)
     if stated:
         check_duration(path, stated)
         if _end_of_data(path, after=stated - _TAIL_SECONDS) > stated - _SLACK_SECONDS:
@@ -141,6 +140,18 @@ def probe(path: Path) -> MediaInfo:
     is_cut = duration <= stated - _SLACK_SECONDS
     length = stated if stated and not is_cut else duration
     return MediaInfo(length, picture is not None, audio is not None, stated if is_cut else None)
+
+
+def _stated_length(container: InputContainer, picture: av.VideoStream | None) -> float:
+    """0 if it has none to rely on."""
+    if container.format.name in _LENGTH_IS_GUESSED:
+        return 0
+    stated = max(round((container.duration or 0) / av.time_base, 3), 0)
+    if picture and container.format.name == "avi":  # FFmpeg scales its length to what is left
+        length = round(float(picture.frames * (picture.time_base or 0)), 3)
+        # One that was written to a pipe has a placeholder there.
+        return max(length, stated) if 0 < length <= MAX_SECONDS else 0
+    return stated
 
 
 def _check_one_clock(path: Path, container: InputContainer, stream: Any) -> None:
