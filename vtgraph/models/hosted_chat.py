@@ -152,10 +152,8 @@ def _messages(request: ChatRequest) -> Any:
         for call, result in zip(reply.tool_calls, results, strict=True):
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
     if request.last_word:
-        # Mistral's models refuse a user's message straight after a tool's.
-        messages += [{"role": "assistant", "content": "I have read the results."}] * bool(
-            request.turns
-        )
+        if request.turns:  # Mistral's models refuse a user's message straight after a tool's
+            messages.append({"role": "assistant", "content": "I have read the results."})
         messages.append({"role": "user", "content": request.last_word})
     return messages
 
