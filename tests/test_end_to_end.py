@@ -87,8 +87,8 @@ def test_a_correction_borrows_the_keeper_s_model(home, demo):
     program = """
 import sys, vtgraph
 with vtgraph.Library.open() as library:
-    notes = library.correct(library.outline("harbour.mp4")[1].id, summary="Jugglers perform.")
-    found = library.search("a circus act", channels=["cards"])[0].text
+    notes = library.correct(library.tree("harbour.mp4")[0, 0, 1], summary="Jugglers perform.")
+    found = library.tools.search_similar("people juggling")[0].text
     library.withdraw(*notes)
     print(found, library.issues(), "torch" in sys.modules)
 """
