@@ -53,6 +53,7 @@ def demo(home):
 
 def test_the_demo_says_what_it_will_do_then_finds_its_moments(demo):
     assert "To index: 1 file, 0:46 long" in demo.stderr
+    assert "leak" not in demo.stderr
     assert "transcribed (en)" in demo.stdout
     assert demo.stdout.count("1. harbour.mp4") == 3
 

@@ -59,10 +59,15 @@ def options(
     context.obj = library
 
 
+def _skip_last_collection() -> None:
+    if "torch" not in sys.modules:  # whose Triton would report all that is left as leaks
+        gc.freeze()
+
+
 def main() -> None:
     # Looking for garbage among what the imports make, then again at exit, is a fifth of a search.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     try:
         app(prog_name="vtgraph")
     except (VtgraphError, OSError) as error:
