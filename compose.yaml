@@ -1,7 +1,7 @@
 # A Neo4j for several machines to share. docs/cluster.md says how to use and size it.
 services:
   neo4j:
-    image: neo4j:2026.08.1
+    image: neo4j:2026.10.2
     restart: unless-stopped
     stop_grace_period: 2m
     ports:

@@ -11,12 +11,17 @@ ROOTS = [
     ("org.neo4j", "neo4j", jars.NEO4J_VERSION),
     ("org.neo4j.client", "neo4j-browser", "5.24.0"),
 ]
+# Only Neo4j's bulk importer reads Parquet, and vtgraph never runs that.
+EXCLUSIONS = "".join(
+    f"<exclusion><groupId>{group}</groupId><artifactId>*</artifactId></exclusion>"
+    for group in ("blue.strategic.parquet", "org.apache.parquet")
+)
 
 
 def main() -> None:
     dependencies = "".join(
         f"<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId>"
-        f"<version>{version}</version></dependency>"
+        f"<version>{version}</version><exclusions>{EXCLUSIONS}</exclusions></dependency>"
         for group, artifact, version in ROOTS
     )
     with tempfile.TemporaryDirectory() as folder:

@@ -77,7 +77,7 @@ class Reporter:
     callback: ProgressCallback | None = None
     cancel: Event | None = None
 
-    def uncancelled(self) -> "Reporter":
+    def uncancelled(self) -> Reporter:
         return Reporter(self.callback)
 
     def __call__(self, stage: Stage, name: str, done: float = 0, total: float = 0) -> None:

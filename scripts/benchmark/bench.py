@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -18,7 +18,6 @@ from vtgraph import Library
 from vtgraph.exchange.labels import read_labels
 from vtgraph.keeper.control import stop_library
 
-T = TypeVar("T")
 SETS = ("qmsum", "tutorialvqa")
 
 
@@ -84,7 +83,7 @@ class Bench:
 
 class Times(list[float]):
     @classmethod
-    def of(cls, work: Callable[[T], object], items: Iterable[T]) -> Self:
+    def of[T](cls, work: Callable[[T], object], items: Iterable[T]) -> Self:
         return cls(seconds(lambda: work(item)) for item in items)  # noqa: B023
 
     @property

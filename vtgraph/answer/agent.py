@@ -62,7 +62,7 @@ def _run(inquiry: Inquiry, call: ToolCall, names: list[str], room: int) -> str:
     """A mistake is told to the model, which may then do better."""
     try:
         arguments = json_repair.loads(call.arguments[:5000]) or {}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         arguments = call.arguments
     try:
         if call.name not in names:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -26,7 +26,6 @@ from vtgraph.store.videos import intact_file
 from vtgraph.text import join, shorten
 from vtgraph.times import clock
 
-T = TypeVar("T")
 _LOOK = f"""You describe a short part of a video from its frames, for someone who cannot see it.
 Say what is visible and what changes, with the times. Attend most to whatever bears on `look_for`,
 and copy text, numbers and names that bear on it exactly. Describe only what you see: do not guess,
@@ -101,6 +100,6 @@ def keep_note(graph: Graph, embed: QueryVectors, note: Row) -> None:
     graph.run("notes.add", note=note, stamp=stamp, vector=vector)
 
 
-def _spread(items: Sequence[T], count: int) -> list[T]:
+def _spread[T](items: Sequence[T], count: int) -> list[T]:
     places = ((np.arange(count) + 0.5) * len(items) / count).astype(int)
     return [items[place] for place in dict.fromkeys(places.tolist())] if items else []

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from vtgraph.build import extractive, prompts
 from vtgraph.build.batches import Shown
@@ -23,7 +23,6 @@ from vtgraph.tree.cards import Card, L1Card, L2Card, L3Card, VisualAttributes
 from vtgraph.tree.entities import Findings
 from vtgraph.tree.speech import Cue
 
-T = TypeVar("T")
 Part = str | bytes
 ATTEMPTS = 3
 """For one Card. A batch is not asked for twice: its frames are asked for one by one."""
@@ -107,7 +106,7 @@ class Author:
             node["id"], card, model.name, inputs, prompts.VERSION, self.settings.card_language
         )
 
-    def _ask(
+    def _ask[T](
         self,
         model: ChatModel,
         form: Form,

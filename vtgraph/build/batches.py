@@ -30,7 +30,9 @@ def frame_batches(vectors: Matrix, settings: Settings, *, every_image: bool) -> 
         images = [i if i in chosen else chosen[nearest[i]] for i in images]
 
     batches: list[list[Shown]] = []
-    for shown in sorted(map(Shown, range(len(images)), images), key=lambda shown: shown.image):
+    for shown in sorted(
+        map(Shown, range(len(images)), images, strict=False), key=lambda shown: shown.image
+    ):
         last = batches[-1] if batches else []
         too_many = len({other.image for other in [*last, shown]}) > size
         if not last or too_many or len(last) >= size * _FRAMES_PER_IMAGE:

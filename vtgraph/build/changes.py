@@ -51,7 +51,7 @@ class _Picture:
         pixels = cv2.resize(frame.pixels, size, interpolation=cv2.INTER_AREA)
         small = (min(size[0], 160), min(size[1], 120))
         self.small = np.asarray(cv2.resize(pixels, small, interpolation=cv2.INTER_AREA), np.uint8)
-        self.gray = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        self.gray = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
 
         # Opening wipes out thin light strokes, and closing thin dark ones: the ground remains.
         self.strokes = np.zeros(self.gray.shape, bool)
@@ -136,6 +136,7 @@ def _writing(strokes: NDArray[np.bool_]) -> float:
     """The share of the picture under strokes that run like text, unlike a cursor or an outline."""
     joined = cv2.morphologyEx(strokes.view(np.uint8), cv2.MORPH_CLOSE, _WORD_GAP)
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
+    labels = np.asarray(labels, np.int32)
     width, height, area = boxes[:, 2], boxes[:, 3], boxes[:, 4]
     ink = np.bincount(labels[strokes], minlength=count)
     stroke_starts = np.bincount(labels[:, 1:][strokes[:, 1:] > strokes[:, :-1]], minlength=count)

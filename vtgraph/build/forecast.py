@@ -117,5 +117,5 @@ def _costs(source: Source, video: Row, settings: Settings, request: AddRequest) 
 
 def _speed(settings: Settings) -> float:
     """A guess, made without importing PyTorch, which alone takes seconds."""
-    cores: float = (min(os.cpu_count() or 2, 16) / 2) ** 0.6
+    cores: float = (min(os.process_cpu_count() or 2, 16) / 2) ** 0.6
     return cores * (4 if settings.device != "cpu" and shutil.which("nvidia-smi") else 1)

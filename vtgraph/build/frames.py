@@ -74,7 +74,7 @@ def _measured(shop: Workshop, node: Row, image: Image.Image) -> Row | None:
     return Layers(3, card.properties()).properties(by_language_model=False)
 
 
-def _extract(shop: Workshop, job: Job, nodes: Sequence[Row]) -> Generator[str, None, None]:
+def _extract(shop: Workshop, job: Job, nodes: Sequence[Row]) -> Generator[str]:
     """Each frame's key in turn, once its JPEG is in the store. Only missing ones are decoded."""
     stored = shop.frames.keys(job.video_id) if nodes else set()
     decoded = _decode(job, [node["timestamp"] for node in nodes if node["frame"] not in stored])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -13,13 +13,12 @@ from vtgraph.text import is_degenerate, shorten
 from vtgraph.tree.cards import Card, L3Card
 from vtgraph.tree.entities import UNTYPED, Findings, Mention, Statement
 
-C = TypeVar("C", bound=Card)
 _LONGEST_LIST = 60
 _LONGEST_DESCRIPTION = 300
 _TYPE_NAMES = {"organization": "organisation", "location": "place", "": UNTYPED}
 
 
-def card_from(data: Any, kind: type[C]) -> C:
+def card_from[C: Card](data: Any, kind: type[C]) -> C:
     first_field = next(iter(kind.model_fields))
     if isinstance(data, dict | list) and first_field not in data:  # wrapped, as {"event": {...}}
         inner = data.values() if isinstance(data, dict) else data
@@ -97,5 +96,5 @@ def _objects(items: Any) -> Iterator[dict[str, Any]]:
 def _number(value: Any, low: float, high: float, default: float) -> float:
     try:
         return default if math.isnan(float(value)) else float(min(max(float(value), low), high))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return default

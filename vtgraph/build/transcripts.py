@@ -18,7 +18,9 @@ def transcripts(lease: Lease) -> list[Row]:
 
 
 def cues_of(transcript: Row) -> list[Cue]:
-    return list(map(Cue, transcript["starts"], transcript["ends"], transcript["texts"]))
+    return list(
+        map(Cue, transcript["starts"], transcript["ends"], transcript["texts"], strict=False)
+    )
 
 
 def stored_cues(lease: Lease) -> list[Cue]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TypeVar
 
 from vtgraph.build import embedders
 from vtgraph.build.job import AddRequest, Job
@@ -27,9 +26,6 @@ from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Query, Step
 from vtgraph.store.lease import REMOVED, SPACE_GUARD, Lease
 from vtgraph.store.videos import video_rows
-
-T = TypeVar("T")
-Embedder = TypeVar("Embedder", bound=QueryEmbedder)
 
 
 @dataclass
@@ -91,7 +87,9 @@ class Workshop:
             job.error = REMOVED
             self.frames.keep_only(job.video_id, set())  # those saved since
 
-    def batches(self, stage: Stage, job: Job, items: Sequence[T], size: int) -> Iterator[list[T]]:
+    def batches[T](
+        self, stage: Stage, job: Job, items: Sequence[T], size: int
+    ) -> Iterator[list[T]]:
         """The items a few at a time, with progress reported in between."""
         for start in range(0, len(items), size):
             self.report(stage, job.name, start, len(items))
@@ -99,7 +97,9 @@ class Workshop:
         if items:
             self.report(stage, job.name, len(items), len(items))
 
-    def _claimed(self, space: spaces.Space, load: Callable[[ModelName], Embedder]) -> Embedder:
+    def _claimed[Embedder: QueryEmbedder](
+        self, space: spaces.Space, load: Callable[[ModelName], Embedder]
+    ) -> Embedder:
         model = embedders.chosen_model(space, self.settings, self.shelf.given, self.graph)
         self._stamps[space] = embedders.claim(
             self.graph,

@@ -94,7 +94,7 @@ def mcp(context: typer.Context, vlm: VisionModel = None, base_url: BaseUrl = Non
     has_vision = bool(Settings.load(folder, vlm=vlm, base_url=base_url).vlm)
     opened = cache(lambda: Library.open(folder, vlm=vlm, base_url=base_url))
 
-    def open_tools() -> "Tools":
+    def open_tools() -> Tools:
         with lock:
             return opened().tools
 
@@ -115,21 +115,21 @@ def _typed() -> Iterator[str]:
         prompt()
 
 
-def _read_answer(path: Path) -> "Answer":
+def _read_answer(path: Path) -> Answer:
     from vtgraph.answer.result import Answer
     from vtgraph.exchange.records import read_records
 
     try:
         return Answer.model_validate(read_records(path)[-1].fields)
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         raise UsageError(f"{path} is not an answer that `ask --json` wrote.") from None
 
 
-def _say_step(step: "Step") -> None:
+def _say_step(step: Step) -> None:
     warn(f"· {step.action} {step.detail}" + f" → {step.result}" * bool(step.result))
 
 
-def _say_citations(answer: "Answer") -> None:
+def _say_citations(answer: Answer) -> None:
     say()
     if answer.mode == "quotations":  # which name their own places
         return

@@ -119,13 +119,13 @@ def split(
     say_json(entity) if as_json else say(f"Split off: {_headline(entity)}")
 
 
-def _headline(entity: "Entity") -> str:
+def _headline(entity: Entity) -> str:
     also = f", also {', '.join(entity.aliases)}" if entity.aliases else ""
     spread = f"{count(entity.mentions, 'event')} of {count(entity.videos, 'video')}"
     return f"{entity.name} ({entity.type}{also}), in {spread}  {entity.id}"
 
 
-def _say_relation(relation: "Relation") -> None:
+def _say_relation(relation: Relation) -> None:
     notes = [f"weight {relation.weight}"] if relation.weight else []
     if relation.inferred:
         notes.append("inferred" + (f" through {', '.join(relation.via)}" if relation.via else ""))

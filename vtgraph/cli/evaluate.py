@@ -62,8 +62,8 @@ def evaluate(
     return end_questions(exam.missing_videos, exam.failed, exam.paused)
 
 
-def _say_evaluation(result: "Evaluation") -> None:
-    def row(name: str, scores: "Scores") -> list[str]:
+def _say_evaluation(result: Evaluation) -> None:
+    def row(name: str, scores: Scores) -> list[str]:
         return [name, *(f"{each:.3f}" for each in (scores.hit_at_1, scores.hit_at_5, scores.miou))]
 
     first, five = (round(share * result.queries) for share in (result.hit_at_1, result.hit_at_5))
@@ -77,7 +77,7 @@ def _say_evaluation(result: "Evaluation") -> None:
     say_table(["CHANNELS", "hit@1", "hit@5", "mIoU"], rows)
 
 
-def _say_exam(exam: "Exam") -> None:
+def _say_exam(exam: Exam) -> None:
     say(f"{exam.answered:,} of {exam.questions:,} questions are answered in {exam.output}.")
     say(
         f"Each took {exam.tokens_each:,.0f} tokens, {exam.calls_each:.1f} calls and "

@@ -95,7 +95,7 @@ def clip(
     say_json({"path": str(path)}) if as_json else say(f"Wrote {path}.")
 
 
-def say_hits(hits: Sequence["Hit"]) -> None:
+def say_hits(hits: Sequence[Hit]) -> None:
     if not hits:
         warn("Nothing found.")
     elif all_weak := all(hit.weak for hit in hits):

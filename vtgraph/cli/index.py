@@ -149,7 +149,7 @@ def index(
     work: dict[str, Any],
     tags: Any = (),
     recorded: str | None = None,
-) -> tuple["Library", list["AddResult"]]:
+) -> tuple[Library, list[AddResult]]:
     """Say what is about to happen, then add. The library is returned open."""
     from vtgraph.build.forecast import forecast
     from vtgraph.build.job import AddRequest
@@ -191,7 +191,7 @@ def tag(
         say(f"{found.name}: {', '.join(found.tags) or 'no tags'}{day}")
 
 
-def report(results: list["AddResult"]) -> None:
+def report(results: list[AddResult]) -> None:
     for result in results:
         if result.error:
             warn(f"failed     {result.path.name}: {result.error}")
@@ -203,7 +203,7 @@ def report(results: list["AddResult"]) -> None:
     say(", ".join(f"{number} {state}" for state, number in states.items()) + ".")
 
 
-def contents(video: "Video") -> str:
+def contents(video: Video) -> str:
     parts = [clock(video.duration)]
     if video.events:
         parts += [count(video.events, "event"), count(video.frames, "frame")]
@@ -218,7 +218,7 @@ def contents(video: "Video") -> str:
     return ", ".join(parts) + (f"; so far {spending(video.usage)}" if video.usage.calls else "")
 
 
-def spending(usage: "Usage") -> str:
+def spending(usage: Usage) -> str:
     parts = [
         (usage.calls, count(usage.calls, "call")),
         (usage.images, count(usage.images, "image")),
@@ -229,7 +229,7 @@ def spending(usage: "Usage") -> str:
     return ", ".join(text for amount, text in parts if amount)
 
 
-def _announce(forecast: "Forecast") -> None:
+def _announce(forecast: Forecast) -> None:
     if forecast.downloads:
         warn("To download, once:")
         for name, megabytes in forecast.downloads.items():

@@ -77,7 +77,7 @@ def exists(folder: Path) -> bool:
     return LocalServer(folder).home.exists() or Settings.load(folder).neo4j_uri is not None
 
 
-def open_library(folder: Path, **settings: Any) -> "Library":
+def open_library(folder: Path, **settings: Any) -> Library:
     from vtgraph.cli.progress import Display
     from vtgraph.library import Library
 
@@ -92,5 +92,5 @@ def existing_folder(context: typer.Context) -> Path:
     return folder
 
 
-def open_existing(context: typer.Context, **settings: Any) -> "Library":
+def open_existing(context: typer.Context, **settings: Any) -> Library:
     return open_library(existing_folder(context), **settings)

@@ -177,7 +177,7 @@ def restore(
     from vtgraph.cli.progress import Display
     from vtgraph.library import Library
 
-    def attempt(may_replace: bool) -> "Backup":
+    def attempt(may_replace: bool) -> Backup:
         with Display() as display:
             return Library.restore(
                 file, folder, overwrite=may_replace, dry_run=dry_run, progress=display
@@ -192,12 +192,12 @@ def restore(
     say_if_dry(dry_run)
 
 
-def _contents(backup: "Backup") -> str:
+def _contents(backup: Backup) -> str:
     frames = f", {count(backup.frames, 'frame')}" if backup.frames else ""
     return f"{count(backup.videos, 'video')}, {count(backup.nodes, 'node')}{frames}"
 
 
-def _say_acceptance(report: "ImportReport") -> None:
+def _say_acceptance(report: ImportReport) -> None:
     videos = report.videos
     for each in videos:
         for line in filter(None, (each.error, *each.notes)):

@@ -179,7 +179,7 @@ def withdraw(
     say_if_dry(dry_run)
 
 
-def _say_repair(result: "Repair", dry_run: bool) -> None:
+def _say_repair(result: Repair, dry_run: bool) -> None:
     if not result.issues:
         return say("Nothing to mend.")
     found, left = (Counter(i.type for i in each) for each in (result.issues, result.remaining))
@@ -199,12 +199,12 @@ def _say_repair(result: "Repair", dry_run: bool) -> None:
     return say_if_dry(dry_run)
 
 
-def _say_issues(issues: Sequence["Issue"]) -> None:
+def _say_issues(issues: Sequence[Issue]) -> None:
     rows = [[i.video, span(i.start, i.end), i.node_id, i.type, i.details] for i in issues]
     _say_some(["VIDEO", "SPAN", "NODE", "ISSUE", "DETAILS"], rows)
 
 
-def _say_notes(found: Sequence["Note"], as_json: bool) -> None:
+def _say_notes(found: Sequence[Note], as_json: bool) -> None:
     if as_json:
         say_json(found)
     elif found:

@@ -83,7 +83,7 @@ def demo(context: typer.Context) -> None:
     say("\nNow try your own: vtgraph add VIDEO, then vtgraph search QUERY.")
 
 
-def _row(video: "Video") -> dict[str, str]:
+def _row(video: Video) -> dict[str, str]:
     usage = video.usage
     cells = {
         "ID": video.id,
@@ -102,13 +102,13 @@ def _row(video: "Video") -> dict[str, str]:
     return {name: str(cell or "") for name, cell in cells.items()}
 
 
-def _say_outline(node: "Node") -> None:
+def _say_outline(node: Node) -> None:
     indent = 2 * (node.level - 1)
     say(f"{' ' * indent}{span(node.start, node.end)}  {node.id}")
     say_wrapped(shorten(node.card.summary, 200) or "(no Card yet)", indent + 4)
 
 
-def _say_node(node: "Node | Passage | Note") -> None:
+def _say_node(node: Node | Passage | Note) -> None:
     from vtgraph.tree.nodes import Note, Passage
 
     say(f"{span(node.start, node.end)}  {node.id}")

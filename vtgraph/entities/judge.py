@@ -1,6 +1,7 @@
 """What a text model is asked about entities: close calls between names, and long descriptions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import batched
 from typing import Any
 
 from vtgraph.entities.derive import settle
@@ -34,7 +35,7 @@ def has_questions(graph: Graph, video_id: str) -> bool:
 
 def judge_close_calls(graph: Graph, model: ChatModel, video_id: str) -> None:
     """Each verdict is stored, so no pair is paid for twice."""
-    for batch in _batches(graph.run("names.close_calls", video_id=video_id), _PAIRS_A_CALL):
+    for batch in batched(graph.run("names.close_calls", video_id=video_id), _PAIRS_A_CALL):
         asked = [{"a": pair["sides"][0], "b": pair["sides"][1]} for pair in batch]
         answers = _ask(model, _VERDICTS, asked, "verdicts", {"same": {"type": "boolean"}}, 20)
         verdicts = [
@@ -47,7 +48,7 @@ def judge_close_calls(graph: Graph, model: ChatModel, video_id: str) -> None:
 
 
 def summarise(graph: Graph, model: ChatModel, video_id: str) -> None:
-    for batch in _batches(graph.run("names.to_summarise", video_id=video_id), _ENTITIES_A_CALL):
+    for batch in batched(graph.run("names.to_summarise", video_id=video_id), _ENTITIES_A_CALL):
         asked = [{"name": row["name"], "descriptions": row["descriptions"]} for row in batch]
         answers = _ask(model, _SUMMARIES, asked, "summaries", {"summary": {"type": "string"}}, 120)
         rows = [
@@ -79,7 +80,3 @@ def _ask(
         for each in answers
         if isinstance(each, dict) and (number := str(each.get("number"))) in places
     }
-
-
-def _batches(rows: Sequence[Row], size: int) -> Iterator[Sequence[Row]]:
-    return (rows[start : start + size] for start in range(0, len(rows), size))

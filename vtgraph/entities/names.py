@@ -99,7 +99,11 @@ def likeness(key: str, other: str, cosine: float) -> Likeness | None:
     if key.replace(" ", "") == other.replace(" ", ""):
         return "spelling"
     words, others = key.split(), other.split()
-    if len(words) == len(others) and cosine >= _RESPELLED and all(map(_respelled, words, others)):
+    if (
+        len(words) == len(others)
+        and cosine >= _RESPELLED
+        and all(map(_respelled, words, others, strict=False))
+    ):
         return "spelling"
     # A red car and a blue car: each has a word of its own beside those that they share.
     mine, theirs = set(words), set(others)

@@ -35,7 +35,7 @@ def opened(path: Path) -> Iterator[Bundle]:
         return
     try:
         archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, UnicodeError, NotImplementedError):
+    except zipfile.BadZipFile, UnicodeError, NotImplementedError:
         raise UsageError(f"{path.name} is not a whole zip file. Download it again.") from None
     with archive:
         yield _Zip(archive)
@@ -78,7 +78,7 @@ class _Folder:
                 is_inside, status = self._leads_inside(path), os.stat(path)  # noqa: PTH116
             else:
                 is_inside = self._is_inside(path.rpartition("/")[0])
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         if not is_inside or not stat.S_ISREG(status.st_mode):
             return None

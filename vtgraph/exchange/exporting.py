@@ -5,6 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -141,7 +142,7 @@ def _embedder(tools: Tools) -> Embed:
             raise UsageError("The library has no text model yet. `vtgraph repair` gives it one.")
         tools.embed.checked("text", space, [])
         name, texts = ModelName(space.name, space.url), [text or "-" for text in texts]
-        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        batches = batched(texts, _BATCH)
         return space.name, np.concatenate([tools.embed.of_documents(name, b) for b in batches])
 
     return embed

@@ -38,9 +38,9 @@ class Branch:
     frame_paths: Sequence[str] = ()
     """Where its picture may be, from the tree's file. Empty if the file names none."""
     is_leaf: bool = False
-    children: list["Branch"] = field(default_factory=list)
+    children: list[Branch] = field(default_factory=list)
 
-    def walk(self) -> Iterator["Branch"]:
+    def walk(self) -> Iterator[Branch]:
         yield self
         for child in self.children:
             yield from child.walk()

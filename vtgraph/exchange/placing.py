@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import CallError, ModelError, NotFoundError, UsageError
@@ -16,8 +16,6 @@ from vtgraph.store.nodes import read_notes
 from vtgraph.store.videos import other_names
 from vtgraph.text import terms, typed
 from vtgraph.tree.nodes import Note
-
-T = TypeVar("T")
 
 
 class Placed(NamedTuple):
@@ -53,7 +51,7 @@ def placed_questions(tools: Tools, path: Path | None) -> Placed:
     return placed._replace(missing_videos=tuple(dict.fromkeys(missing)))
 
 
-def each_question(
+def each_question[T](
     tasks: Sequence[T],
     take: Callable[[T], None],
     meter: Meter,
@@ -75,7 +73,7 @@ def each_question(
             for done, future in enumerate(as_completed([pool.submit(attempt, t) for t in tasks])):
                 progress(done + 1)
                 future.result()
-        except (ModelError, BudgetSpent):
+        except ModelError, BudgetSpent:
             if not isinstance(meter.halted_by, BudgetSpent):
                 raise
         finally:

@@ -62,6 +62,6 @@ def _parquet(data: bytes, name: str) -> list[Record]:
 
     try:
         rows = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data)).read().to_pylist()
-    except (pyarrow.ArrowException, OSError):
+    except pyarrow.ArrowException, OSError:
         raise UsageError(f"{name} is not a whole Parquet file.") from None
     return [Record(row, f"{name}, row {n}") for n, row in enumerate(rows, start=1)]

@@ -6,7 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ def opened_backup(path: Path, report: Reporter) -> Iterator[tuple[zipfile.ZipFil
         archive = zipfile.ZipFile(path)
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+    except zipfile.BadZipFile, ValueError, NotImplementedError:
         raise UsageError(f"{path.name} is not a vtgraph backup, or is cut short.") from None
     with archive:
         if MANIFEST not in archive.NameToInfo:
@@ -131,7 +131,7 @@ def _add_nodes(
 ) -> list[str]:
     """Returns what Neo4j calls each, by the number of its line."""
     keys, lines = [""] * backup.nodes, enumerate(_lines(archive, NODES))
-    while batch := list(islice(lines, _BATCH)):
+    for batch in batched(lines, _BATCH):
         report("restore", "the nodes", batch[0][0], backup.nodes)
         by_labels: dict[tuple[str, ...], list[Row]] = defaultdict(list)
         for number, (labels, stored) in batch:
@@ -148,7 +148,7 @@ def _add_relationships(
     graph: Graph, archive: zipfile.ZipFile, backup: Backup, keys: list[str], report: Reporter
 ) -> None:
     lines = enumerate(_lines(archive, RELATIONSHIPS))
-    while batch := list(islice(lines, 5 * _BATCH)):
+    for batch in batched(lines, 5 * _BATCH):
         report("restore", "the relationships", batch[0][0], backup.relationships)
         by_type: dict[str, list[Row]] = defaultdict(list)
         for _, (type_, a, b, stored) in batch:

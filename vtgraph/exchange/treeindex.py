@@ -35,7 +35,7 @@ class _Entry(BaseModel):
     timestamp: Seconds | None = None
     frame_path: str | None = None
     subtitle: str | None = None
-    children: list["_Entry"] | None = None
+    children: list[_Entry] | None = None
 
     def as_card(self, level: int) -> dict[str, Any]:
         summary = {CARD_TYPES[level].field_names()[0]: self.summary or self.description}

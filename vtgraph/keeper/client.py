@@ -52,7 +52,9 @@ class KeeperClient:
                 f"No space left on the disk that holds {self._library}. Free some and run the "
                 "command again; what was finished is kept."
             )
-        if self._server.process():
+        # A keeper of another version is about to be replaced, and its server with it.
+        contact = self.files.read_contact()
+        if contact and contact.version == __version__ and self._server.process():
             return Address(**self._ask(ask="database"))
         jars.fetch(self._settings.maven_mirror, self._report)
         quick_start.prepare(self._report)

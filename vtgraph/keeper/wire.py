@@ -48,7 +48,7 @@ class KeeperFiles:
     def read_contact(self) -> Contact | None:
         try:
             contact = Contact.model_validate_json(self.contact.read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         return contact if contact.library == self._library else None
 

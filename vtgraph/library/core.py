@@ -1,5 +1,7 @@
 """What every part of `Library` rests on: its connections, and finding videos and nodes."""
 
+from __future__ import annotations  # so that inspect.signature needs no late import
+
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
@@ -140,7 +142,7 @@ class Core:
         return self.node(id_) if is_node_id(id_) else self.video(name)
 
     @property
-    def tools(self) -> "Tools":
+    def tools(self) -> Tools:
         """The tree as tools: the same ones that the agent and MCP have."""
         from vtgraph.answer.tools import Tools
 
@@ -158,7 +160,7 @@ class Core:
         cancel: Event | None = None,
         changes: Mapping[str, Any] | None = None,
         **request: Any,
-    ) -> "Workshop":
+    ) -> Workshop:
         from vtgraph.build.job import AddRequest
         from vtgraph.build.workshop import Workshop
 

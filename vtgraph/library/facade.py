@@ -1,5 +1,7 @@
 """`Library` itself: adding, searching and asking, on top of its other parts."""
 
+from __future__ import annotations  # so that inspect.signature needs no late import
+
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -40,13 +42,13 @@ class Library(Upkeep, Transfer):
         tags: Tags = (),
         recorded: Day = None,
         subtitles: AnyPath | None = None,
-        until: "Until" = "captions",
+        until: Until = "captions",
         replan: bool = False,
         attach_to: AnyPath | None = None,
         progress: ProgressCallback | None = None,
         cancel: Event | None = None,
         **settings: Any,
-    ) -> list["AddResult"]:
+    ) -> list[AddResult]:
         """Index files and folders, doing only what is missing. A bad file fails alone.
 
         Setting `cancel` ends the work at its next step; all that was finished is kept.
@@ -66,11 +68,11 @@ class Library(Upkeep, Transfer):
         paths: AnyPath | Iterable[AnyPath],
         *,
         subtitles: AnyPath | None = None,
-        until: "Until" = "captions",
+        until: Until = "captions",
         replan: bool = False,
         attach_to: AnyPath | None = None,
         **settings: Any,
-    ) -> "Forecast":
+    ) -> Forecast:
         """What `add` with these arguments would download, and about how long it would take."""
         from vtgraph.build.forecast import forecast
         from vtgraph.build.job import AddRequest
@@ -83,12 +85,12 @@ class Library(Upkeep, Transfer):
         paths: AnyPath | Iterable[AnyPath],
         *,
         subtitles: AnyPath | None = None,
-        until: "Until" = "captions",
+        until: Until = "captions",
         replan: bool = False,
         attach_to: AnyPath | None = None,
         progress: ProgressCallback | None = None,
         **settings: Any,
-    ) -> list["Estimate"]:
+    ) -> list[Estimate]:
         """What `add` would ask of hosted models. It scans, but pays and stores nothing."""
         from vtgraph.build.dry_run import estimate
 
@@ -131,18 +133,18 @@ class Library(Upkeep, Transfer):
         self,
         question: str,
         *,
-        mode: "Mode" = "fast",
+        mode: Mode = "fast",
         options: Sequence[str] = (),
-        after: "Answer | None" = None,
+        after: Answer | None = None,
         video: AnyPath | Iterable[AnyPath] | None = None,
         tags: Tags = (),
         recorded_from: Day = None,
         recorded_to: Day = None,
         keep_notes: bool = True,
         on_text: Callable[[str], object] | None = None,
-        on_step: Callable[["Step"], object] | None = None,
+        on_step: Callable[[Step], object] | None = None,
         **settings: Any,
-    ) -> "Answer":
+    ) -> Answer:
         """Answer with checked citations or, if no language model is named, with quotations.
 
         `after` is the answer that it follows up on. `on_text` gets the text as it is written.
@@ -209,7 +211,7 @@ class Library(Upkeep, Transfer):
         return self.video(video_id)
 
     def _request(
-        self, subtitles: AnyPath | None, until: "Until", replan: bool, attach_to: AnyPath | None
+        self, subtitles: AnyPath | None, until: Until, replan: bool, attach_to: AnyPath | None
     ) -> dict[str, Any]:
         file = expanded(subtitles) if subtitles else None
         video_id = self._video_id(attach_to)

@@ -1,5 +1,7 @@
 """The part of `Library` that moves things in and out of it."""
 
+from __future__ import annotations  # so that inspect.signature needs no late import
+
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any
@@ -37,7 +39,7 @@ class Transfer(Core):
         progress: ProgressCallback | None = None,
         cancel: Event | None = None,
         **settings: Any,
-    ) -> "ImportReport":
+    ) -> ImportReport:
         """Take in TreeIndex files or a TRM4 store, as a file, a folder or a zip."""
         from vtgraph.exchange.importing import ImportRequest, import_trees
 
@@ -52,14 +54,14 @@ class Transfer(Core):
         video: AnyPath | None = None,
         to: AnyPath = ".",
         *,
-        format: "Format | None" = None,
-        form: "Form | None" = None,
+        format: Format | None = None,
+        form: Form | None = None,
         embeddings: bool = False,
         frames: bool = True,
         overwrite: bool = False,
         dry_run: bool = False,
         progress: ProgressCallback | None = None,
-    ) -> list["Exported"]:
+    ) -> list[Exported]:
         """Write one video or all as TreeIndex, SRT, VTT or Markdown, to a file or into a folder."""
         from vtgraph.exchange.exporting import ExportRequest, export
 
@@ -69,7 +71,7 @@ class Transfer(Core):
 
     def clip(
         self,
-        what: "Hit | AnyPath",
+        what: Hit | AnyPath,
         start: Time | None = None,
         end: Time | None = None,
         *,
@@ -101,7 +103,7 @@ class Transfer(Core):
         overwrite: bool = False,
         dry_run: bool = False,
         progress: ProgressCallback | None = None,
-    ) -> "Backup":
+    ) -> Backup:
         """Write the whole library to one file. Searches go on meanwhile, and writers wait."""
         from vtgraph.exchange.backup import back_up
 
@@ -120,7 +122,7 @@ class Transfer(Core):
         dry_run: bool = False,
         progress: ProgressCallback | None = None,
         **settings: Any,
-    ) -> "Backup":
+    ) -> Backup:
         """Put a backup in `folder`. A library there that is not empty needs `overwrite`."""
         from vtgraph.exchange.restore import opened_backup, restore
 

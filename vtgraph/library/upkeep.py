@@ -1,5 +1,7 @@
 """The part of `Library` that keeps it right. With no video, a method takes them all."""
 
+from __future__ import annotations  # so that inspect.signature needs no late import
+
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -33,7 +35,7 @@ class Upkeep(Core):
         restore: bool = False,
         dry_run: bool = False,
         progress: ProgressCallback | None = None,
-    ) -> "Verification":
+    ) -> Verification:
         """Take unsupported claims off their Cards or, with `restore`, put them back."""
         from vtgraph.repair.verify import verify
 
@@ -42,7 +44,7 @@ class Upkeep(Core):
 
     def issues(
         self, video: AnyPath | None = None, *, progress: ProgressCallback | None = None
-    ) -> list["Issue"]:
+    ) -> list[Issue]:
         """What `repair` would mend. A healthy library has none."""
         from vtgraph.repair.issues import detect
 
@@ -56,7 +58,7 @@ class Upkeep(Core):
         progress: ProgressCallback | None = None,
         cancel: Event | None = None,
         **settings: Any,
-    ) -> "Repair":
+    ) -> Repair:
         """Mend the issues from the bottom up, and nothing that is sound. Run it again to resume."""
         from vtgraph.repair.mend import repair
 
@@ -73,7 +75,7 @@ class Upkeep(Core):
         progress: ProgressCallback | None = None,
         cancel: Event | None = None,
         **settings: Any,
-    ) -> "Repair":
+    ) -> Repair:
         """Have the named model describe a span's frames again, and then the Cards above them."""
         from vtgraph.repair.mend import redescribe
 
@@ -108,7 +110,7 @@ class Upkeep(Core):
         dry_run: bool = False,
         progress: ProgressCallback | None = None,
         **settings: Any,
-    ) -> "Supplement":
+    ) -> Supplement:
         """Add the facts that questions need and the speech or frames have. A dry run asks too.
 
         With no file, the questions are those that were imported with the videos.
@@ -156,11 +158,11 @@ class Upkeep(Core):
         questions: AnyPath | None,
         output: AnyPath,
         *,
-        mode: "Mode" = "fast",
+        mode: Mode = "fast",
         limit: int | None = None,
         progress: ProgressCallback | None = None,
         **settings: Any,
-    ) -> "Exam":
+    ) -> Exam:
         """Ask a benchmark's questions and score the answers. It resumes from those in `output`.
 
         With None for `questions`, they are those that were imported with the videos.
@@ -173,13 +175,13 @@ class Upkeep(Core):
 
     def evaluate(
         self, queries: AnyPath, *, by_channel: bool = True, progress: ProgressCallback | None = None
-    ) -> "Evaluation":
+    ) -> Evaluation:
         """Score search on a file of labelled queries, with what each channel adds."""
         from vtgraph.exchange.evaluation import evaluate
 
         path, report = expanded(queries), Reporter(progress)
         return evaluate(self._graph, self._frames, self._vectors, path, by_channel, report)
 
-    def _small_workshop(self) -> "Workshop":
+    def _small_workshop(self) -> Workshop:
         borrow = partial(WarmTextEmbedder, self._vectors)
         return replace(self._workshop(replaces=False), borrow_text=borrow)

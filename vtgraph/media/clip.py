@@ -94,11 +94,11 @@ def _sounds(container: InputContainer, start: float, end: float) -> Iterator[Tim
         samples = np.concatenate([np.zeros((2, 0), np.float32), *parts], axis=1)
         due = min(round((time - start) * _RATE), length)
         while due - written > (_RATE // 10 if written else 0):
-            yield _audio_frame(written, silence := np.zeros((2, min(due - written, _RATE))))
-            written += silence.shape[1]
+            yield _audio_frame(written, np.zeros((2, gap := min(due - written, _RATE))))
+            written += gap
         if (samples := samples[:, 0 if written else -due :][:, : length - written]).size:
             yield _audio_frame(written, samples)
-            written += samples.shape[1]
+            written += len(samples[0])
         if written >= length:
             return
 

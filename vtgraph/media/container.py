@@ -104,7 +104,7 @@ def packets(container: InputContainer, *streams: Stream) -> Iterator[Any]:
     try:
         # An empty packet would tell a decoder that the stream is over.
         yield from (packet for packet in container.demux(*streams) if packet.size)
-    except (av.InvalidDataError, av.EOFError):
+    except av.InvalidDataError, av.EOFError:
         return
 
 

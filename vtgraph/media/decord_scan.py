@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -33,12 +34,12 @@ def scan(path: Path, sampling: Sampling) -> Iterator[Frame]:
         for index, start in enumerate(reader.get_frame_timestamp(range(len(reader)))[:, 0]):
             if sampling.wants(time := round(float(start), 3), chosen[-1][1] if chosen else None):
                 chosen.append((index, time))
-        for first in range(0, len(chosen), BATCH):
-            indices, times = zip(*chosen[first : first + BATCH], strict=True)
+        for batch in batched(chosen, BATCH):
+            indices, times = zip(*batch, strict=True)
             for time, pixels in zip(times, reader.get_batch(indices).asnumpy(), strict=True):
                 size = sampling.size(pixels.shape[1], pixels.shape[0])
                 if size != pixels.shape[1::-1]:
                     pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BOX))
                 yield Frame(time, pixels)
-    except (decord.DECORDError, RuntimeError):
+    except decord.DECORDError, RuntimeError:
         raise MediaError(f"decord cannot read {path.name}. Try the default decoder.") from None

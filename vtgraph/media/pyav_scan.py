@@ -113,7 +113,7 @@ def _cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
 
         for run in _runs(container, stream, sampling):
             if not lanes:
-                for index in range(min(MAX_THREADS, os.cpu_count() or 1)):
+                for index in range(min(MAX_THREADS, os.process_cpu_count() or 1)):
                     make = partial(_decoder, path, stream, run.packets[0], is_spare=index > 0)
                     lanes.append(stack.enter_context(closing(_Lane(make))))
             if not inside_group:

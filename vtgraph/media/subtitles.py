@@ -185,7 +185,7 @@ def _cues(blocks: Iterable[Block]) -> list[Cue]:
         Block(max(start, 0), max(start, end, 0), [text for line in lines if (text := _plain(line))])
         for start, end, lines in sorted(blocks, key=lambda block: block.start)
     ]
-    repeats = list(map(_repeated_lines, [None, *cleaned], cleaned))
+    repeats = list(map(_repeated_lines, [None, *cleaned], cleaned, strict=False))
     # People repeat themselves too. Only captions that scroll do so in most cues.
     rolling = sum(map(bool, repeats)) * 2 >= len(cleaned) and any(
         0 < repeat < len(block.lines) for repeat, block in zip(repeats, cleaned, strict=True)

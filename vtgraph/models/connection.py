@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import openai
 
@@ -14,7 +14,6 @@ from vtgraph.models.governor import Governor, Transient
 from vtgraph.text import shorten
 from vtgraph.tree.usage import Usage
 
-T = TypeVar("T")
 _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "connection", "user-agent")
 _BODY_HEADERS = ("content-length", "content-type", "transfer-encoding")
 _NO_MODEL = ("model_not_found", "does not exist", "invalid model", "not a valid model", "not found")
@@ -41,13 +40,13 @@ class Connection:
             ),
         )
 
-    def call(self, attempt: Callable[[], tuple[T, Usage]], at_most: Usage) -> T:
+    def call[T](self, attempt: Callable[[], tuple[T, Usage]], at_most: Usage) -> T:
         def translated() -> tuple[T, Usage]:
             try:
                 return attempt()
             except openai.APIError as error:
                 problem = self._meaning(error)
-            except (ValueError, TypeError, AttributeError, LookupError):
+            except ValueError, TypeError, AttributeError, LookupError:
                 problem = Transient(f"{self._name} sent a reply that is not in OpenAI's form.")
             raise problem  # outside the handlers, so that it does not carry the request's headers
 
@@ -66,7 +65,7 @@ class Connection:
             problem = ModelError(str(self._meaning(error)))
         except openai.AuthenticationError as error:
             problem = None if "scope" in error.message else self._meaning(error)
-        except (openai.APIError, ValueError, TypeError, AttributeError):
+        except openai.APIError, ValueError, TypeError, AttributeError:
             pass  # not every server lists its models
         if problem:
             raise problem

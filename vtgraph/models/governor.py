@@ -5,14 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Condition
-from typing import TypeVar
 
 from vtgraph.errors import CallError, ModelError
 from vtgraph.models.endpoints import Prices
 from vtgraph.models.meter import Meter, current_meter
 from vtgraph.tree.usage import Usage
 
-T = TypeVar("T")
 ATTEMPTS = 6
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 300
@@ -48,7 +46,7 @@ class Governor:
         self._paused_until = self._halved_at = 0.0
         self._changed = Condition()
 
-    def call(
+    def call[T](
         self,
         attempt: Callable[[], tuple[T, Usage]],
         model: str,

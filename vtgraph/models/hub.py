@@ -45,7 +45,7 @@ def cached(name: str) -> Path | None:
         return Path(name)
     try:
         return Path(snapshot_download(name, local_files_only=True, **_FILES))  # type: ignore[call-overload]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -36,7 +36,7 @@ def reply_json(reply: ChatReply) -> Any:
         raise BadReply("the reply stops in the middle")
     try:
         return json_repair.loads(text[: text.rindex(closing) + 1])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise BadReply("the reply is not JSON") from None
 
 

@@ -9,7 +9,7 @@ from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 from vtgraph.models import hub
 from vtgraph.models.caption import LocalCaptioner
@@ -38,7 +38,6 @@ from vtgraph.settings import Settings
 if TYPE_CHECKING:
     from vtgraph.models.connection import Connection
 
-T = TypeVar("T")
 ChatRole = Literal["vlm", "llm", "answer"]
 _CHAT_ROLES: tuple[ChatRole, ...] = ("answer", "llm", "vlm")
 """Each stands in for the one before it."""
@@ -131,7 +130,7 @@ class Shelf:
     def clear(self) -> None:
         self._made.clear()
 
-    def _connection(self, hosted: Endpoint, settings: Settings) -> "Connection":
+    def _connection(self, hosted: Endpoint, settings: Settings) -> Connection:
         from vtgraph.models.connection import Connection
 
         governor = self._governor((hosted.url, hosted.model), settings)
@@ -142,12 +141,12 @@ class Shelf:
         key = ("governor", server, settings.concurrency)
         return self._once(key, lambda: Governor(settings.concurrency))
 
-    def _from_hub(
+    def _from_hub[T](
         self, role: str, name: str, load: Callable[[str, Path, str], T], report: Reporter
     ) -> T:
         return self._once((role, name), lambda: load(name, hub.fetch(name, report), self._device))
 
-    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+    def _once[T](self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:
             with self._lock:
                 if key not in self._made:

@@ -3,13 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-def read_ahead(
+def read_ahead[Item, Result](
     items: Iterable[Item], work: Callable[[Item], Result], ahead: int = 1
 ) -> Iterator[tuple[Item, Result]]:
     """In order. `items` is drawn in the caller's thread, and only `ahead` more are in memory."""

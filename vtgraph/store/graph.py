@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import neo4j
 from neo4j.exceptions import (
@@ -28,7 +28,6 @@ Row = dict[str, Any]
 Query = tuple[str, dict[str, Any]]
 """Its name and its parameters."""
 Step = Query | Callable[["Transaction"], object]
-T = TypeVar("T")
 _ATTEMPTS = 9
 """The waits between them come to about 40 s, in which a server can restart or elect a leader."""
 _CONNECTION_ATTEMPTS = 3
@@ -54,7 +53,7 @@ class Address:
                 telemetry_disabled=True,
                 connection_timeout=10,
             )
-        except (DriverError, ValueError):
+        except DriverError, ValueError:
             raise StoreError(
                 "VTGRAPH_NEO4J_URI should look like neo4j://host:7687, with the user and the "
                 "password in VTGRAPH_NEO4J_USER and VTGRAPH_NEO4J_PASSWORD."
@@ -82,7 +81,7 @@ class Transaction:
         return map(dict, self._transaction.run(queries()[name], self.given | parameters))
 
 
-def _committed(work: Callable[[Transaction], T], session: neo4j.Session) -> T:
+def _committed[T](work: Callable[[Transaction], T], session: neo4j.Session) -> T:
     with session.begin_transaction() as transaction:
         return work(Transaction(transaction))
 
@@ -103,11 +102,11 @@ class Graph:
     def run_all(self, steps: Sequence[Query]) -> None:
         self.transact(lambda transaction: [transaction.run(name, **given) for name, given in steps])
 
-    def transact(self, work: Callable[[Transaction], T]) -> T:
+    def transact[T](self, work: Callable[[Transaction], T]) -> T:
         """All of `work` or none of it. It may be run again, so it must be idempotent."""
         return self._with_retries(partial(_committed, work))
 
-    def transact_once(self, work: Callable[[Transaction], T]) -> T:
+    def transact_once[T](self, work: Callable[[Transaction], T]) -> T:
         """For work that is not idempotent. It is run again only if it surely had no effect."""
 
         def attempt(session: neo4j.Session) -> T:
@@ -124,7 +123,7 @@ class Graph:
         try:
             with self._session() as session:
                 return session.run(text, dict(parameters or {})).data()
-        except (ServiceUnavailable, SessionExpired):
+        except ServiceUnavailable, SessionExpired:
             raise StoreError(
                 "Neo4j went away during this statement, which may or may not have taken effect."
             ) from None
@@ -148,7 +147,7 @@ class Graph:
             bookmark_manager=self._driver.execute_query_bookmark_manager,
         )
 
-    def _with_retries(self, attempt: Callable[[neo4j.Session], T]) -> T:
+    def _with_retries[T](self, attempt: Callable[[neo4j.Session], T]) -> T:
         failures = 0
         while True:
             try:
@@ -197,7 +196,7 @@ class WithoutNotes(Graph):
     def __init__(self, graph: Graph, note_ids: Sequence[str]) -> None:
         self._graph, self._note_ids = graph, note_ids
 
-    def transact(self, work: Callable[[Transaction], T]) -> T:
+    def transact[T](self, work: Callable[[Transaction], T]) -> T:
         def hiding(transaction: Transaction) -> T:
             transaction.given["hidden"] = self._note_ids
             return work(transaction)

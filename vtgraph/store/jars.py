@@ -16,7 +16,7 @@ from vtgraph.errors import StoreError
 from vtgraph.progress import Reporter
 from vtgraph.settings import cache_folder
 
-NEO4J_VERSION = "2026.08.1"
+NEO4J_VERSION = "2026.10.2"
 LOCK = Path(__file__).with_name("neo4j.lock")
 _THREADS = 8
 _ATTEMPTS = 3

@@ -171,7 +171,7 @@ class LocalServer:
                     process.kill()  # after a failed write it stays halted until it is restarted
                 except neo4j.exceptions.Neo4jError:
                     pass  # Bolt opens after recovery, so waiting longer will not mend this
-                except (neo4j.exceptions.DriverError, OSError):
+                except neo4j.exceptions.DriverError, OSError:
                     if process.cpu_times().user > work_done + 0.5:
                         advanced_at, work_done = time.monotonic(), process.cpu_times().user
                 if time.monotonic() - advanced_at > _STALL_SECONDS:

@@ -47,7 +47,7 @@ class SpaceModel(NamedTuple):
     def stamp(self) -> str:
         return hashlib.sha256(self.probe.astype("<f4").tobytes()).hexdigest()[:12]
 
-    def is_same(self, other: "SpaceModel") -> bool:
+    def is_same(self, other: SpaceModel) -> bool:
         same_size = self.probe.shape == other.probe.shape
         return same_size and bool(self.probe @ other.probe >= _SAME_MODEL_COSINE)
 

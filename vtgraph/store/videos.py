@@ -124,5 +124,5 @@ def as_date(value: Any) -> date | None:
         return date(value.year, value.month, value.day)  # a datetime is a date too
     try:
         return date.fromisoformat(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(f"{value!r} is not a date like 2026-03-31.") from None

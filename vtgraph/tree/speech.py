@@ -121,7 +121,7 @@ def passage_sentences(passage: Mapping[str, Any]) -> list[Cue]:
     """From a stored passage, which has the properties that `timed_parts` gave it."""
     cuts = pairwise([0, *passage["cuts"]])
     texts = (passage["text"][first:last].strip() for first, last in cuts)
-    return list(map(Cue, passage["starts"], passage["ends"], texts))
+    return list(map(Cue, passage["starts"], passage["ends"], texts, strict=False))
 
 
 def share_out(cues: Iterable[Cue], borders: Sequence[float]) -> list[str]:

@@ -24,7 +24,7 @@ class Usage(Frozen):
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
-    def __add__(self, other: "Usage") -> Self:
+    def __add__(self, other: Usage) -> Self:
         return type(self)(**{name: value + getattr(other, name) for name, value in self})
 
 
