@@ -205,3 +205,31 @@ def test_what_is_past_a_limit_is_refused_without_being_read(tmp_path):
     *messages, megabytes = subprocess.check_output(command, text=True).splitlines()
     assert [m.split()[0] for m in messages if "limit" in m] == names, messages
     assert float(megabytes) < 100
+
+
+def noise(path, codec, **container_options):
+    with av.open(path, "w", container_options=container_options) as file:
+        stream = file.add_stream(codec, 22050, layout="mono", bit_rate=64000)
+        samples = np.random.default_rng(0).uniform(-0.5, 0.5, (1, 30 * 22050)).astype(np.float32)
+        frame = av.AudioFrame.from_ndarray(samples, "fltp", "mono")
+        frame.sample_rate, frame.pts = 22050, 0
+        file.mux([*stream.encode(frame), *stream.encode()])
+    return path
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.wav", "a.w64", "a.caf", "a.wma"])
+def test_sound_that_is_shorter_than_its_header_says_is_known_to_be_cut(tmp_path, name):
+    path = noise(tmp_path / name, {"a.mp3": "mp3", "a.wma": "wmav2"}.get(name, "pcm_s16le"))
+    assert (probe(path).duration, probe(path).stated_duration) == (pytest.approx(30, abs=0.2), None)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert probe(path).duration == pytest.approx(15, abs=1.5)
+    assert probe(path).stated_duration == pytest.approx(30, abs=2.5)
+
+
+def test_whole_sound_with_no_length_or_too_short_a_one_is_not_taken_for_cut(tmp_path):
+    bare = noise(tmp_path / "bare.mp3", "mp3", write_xing="0")
+    (joined := tmp_path / "joined.mp3").write_bytes(noise(joined, "mp3").read_bytes() * 2)
+    piped = noise(tmp_path / "piped.wav", "pcm_s16le")
+    piped.write_bytes(b"RIFF\x24\xf0\xff\x7f" + piped.read_bytes()[8:])
+    found = [(round(probe(p).duration), probe(p).stated_duration) for p in (bare, joined, piped)]
+    assert found == [(30, None), (60, None), (30, None)]

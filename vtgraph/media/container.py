@@ -13,6 +13,7 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
 from vtgraph.errors import MediaError
+from vtgraph.media import headers
 from vtgraph.times import clock
 
 MAX_SECONDS = 100 * 3600
@@ -131,15 +132,27 @@ def probe(path: Path) -> MediaInfo:
             raise MediaError(f"{path.name} is larger than the limit of 8192 by 8192 pixels.")
         if container.format.name in _CLOCK_MAY_RESET:
             _check_one_clock(path, container, picture or audio)
-        stated = _stated_length(container, picture)
-    if stated:
-        check_duration(path, stated)
-        if _end_of_data(path, after=stated - _TAIL_SECONDS) > stated - _SLACK_SECONDS:
-            return MediaInfo(stated, picture is not None, audio is not None)
-    check_duration(path, duration := _end_of_data(path))
-    is_cut = duration <= stated - _SLACK_SECONDS
+        stated, promised = _stated_length(container, picture), _header_length(path, container)
+    check_duration(path, stated or 1)
+    if stated and _end_of_data(path, after=stated - _TAIL_SECONDS) > stated - _SLACK_SECONDS:
+        duration = stated
+    else:
+        check_duration(path, duration := _end_of_data(path))
+    whole = max(stated, promised)
+    is_cut = duration <= whole - _SLACK_SECONDS
     length = stated if stated and not is_cut else duration
-    return MediaInfo(length, picture is not None, audio is not None, stated if is_cut else None)
+    return MediaInfo(length, picture is not None, audio is not None, whole if is_cut else None)
+
+
+def _header_length(path: Path, container: InputContainer) -> float:
+    """Return the seconds that the header promises where FFmpeg does not vouch for them, or 0."""
+    seconds = (container.duration or 0) / av.time_base
+    if container.format.name == "mp3":
+        first = next(packets(container, container.streams.audio[0]), None)
+        seconds *= bool(first and headers.mp3_states_length(path, first.pos or 0))
+    else:
+        seconds *= headers.stated_bytes(path, container.format.name) / path.stat().st_size
+    return round(seconds, 3) if seconds <= MAX_SECONDS else 0
 
 
 def _stated_length(container: InputContainer, picture: av.VideoStream | None) -> float:
