@@ -203,3 +203,12 @@ def test_without_a_model_it_quotes(library, talk):
     for mistake in ({"mode": "agent"}, {"mode": "quick"}, {"options": ["one"]}):
         with pytest.raises(UsageError):
             library.ask("Why?", **mistake)
+
+
+def test_how_often_to_do_something_is_answered_and_not_counted(library, transcript):
+    library.add(transcript("garden.srt", "Water tomatoes twice a week.", "Prune roses in March."))
+    for question in ("say I should water tomatoes", "say tomatoes water"):
+        answer = library.ask(f"How often do they {question}?")
+        assert "twice a week" in answer.text and "0 times" not in answer.text
+    assert "said 0 times" in library.ask('How often do they say "tomatoes water"?').text
+    assert "said 0 times" in library.ask("How often do they say banana?").text

@@ -53,3 +53,30 @@ def test_other_intents():
 def test_any_question_can_be_read(pieces):
     question = Question.parse("x" + "".join(pieces))
     assert all(0 <= start <= end <= 600 for start, end in question.times(600))
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("How often do they say I should water tomatoes?", None),
+        ("How many times does she say to stir the sauce?", None),
+        ("How often do they say that the bus runs?", None),
+        ("How often do they say tomatoes need water?", None),
+        ("How often does he use fertiliser?", None),
+        ("How often does the comet appear?", None),
+        ("How often should I run 'git gc'?", None),
+        ('How often does "the night bus" run?', None),
+        ("How often don't they say it's wise to prune the growers' vines?", None),
+        ("他说“浇水”一周要几次？", None),
+        ('How often do they say "I should water tomatoes"?', "I should water tomatoes"),
+        ("How many times does he say you know in talk.mp4?", "you know"),
+        ("How often is the word tomato used?", "tomato"),
+        ("How often do they use the term machine learning?", "machine learning"),
+        ("How many times are tomatoes mentioned?", "tomatoes"),
+        ("How often does Paris come up?", "Paris"),
+        ("“机器学习”出现了几次？", "机器学习"),
+        ("他提到多少次“天气”？", "天气"),
+    ],
+)
+def test_only_a_question_about_words_is_counted(text, phrase):
+    assert Question.parse(text).counted == phrase

@@ -18,14 +18,19 @@ _LEADS_OUTLINED, _OUTLINE_SHARE = 3, 0.15
 _OUTLINE_ORDER = ("overview", "scene", "event")
 
 
-def counted(inquiry: Inquiry) -> list[Entry]:
-    """A model cannot count what it is not shown, so the count is made for it."""
-    if not (phrase := inquiry.question.counted) or not any(map(str.isalnum, phrase)):
+def counted(inquiry: Inquiry, leads: Sequence[Lead]) -> list[Entry]:
+    """Return the exact count that the question asks for, since a model cannot make one."""
+    question = inquiry.question
+    if not (phrase := question.counted) or not any(map(str.isalnum, phrase)):
         return []
     counts = count(inquiry.tools.graph, phrase, inquiry.video_ids)
-    total = sum(each.said for each in counts)
-    inquiry.step("count", phrase, f"said {total} times")
-    title = f"Exact count of {phrase!r}: said {total} times in {len(counts)} video(s)"
+    said, shown = sum(each.said for each in counts), sum(each.shown for each in counts)
+    is_discussed = " " in phrase and any(not lead.is_weak for lead in leads)
+    if not (said or shown or question.quotes_what_it_counts) and is_discussed:
+        return []  # the words were a paraphrase of what is said
+    total = f"said {said} times" + f" and on screen {shown} times" * bool(shown)
+    inquiry.step("count", phrase, total)
+    title = f"Exact count of {phrase!r}: {total} in {len(counts)} video(s)"
     return [title, *as_view(counts).rows[:40]]
 
 
@@ -34,7 +39,7 @@ def evidence_rows(
 ) -> list[Entry]:
     """As much as fits in `room` tokens, by video and in time order. `first` has priority."""
     graph, question = inquiry.tools.graph, inquiry.question
-    rows = counted(inquiry)
+    rows = counted(inquiry, leads)
     picker = _Picker(room - sum(map(_cost, rows)))
     picker.take(first)
 

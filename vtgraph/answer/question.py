@@ -46,13 +46,26 @@ _FILLER = frozenset(
 _CHINESE_FILLER = re.compile(
     "视频|一下|这个|这段|内容|屏幕|画面|幻灯片|显示|什么|发生|说|讲|[的了请上是有时在]"
 )
-_COUNTED = re.compile(
-    r"(?i)how (?:many times|often)\b.*?(?:[\"“'‘](?P<quoted>.+?)[\"”'’](?!\w)"
-    r"|\b(?:say|mention|use|show)s? (?:the (?:word|phrase|term) )?(?P<object>.+?)(?: in .*)?\W*$"
-    r"|\b(?:is|was|does|did) (?:the (?:word|phrase|term) )?(?P<subject>.+?) "
-    r"(?:said|mentioned|used|shown|appear|come up))"
-    r"|[“\"「](?P<zh>.+?)[”\"」].*(?:几|多少)次|(?:几|多少)次[“\"「](?P<zh_after>.+?)[”\"」]"
+_HOW_OFTEN = re.compile(r"(?i)how (?:many times|often)\b|(?:几|多少)次")
+_QUOTED = re.compile(r"(?<![A-Za-z])[\"“'‘「](.+?)[\"”'’」](?![A-Za-z])")
+_AS_WORDS = re.compile(
+    r"(?i)\bthe (?:word|phrase|term|name) (.+?)"
+    r"(?: (?:get |is |was )?(?:said|mentioned|used|shown|spoken|appear|occur|come up)\b| in |\W*$)"
 )
+_SAID = re.compile(
+    r"(?i)\b(?:say|mention)s? (?P<object>.+?)(?: in (?:the|this|that|\S+\.\w{3}).*)?\W*$"
+    r"|\b(?:is|are|was|were|does|do|did) (?P<subject>.+?) (?:said|mentioned|come up)\b"
+)
+_OCCURS = re.compile(
+    r"(?i)\b(?:says?|said|mention\w*|use[sd]?|shown?|shows|spoken|appears?|occurs?|comes? up)\b"
+    r"|说|讲|提到|提及|出现"
+)
+_ADVICE = re.compile(
+    r"(?i)\b(?:should\w*|must|ought|can|could|(?:needs?|have|has) to|(?:do|would) (?:i|you|we))\b"
+    r"|应该|需要|要|建议"
+)
+_CLAUSE = re.compile(r"(?i)^(?:that|to|if|whether)\s|\s(?:is|are|was|were|needs?|will)\s")
+_LONGEST_UNQUOTED = 4
 _OPTION = re.compile(r"(?:^|(?<=\s))[(（]?([A-Z])[.)）:：、]\s*")
 _EDGE_SECONDS = 60
 
@@ -104,9 +117,25 @@ class Question:
 
     @property
     def counted(self) -> str | None:
-        """The phrase that it wants counted."""
-        found = _COUNTED.search(self.text[:500])
-        return found[found.lastgroup].strip("\"'“”‘’") if found and found.lastgroup else None
+        """The phrase whose occurrences it asks for, unless it asks how often to do something."""
+        text = self.text[:500]
+        if not (asked := _HOW_OFTEN.search(text)):
+            return None
+        quoted = _QUOTED.search(text)
+        frame = _QUOTED.sub(" ", text)
+        if _ADVICE.search(frame) or not _OCCURS.search(frame):
+            return None
+        if literal := quoted or _AS_WORDS.search(text, asked.end()):
+            return literal[1]
+        found = _SAID.search(text, asked.end())
+        phrase = found["object"] or found["subject"] if found else ""
+        is_phrase = 0 < len(phrase.split()) <= _LONGEST_UNQUOTED and not _CLAUSE.search(phrase)
+        return phrase if is_phrase else None
+
+    @property
+    def quotes_what_it_counts(self) -> bool:
+        """True if quotation marks, or "the word", show that the very words are meant."""
+        return bool(_QUOTED.search(self.text[:500]) or _AS_WORDS.search(self.text[:500]))
 
     def times(self, duration: float) -> list[tuple[float, float]]:
         """The spans that it names, in a video of this length."""

@@ -41,7 +41,7 @@ _GUESS_ZH = "这个选项与引文重合最多，只是猜测。"
 def answer(inquiry: Inquiry) -> Answer:
     question = inquiry.question
     leads = find_leads(inquiry)
-    counts = counted(inquiry)
+    counts = counted(inquiry, leads)
     named = [lead for lead in leads if lead.is_named]
     strong = [lead for lead in leads if not lead.is_weak and not lead.is_named]
     if counts:
