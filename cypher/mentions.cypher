@@ -24,7 +24,7 @@ RETURN mention.id AS id;
 
 // name: drop
 // A summary may repeat what these mentions said, so it goes with them. Returns the relations
-// that they stated.
+// that they stated. An entity whose Names were deleted by hand goes with its last mention.
 UNWIND $ids AS id
 MATCH (mention:Mention {id: id})
 CALL (mention) {
@@ -35,8 +35,14 @@ CALL (mention) {
   MATCH (mention)-[:REFERS_TO]->(entity)
   REMOVE entity.summary, entity.summary_mentions
 }
-WITH collect(mention) AS mentions, collect([(mention)-[stated:RELATES]-() | stated.relation]) AS stated
+WITH collect(mention) AS mentions, collect([(mention)-[stated:RELATES]-() | stated.relation]) AS stated,
+     collect([(mention)-[:REFERS_TO]->(entity) WHERE NOT EXISTS { (entity)<-[:ALIAS_OF]-() } | entity]) AS nameless
 FOREACH (mention IN mentions | DETACH DELETE mention)
+CALL (nameless) {
+  UNWIND coll.distinct(coll.flatten(nameless)) AS entity
+  FILTER NOT EXISTS { (entity)<-[:REFERS_TO]-() }
+  DETACH DELETE entity
+}
 RETURN [id IN coll.distinct(coll.flatten(stated)) WHERE id IS NOT NULL] AS relations;
 
 // name: drop_own_names

@@ -46,6 +46,16 @@ CALL (video) {
   MATCH (video)-[:SAYS|HAS_NOTE]->(text)
   WHERE text.text IS NOT NULL AND (text.embedding IS NULL OR text.awaits_vector IS NOT NULL)
   RETURN [text.id, 0, text.start, text.end, 'missing_vector', 'of its text'] AS issue
+  UNION
+  MATCH (:VectorSpace {name: 'sound'}), (video {has_audio: true})-[:HAS_CHILD]->{2}(event)
+  WHERE event.sound_embedding IS NULL AND event.silent IS NULL
+  RETURN [event.id, 2, event.start, event.end, 'missing_vector', 'of its sound'] AS issue
+  UNION
+  MATCH (video)-[:HAS_CHILD]->{2}(event)
+  WHERE EXISTS {
+    (event)-[:MENTIONS]->()-[:NAMED]->(name) WHERE name.todo IS NOT NULL AND NOT EXISTS { (name)-[:ALIAS_OF]->() }
+  }
+  RETURN [event.id, 2, event.start, event.end, 'pending_card', 'its mentions have no entity'] AS issue
 }
 RETURN collect(issue) AS issues;
 

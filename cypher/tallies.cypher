@@ -20,11 +20,14 @@ MATCH (entity:Entity {id: row.id})
 SET entity += row;
 
 // name: sizes
-// Neo4j knows these counts without reading the relationships.
+// Neo4j knows these counts without reading the relationships. It has to start from the entity: a
+// plan that scanned relationships could meet nodes that this transaction has deleted.
 UNWIND $ids AS id
-MATCH (entity:Entity {id: id})<-[:ALIAS_OF]-(name)
+MATCH (entity:Entity {id: id})
+USING INDEX entity:Entity(id)
+LET named = [(entity)<-[:ALIAS_OF]-(name) | COUNT { (name)<-[:NAMED]-() }]
 RETURN id, entity.tally AS tally, COUNT { (entity)<-[:REFERS_TO]-() } AS referring,
-       sum(COUNT { (name)<-[:NAMED]-() }) AS named;
+       reduce(sum = 0, each IN named | sum + each) AS named;
 
 // name: begin_again
 UNWIND $ids AS id

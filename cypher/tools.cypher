@@ -88,3 +88,18 @@ LET passages = COLLECT {
 FILTER passages <> [] OR frames <> []
 RETURN video.id AS video_id, video.name AS video, passages, frames
 ORDER BY video, video_id;
+
+// name: contents
+// All that an answer about a video can draw on, in a fixed order.
+MATCH (video:Video {id: $video_id})
+RETURN video.name AS name, video.overview AS overview, COLLECT {
+  MATCH (video)-[:HAS_CHILD|SAYS|HAS_NOTE]->{1,3}(node)
+  RETURN [
+    node.id, node.start, node.end, node.text, node.starts, node.awaits_vector,
+    node.image_embedding IS NULL, node.sound_embedding IS NULL,
+    COLLECT {
+      MATCH (node)-[:MENTIONS]->(mention)-[:REFERS_TO]->(entity)
+      RETURN [mention.id, mention.description, entity.id] ORDER BY mention.id
+    }
+  ] ORDER BY node.id
+} AS nodes;

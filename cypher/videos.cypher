@@ -2,11 +2,13 @@
 
 // name: list
 // Null parameters filter nothing. The state is derived, so it cannot disagree with the nodes.
+LET has_sounds = EXISTS { (:VectorSpace {name: 'sound'}) },
+    has_new_names = EXISTS { MATCH (name:Name) WHERE name.todo IS NOT NULL }
 CALL () {
   WHEN $ids IS NULL THEN MATCH (video:Video) RETURN video
   ELSE UNWIND coll.distinct($ids) AS id MATCH (video:Video {id: id}) RETURN video
 }
-CALL (video) {
+CALL (video, has_sounds, has_new_names) {
   MATCH (video)-[:HAS_CHILD]->{1,3}(node)
   RETURN count(CASE WHEN node:L1 THEN 1 END) AS scenes,
          count(CASE WHEN node:L2 THEN 1 END) AS events,
@@ -15,6 +17,11 @@ CALL (video) {
          count(CASE WHEN node.card_model IS NULL OR node.stale THEN 1 END) AS unwritten,
          count(node.awaits_vector) AS awaiting,
          count(CASE WHEN node:L2 AND node.mentions_model IS NULL THEN node.card_model END) AS unmined,
+         count(CASE WHEN has_sounds AND video.has_audio AND node:L2
+           AND node.sound_embedding IS NULL AND node.silent IS NULL THEN 1 END) AS unheard,
+         count(CASE WHEN has_new_names AND node:L2 THEN CASE WHEN EXISTS {
+           (node)-[:MENTIONS]->()-[:NAMED]->(name) WHERE name.todo IS NOT NULL AND NOT EXISTS { (name)-[:ALIAS_OF]->() }
+         } THEN 1 END END) AS unlinked,
          collect(DISTINCT node.card_model) AS card_models
 }
 CALL (video) {
@@ -27,7 +34,8 @@ RETURN video {
   state: CASE
     WHEN NOT video.speech_ready OR unembedded > 0 THEN 'new'
     WHEN video.plan IS NULL OR unseen > 0 THEN 'speech'
-    WHEN unwritten + awaiting + unmined > 0 OR video.card_model IS NULL OR video.stale THEN 'frames'
+    WHEN unwritten + awaiting + unheard + unmined + unlinked > 0
+      OR video.card_model IS NULL OR video.stale THEN 'frames'
     ELSE 'complete'
   END
 } AS video
@@ -170,3 +178,28 @@ DETACH DELETE part, video;
 MATCH (video:Video {id: $video_id})
 UNWIND keys($usage) AS name
 SET video['usage_' + name] = coalesce(video['usage_' + name], 0) + $usage[name];
+
+// name: frames_owner
+// The id under which this library claims videos in a shared frame store.
+MATCH (library:VtgraphLibrary {id: 'library'})
+CALL (library) {
+  FILTER library.frames_owner IS NULL
+  SET library.frames_owner = coalesce(library.frames_owner, $new_id), library.place = $place
+}
+RETURN library.frames_owner AS id, library.place AS place;
+
+// name: set_frames_owner
+MATCH (library:VtgraphLibrary {id: 'library'})
+SET library.frames_owner = $id, library.place = $place;
+
+// name: set_leftovers
+// What a removed video has left outside the graph: its id, for its frames, and uploaded files.
+MATCH (library:VtgraphLibrary {id: 'library'})
+LET all = [each IN coalesce(library.leftovers, []) WHERE NOT each IN $done] + $add
+SET library.leftovers = CASE WHEN all <> [] THEN all END;
+
+// name: leftovers
+// `is_back` if it has been added again since.
+MATCH (library:VtgraphLibrary {id: 'library'})
+UNWIND library.leftovers AS name
+RETURN name, EXISTS { (:Video {id: name}) } OR EXISTS { (:SourceFile {path: name}) } AS is_back;

@@ -49,6 +49,10 @@ class WouldLoseError(VtgraphError):
         self.loss = loss
 
 
+class DamageWarning(UserWarning):
+    """The library opened, but its last changes may have been lost."""
+
+
 def explained(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."

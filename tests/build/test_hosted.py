@@ -13,7 +13,8 @@ from scripts.scripted_server import cards_for, completion, error
 from tests import footage
 from tests.standins import snapshot, work
 from vtgraph import Library, sample
-from vtgraph.errors import ModelError, UsageError
+from vtgraph.errors import ModelError, StoreError, UsageError
+from vtgraph.store.graph import Transaction
 
 GRID = {"detail": "full", "scene_seconds": 60, "event_seconds": 20}
 """The talk is then 3 scenes and 7 events: six of 10 frames, and one of 5."""
@@ -365,3 +366,15 @@ def test_a_dry_run_listens_with_the_local_recogniser_only(folder, models, api, h
             library.estimate(sample.VIDEO, **hosted, **options, progress=stages.append)
             heard.append(any(progress.stage == "listen" for progress in stages))
     assert (heard, api.calls) == ([False, True], [])
+
+
+def test_usage_outlives_a_write_that_fails(library, api, hosted, talk, monkeypatch):
+    def failing(transaction, name, run=Transaction.run, /, **parameters):
+        if name == "build.write_cards":
+            raise StoreError("The disk is full.")
+        return run(transaction, name, **parameters)
+
+    with monkeypatch.context() as patch, pytest.raises(StoreError):
+        patch.setattr(Transaction, "run", failing)
+        library.add(talk, **hosted)
+    assert library.video(talk).usage.calls == len(api.calls) > 0

@@ -46,3 +46,12 @@ def test_transcripts_and_outlines(library, talk, transcript, tmp_path):
     library.add(footage.write_video(tmp_path / "mute.mp4", footage.moving, 2), until="speech")
     with pytest.raises(NotFoundError, match="no speech"):
         library.export("mute.mp4", tmp_path / "mute.srt")
+
+
+def test_an_unknown_suffix_is_no_folder(library, transcript, tmp_path):
+    library.add(transcript("a.srt", "Otters."))
+    with pytest.raises(UsageError, match=r"\.json .*\.srt .*\.vtt .*\.md"):
+        library.export("a.srt", tmp_path / "x.edl")
+    assert not (tmp_path / "x.edl").exists()
+    for name in ("x.edl/", "v1.2"):
+        assert library.export("a.srt", f"{tmp_path}/{name}")[0].path.is_relative_to(tmp_path / name)

@@ -86,3 +86,24 @@ def test_an_exam_is_scored_by_type_and_resumes(library, transcript, tmp_path, ap
     assert json.loads(output.read_text().splitlines()[-1])["id"] == "0-0"
     with pytest.raises(UsageError, match="not a file of answers"):
         library.evaluate_answers(file, file, **hosted)
+
+
+def test_answers_are_reused_only_while_their_videos_and_the_settings_stand(
+    library, transcript, tmp_path
+):
+    library.add(transcript("clip.srt", "Cats purr."))
+    (file := tmp_path / "clip.json").write_text(json.dumps([ASKED | {"question": "Who purrs?"}]))
+
+    def score(**settings):
+        result = library.evaluate_answers(file, tmp_path / "answers.jsonl", **settings)
+        return result.accuracy.right, result.reused
+
+    assert [score(), score()] == [(0, 0), (0, 1)]
+    library.add(transcript("other.srt", "Walruses dive."))
+    assert score() == (0, 1)
+    library.correct(library.tree("clip.srt")[0, 0], summary="A pet shop.")
+    assert [score(), score(answer_tokens=2000)] == [(0, 0), (0, 0)]
+    (tmp_path / "new").mkdir()
+    library.remove("clip.srt", yes=True)
+    library.add(transcript("new/clip.srt", "Dogs purr."))
+    assert score() == (1, 0)

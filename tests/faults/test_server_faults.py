@@ -3,6 +3,7 @@
 import random
 import socket
 import subprocess
+import warnings
 from contextlib import contextmanager, suppress
 from itertools import count
 
@@ -12,7 +13,8 @@ import pytest
 
 from tests.standins import snapshot
 from vtgraph import Library
-from vtgraph.errors import StoreError
+from vtgraph.doctor import examine
+from vtgraph.errors import DamageWarning, StoreError
 from vtgraph.keeper.control import stop_library
 from vtgraph.store import server
 from vtgraph.store.server import LocalServer
@@ -167,3 +169,17 @@ def test_a_port_is_taken_just_before_neo4j_opens_it(graph, managed_folder, monke
             assert driver.execute_query("RETURN 1").records
     finally:
         local.stop()
+
+
+def test_a_damaged_transaction_log_is_passed_over_and_told_of(managed_folder):
+    with Library.open(managed_folder) as own:
+        own.cypher("CREATE (:Mine)")
+        (java := LocalServer(managed_folder).process()).kill()
+        java.wait()
+        log = max(managed_folder.glob("neo4j/data/transactions/neo4j/neostore.transaction.db.*"))
+        log.write_bytes(log.read_bytes().rstrip(b"\0") + random.Random(0).randbytes(5000))
+        with pytest.warns(DamageWarning, match="last changes may be lost"):
+            own.videos()
+    with warnings.catch_warnings(action="error", category=DamageWarning):
+        Library.open(managed_folder).close()
+    assert any("transaction log was damaged" in each.detail for each in examine(managed_folder))

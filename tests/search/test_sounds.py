@@ -4,6 +4,7 @@ import av
 import numpy as np
 import pytest
 
+from tests import footage
 from tests.standins import WordVectors
 from vtgraph import Library
 from vtgraph.errors import ModelError
@@ -43,6 +44,24 @@ def test_sounds_are_one_more_channel_once_a_model_is_named(folder, models, recor
             for query, start in (("applause", 0), ("an engine starts", 60)):
                 hit = library.search(query)[0]
                 assert (hit.start, hit.end, hit.channels[0]) == (start, start + 60, "sound")
+
+
+@pytest.mark.parametrize("stage", ["sounds", "entities"])
+def test_a_video_whose_last_stages_were_cut_short_is_not_complete(folder, models, recording, stage):
+    def interrupt(progress):
+        if progress.stage == stage and (stage == "sounds" or not progress.total):
+            raise KeyboardInterrupt
+
+    recording.with_suffix(".srt").write_text(footage.srt([(0, 170, "Ann Lee hums.")]))
+    ears = replace(models, sound=HissOrHum("ears", 64))
+    with Library.open(folder, models=models) as plain, Library.open(folder, models=ears) as library:
+        if stage == "sounds":
+            plain.add(recording)
+        with pytest.raises(KeyboardInterrupt):
+            library.add(recording, progress=interrupt)
+        assert library.video(recording).state == "frames" and library.issues()
+        assert library.repair().remaining == ()
+        assert library.video(recording).state == "complete"
 
 
 def test_excerpts_are_the_samples_of_their_spans(recording):

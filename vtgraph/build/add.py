@@ -56,6 +56,7 @@ def add(
     for job in jobs.values():
         if job.is_new and job.has_grown:  # no file will ever hold that part again
             remove_video(shop.graph, shop.frames, job.video_id)
+            shop.frames.release(job.video_id)
     videos = {video.id: video for video in list_videos(shop.graph, list(jobs))}
     return [_result(shop, s, outcomes.get(s), len(passes + last_passes), videos) for s in sources]
 

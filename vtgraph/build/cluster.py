@@ -39,7 +39,7 @@ _shelves_lock = Lock()
 class _Run:
     id: str
     address: Address
-    frames: str
+    frames: tuple[str, str | None]
     settings: Settings
     models: Models
     request: AddRequest
@@ -52,14 +52,14 @@ def add_on_cluster(
 ) -> list[AddResult]:
     sources = find_sources(paths, KnownFiles(shop.graph))
     check_request(shop, sources)
-    place = shop.graph.address, shop.frames.root
+    place = shop.graph.address, (shop.frames.root, shop.frames.owner)
     run = _Run(secrets.token_hex(8), *place, shop.settings, models, shop.request, tags, recorded)
     results = {source.path: AddResult(path=source.path, state="cancelled") for source in sources}
     with _connect(str(shop.settings.cluster)) as client:
         from distributed import Event as SharedEvent
         from distributed import KilledWorker
 
-        mark = shop.frames.leave_mark(run.id)
+        shop.frames.mark(mark := f".{run.id}")
         waiting = dict(
             zip(client.map(partial(_add_one, run), list(results), pure=False), results, strict=True)
         )
@@ -109,9 +109,9 @@ def _add_one(run: _Run, path: Path) -> AddResult:
             if SharedEvent(run.id, client).is_set():
                 cancel.set()
 
-    if not (frames := FrameStore(run.frames)).has_mark(run.id):
+    if not (frames := FrameStore(*run.frames)).has(f".{run.id}"):
         raise UsageError(
-            f"A worker cannot see the library's frames at {run.frames}. Set frames_url to a "
+            f"A worker cannot see the library's frames at {frames.root}. Set frames_url to a "
             "folder or an object store that all the machines share."
         )
     purse = _SharedPurse(partial(client.run_on_scheduler, _change_spent, run.id))

@@ -129,6 +129,7 @@ def take_in(shop: Workshop, source: Source, known: KnownFiles) -> Job:
         )
         return homeless
 
+    shop.frames.claim(video_id)
     for other in shop.graph.transact(record):
         if other["id"] != job.video_id:
             job.notes.append(

@@ -23,7 +23,7 @@ from vtgraph.progress import Reporter, Stage
 from vtgraph.settings import Settings
 from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
-from vtgraph.store.graph import Graph, Query, Step
+from vtgraph.store.graph import Graph, Step
 from vtgraph.store.lease import REMOVED, SPACE_GUARD, Lease
 from vtgraph.store.videos import video_rows
 
@@ -72,7 +72,7 @@ class Workshop:
 
     def lease(self, video_id: str) -> Lease:
         """What has been spent on the video is stored with each of its writes."""
-        return Lease(self.graph, video_id, lambda: _usage_steps(self.meter, video_id))
+        return Lease(self.graph, video_id, self.meter.storing)
 
     def wait_for(self, video_id: str, name: str) -> Lease:
         """The lease, once no other process has it."""
@@ -85,7 +85,7 @@ class Workshop:
         job.error = job.error or explained(error)
         if not video_rows(self.graph, [job.video_id]):
             job.error = REMOVED
-            self.frames.keep_only(job.video_id, set())  # those saved since
+            self.frames.release(job.video_id)  # those saved since
 
     def batches[T](
         self, stage: Stage, job: Job, items: Sequence[T], size: int
@@ -118,10 +118,6 @@ class Workshop:
 def store_usage(graph: Graph, meter: Meter) -> None:
     """What has been spent on videos since their last writes."""
     for video_id in meter.videos_unstored():
-        for name, parameters in _usage_steps(meter, video_id):
-            graph.run(name, video_id=video_id, **parameters)
-
-
-def _usage_steps(meter: Meter, video_id: str) -> list[Query]:
-    usage = meter.take_unstored(video_id)
-    return [("videos.add_usage", {"usage": usage.model_dump()})] if usage else []
+        with meter.storing(video_id) as usage:
+            if usage:
+                graph.run("videos.add_usage", video_id=video_id, usage=usage.model_dump())

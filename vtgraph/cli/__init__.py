@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,7 @@ from typing import Annotated
 import typer
 
 from vtgraph.cli import ask, entities, evaluate, find, index, look, operate, transfer, upkeep, use
-from vtgraph.cli.output import warn
+from vtgraph.cli.output import printable, warn
 from vtgraph.errors import UsageError, VtgraphError, explained
 from vtgraph.version import __version__
 
@@ -68,6 +69,7 @@ def main() -> None:
     # Looking for garbage among what the imports make, then again at exit, is a fifth of a search.
     gc.set_threshold(50_000)
     atexit.register(_skip_last_collection)
+    warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}\n")
     try:
         app(prog_name="vtgraph")
     except (VtgraphError, OSError) as error:

@@ -78,7 +78,8 @@ def _say_evaluation(result: Evaluation) -> None:
 
 
 def _say_exam(exam: Exam) -> None:
-    say(f"{exam.answered:,} of {exam.questions:,} questions are answered in {exam.output}.")
+    kept = f", {exam.reused:,} of them by an earlier run" * bool(exam.reused)
+    say(f"{exam.answered:,} of {exam.questions:,} questions are answered in {exam.output}{kept}.")
     say(
         f"Each took {exam.tokens_each:,.0f} tokens, {exam.calls_each:.1f} calls and "
         f"{exam.seconds_each:.2f} s on average."

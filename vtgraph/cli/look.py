@@ -18,7 +18,6 @@ from vtgraph.cli.shared import (
     Budget,
     WritingModel,
     folder_of,
-    given_settings,
     open_existing,
     open_library,
 )
@@ -41,7 +40,8 @@ def serve(
     """Serve a page on which to search, ask, watch and add, to this machine alone."""
     from vtgraph.web.server import Server
 
-    with open_library(folder_of(context), **given_settings(context)) as library:
+    settings = {"vlm": vlm, "answer_model": llm, "base_url": base_url, "budget": budget}
+    with open_library(folder_of(context), **settings) as library:
         server = Server(library, port)
         if as_json:
             say_json({"link": server.link, "api": f"{server.origin}/api", "token": server.token})

@@ -78,8 +78,8 @@ def export(
     context: typer.Context,
     video: OneOrAll = None,
     output: Annotated[
-        Path, Option("--output", "-o", help="A .json, .srt, .vtt or .md file, or a folder.")
-    ] = Path(),
+        str, Option("--output", "-o", help="A .json, .srt, .vtt or .md file, or a folder.")
+    ] = ".",
     format: Annotated[
         Literal["treeindex", "srt", "vtt", "markdown"] | None,
         Option(help="Default: by the file's name, else treeindex."),
@@ -129,7 +129,7 @@ def remove(
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take a video out of the library. Its file is not touched."""
+    """Take a video out of the library. Its file stays, unless the page uploaded it."""
     if bool(video) == everything:
         raise UsageError("Name one video, or say --all.")
     with open_existing(context) as library:
@@ -141,7 +141,7 @@ def remove(
                 removed = [take(yes=agreed(error, dry_run))]
         else:
             videos = library.videos()
-            loss = f"This removes {count(len(videos), 'video')}, with all corrections to them."
+            loss = f"This removes {count(len(videos), 'video')}, with all corrections and uploads."
             yes = yes or not videos or agreed(WouldLoseError(loss, "--yes"), dry_run)
             removed = [library.remove(each.id, yes=yes, dry_run=dry_run) for each in videos]
     if as_json:

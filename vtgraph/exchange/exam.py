@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from statistics import mean
 from threading import Lock
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from vtgraph.answer.ask import answering_model, ask
 from vtgraph.answer.result import Citation, Mode
@@ -18,8 +20,16 @@ from vtgraph.exchange.placing import Additions, each_question, placed_questions
 from vtgraph.exchange.questions import Item
 from vtgraph.models.meter import BudgetSpent, Meter
 from vtgraph.progress import Reporter
+from vtgraph.store.spaces import space_models
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.usage import Usage
+from vtgraph.version import __version__
+
+_SHAPE_ANSWERS = set(
+    """vlm base_url answer_base_url llm_base_url answer_tokens agent_steps agent_tokens
+    inspect_frames image_side max_tokens""".split()
+)
+"""The settings that can change an answer."""
 
 
 class Written(Frozen):
@@ -27,7 +37,7 @@ class Written(Frozen):
 
     id: str
     digest: str
-    """Of the question, its videos, the mode and the model. If any changes, it is asked again."""
+    """Of the question, what its videos hold, and the method. If any changes, it is asked again."""
     question: str
     answer: str
     choice: str | None
@@ -49,6 +59,8 @@ class Accuracy(Frozen):
 class Exam(Frozen):
     questions: int
     answered: int
+    reused: int
+    """How many of the answers an earlier run had written."""
     accuracy: Accuracy | None
     """Over those with a key. One that failed counts as wrong."""
     by_task_type: dict[str, Accuracy]
@@ -74,9 +86,12 @@ def sit(
 ) -> Exam:
     model, settings = answering_model(tools, mode), tools.settings
     placed, missing, total = placed_questions(tools, questions)
+    placed = placed[:limit]
+    contents = _content_digests(tools, [video_ids for _, video_ids in placed])
+    method = mode, model and model.name, settings.model_dump(include=_SHAPE_ANSWERS), __version__
     papers = {
-        _digest(item, video_ids, mode, model and model.name): (item, video_ids)
-        for item, video_ids in placed[:limit]
+        _digest(item, [contents[id_] for id_ in video_ids or contents], method): (item, video_ids)
+        for item, video_ids in placed
     }
     additions = Additions(tools.graph)
     written = _read_answers(output)
@@ -108,6 +123,7 @@ def sit(
     return Exam(
         questions=total,
         answered=len(answers),
+        reused=len(papers) - len(due),
         accuracy=scores.pop(None, None),
         by_task_type={str(kind): scores[kind] for kind in sorted(scores, key=str)},
         tokens_each=round(mean([each.usage.tokens for each in answers] or [0]), 1),
@@ -118,6 +134,19 @@ def sit(
         paused=isinstance(meter.halted_by, BudgetSpent),
         output=output,
     )
+
+
+def _content_digests(tools: Tools, scopes: Sequence[Sequence[str] | None]) -> dict[str, str]:
+    """Return, by video id, a hash of all that an answer can draw on. None means every video."""
+    wanted = {id_ for scope in scopes for id_ in scope or ()}
+    models = sorted((name, space.stamp) for name, space in space_models(tools.graph).items())
+    return {
+        id_: hashlib.sha256(
+            to_json([models, tools.graph.run("tools.contents", video_id=id_)])
+        ).hexdigest()
+        for id_ in sorted(video["id"] for video in tools.videos())
+        if id_ in wanted or None in scopes
+    }
 
 
 def _digest(item: Item, *rest: object) -> str:

@@ -44,6 +44,8 @@ class ExportRequest:
     frames: bool = True
     overwrite: bool = False
     dry_run: bool = False
+    into_folder: bool = False
+    """True if the target was written with a final slash."""
 
 
 class Exported(Frozen):
@@ -57,8 +59,7 @@ class Exported(Frozen):
 def export(
     tools: Tools, videos: Sequence[Video], to: Path, request: ExportRequest, report: Reporter
 ) -> list[Exported]:
-    by_suffix = {suffix: name for name, suffix in _SUFFIXES.items()}
-    named = None if to.is_dir() else by_suffix.get(to.suffix.lower())
+    named = None if request.into_folder or to.is_dir() else _format_named_by(to)
     kind = request.format or named or "treeindex"
     _check(request, kind, named, len(videos))
     targets = [to] if named else _targets(videos, to, kind)
@@ -78,6 +79,18 @@ def export(
         path = target if has else None
         exported.append(Exported(video=video.name, video_id=video.id, path=path, frames=frames))
     return exported
+
+
+def _format_named_by(target: Path) -> Format | None:
+    """Return the format that a file's suffix names, or None for a folder's name such as v1.2."""
+    by_suffix = {suffix: name for name, suffix in _SUFFIXES.items()}
+    if (suffix := target.suffix.lower()) in by_suffix or not any(map(str.isalpha, suffix)):
+        return by_suffix.get(suffix)
+    formats = ", ".join(f"{suffix} ({name})" for suffix, name in by_suffix.items())
+    raise UsageError(
+        f"No format ends in {target.suffix}. The formats are {formats}. For a folder of that "
+        f"name, write {target.name}/."
+    )
 
 
 def _check(request: ExportRequest, kind: Format, named: Format | None, videos: int) -> None:

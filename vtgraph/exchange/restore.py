@@ -110,11 +110,13 @@ def restore(
         return
     graph.run("backup.begin_restore")
     for video in graph.run("repair.videos", ids=None):
-        frames.keep_only(video["id"], set())
+        frames.release(video["id"])
     graph.run_alone(queries()["backup.clear"], {"labels": labels})
     keys = _add_nodes(graph, archive, backup, report)
     _add_relationships(graph, archive, backup, keys, report)
     report("restore", "the frames")
+    for video in graph.run("repair.videos", ids=None):
+        frames.claim(video["id"])
     frames.write_all(_frames(archive))
 
     graph.run("schema.record_format", format=backup.format)

@@ -69,6 +69,7 @@ def prepare(shop: Workshop, bundle: Bundle, parcel: Parcel, *, replace: bool) ->
         "duration": parcel.duration,
         "has_audio": False,
     }
+    shop.frames.claim(video_id)
     shop.graph.run("videos.create", video_id=video_id, properties=first)
     with ExitStack() as stack:
         lease = stack.enter_context(shop.wait_for(video_id, tree.name))

@@ -54,13 +54,15 @@ class KeeperClient:
             )
         # A keeper of another version is about to be replaced, and its server with it.
         contact = self.files.read_contact()
-        if contact and contact.version == __version__ and self._server.process():
-            return Address(**self._ask(ask="database"))
-        jars.fetch(self._settings.maven_mirror, self._report)
-        quick_start.prepare(self._report)
-        self._report("start", "Neo4j")
+        is_running = contact and contact.version == __version__ and self._server.process()
+        report = Reporter() if is_running else self._report
+        if not is_running:
+            jars.fetch(self._settings.maven_mirror, report)
+            quick_start.prepare(report)
+        report("start", "Neo4j")
         address = Address(**self._ask(ask="database"))
-        self._report("start", "Neo4j", 1, 1)
+        report("start", "Neo4j", 1, 1)
+        self._server.warn_of_damage()
         return address
 
     def embed(self, space: str, model: str, texts: Sequence[str]) -> Matrix:

@@ -19,10 +19,9 @@ from vtgraph.models.shelf import Shelf
 from vtgraph.progress import ProgressCallback, Reporter
 from vtgraph.settings import Settings, library_folder
 from vtgraph.store import schema, uploads, videos
-from vtgraph.store.frames import FrameStore, as_jpeg
+from vtgraph.store.frames import as_jpeg, open_frames
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.nodes import frames_at, own_id, read_node, read_tree
-from vtgraph.store.private import private_folder
 from vtgraph.times import seconds
 from vtgraph.tree.ids import is_node_id
 from vtgraph.tree.nodes import Chapter, Node, Note, Passage, Tree, Video
@@ -55,9 +54,6 @@ class Core:
         with ExitStack() as resources:
             resources.callback(self._shelf.clear)
             try:
-                self._frames = FrameStore(
-                    settings.frames_url or str(private_folder(folder / "frames"))
-                )
                 self._keeper = KeeperClient(folder, settings, report)
             except OSError as error:
                 raise StoreError(f"{folder} cannot hold a library: {error.strerror}.") from None
@@ -65,6 +61,7 @@ class Core:
             self._graph = Graph(self._keeper.database)
             resources.callback(self._graph.close)
             schema.migrate(self._graph, self._keeper.files.lock("schema"), restoring=restoring)
+            self._frames = open_frames(self._graph, folder, settings)
             uploads.follow_move(self._graph, folder)
             self._resources = resources.pop_all()
         self._vectors = QueryVectors(self._shelf, self._keeper, settings)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations  # so that inspect.signature needs no late import
 
+import os
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
-from vtgraph.build.removal import remove_video
-from vtgraph.errors import UsageError, WouldLoseError
+from vtgraph.build import removal
+from vtgraph.errors import UsageError
 from vtgraph.library.core import AnyPath, Core, Time, expanded
 from vtgraph.models.roles import Models
 from vtgraph.progress import ProgressCallback, Reporter
@@ -66,7 +67,8 @@ class Transfer(Core):
         from vtgraph.exchange.exporting import ExportRequest, export
 
         chosen = videos.list_videos(self._graph, self._video_ids(video))
-        request = ExportRequest(format, form, embeddings, frames, overwrite, dry_run)
+        into_folder = os.fspath(to).endswith(("/", os.sep))
+        request = ExportRequest(format, form, embeddings, frames, overwrite, dry_run, into_folder)
         return export(self.tools, chosen, expanded(to), request, Reporter(progress))
 
     def clip(
@@ -138,15 +140,18 @@ class Transfer(Core):
             return source[1]
 
     def remove(self, video: AnyPath, *, yes: bool = False, dry_run: bool = False) -> Video:
-        """Take a video's nodes and frames out of the library. Its file is not touched.
+        """Take a video out of the library. Its file stays, unless the page uploaded it.
 
-        If a user has corrected anything in it, that takes `yes`.
+        If that deletes a user's corrections, or what may be the only copy, it takes `yes`.
         """
-        found = self.video(video)
-        (work,) = self._graph.run("notes.users_work", video_ids=[found.id]) or [{"count": 0}]
-        if work["count"] and not yes:
-            loss = f"Removing {found.name} deletes your corrections to it ({work['count']})."
-            raise WouldLoseError(loss, "--yes")
+        library = self._graph, self._frames, self.folder
         if not dry_run:
-            remove_video(self._graph, self._frames, found.id)
+            removal.delete_leftovers(*library)
+        found = self.video(video)
+        if not yes:
+            removal.check_nothing_is_lost(self._graph, self.folder, found)
+        if not dry_run:
+            uploads = removal.uploaded_files(self._graph, self.folder, found.id)
+            removal.remove_video(self._graph, self._frames, found.id, uploads)
+            removal.delete_leftovers(*library)
         return found

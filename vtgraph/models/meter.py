@@ -74,9 +74,18 @@ class Meter:
         with self._changed:
             return list(filter(None, self._unstored))
 
-    def take_unstored(self, video_id: str) -> Usage | None:
+    @contextmanager
+    def storing(self, video_id: str) -> Iterator[Usage | None]:
+        """Yield a video's unstored usage, and take it back if the block fails to store it."""
         with self._changed:
-            return self._unstored.pop(video_id, None)
+            usage = self._unstored.pop(video_id, None)
+        try:
+            yield usage
+        except BaseException:
+            if usage:
+                with self._changed:
+                    self._unstored[video_id] += usage
+            raise
 
     @contextmanager
     def charging(self, video_id: str | None) -> Iterator[None]:

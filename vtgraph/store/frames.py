@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -12,6 +13,9 @@ from typing import Any
 from PIL import Image
 
 from vtgraph.errors import StoreError, UsageError
+from vtgraph.settings import Settings
+from vtgraph.store.graph import Graph
+from vtgraph.store.private import private_folder
 
 MAX_SIDE = 1920
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
@@ -36,8 +40,14 @@ def as_jpeg(picture: Image.Image | bytes) -> bytes:
 
 
 class FrameStore:
-    def __init__(self, root: str) -> None:
-        """`root` is a folder, or any address that fsspec takes."""
+    """A folder of JPEGs, or any address that fsspec takes.
+
+    Libraries may share one. Each then has an `owner` id, and leaves an empty file under
+    `.owners/` for each of its videos. Frames that another owner has are never deleted.
+    """
+
+    def __init__(self, root: str, owner: str | None = None) -> None:
+        self.owner = owner
         self._is_url = "://" in root
         self.root = root.rstrip("/") if self._is_url else str(Path(root).expanduser().absolute())
 
@@ -57,11 +67,15 @@ class FrameStore:
         return f"{self.root}/{key}"
 
     def keys(self, video_id: str) -> set[str]:
+        """Return the keys of the video's stored frames."""
+        return {f"{video_id}/{name}" for name in self._names(video_id)}
+
+    def _names(self, folder: str) -> set[str]:
         try:
-            paths = self._files.ls(self.location(video_id), detail=False, refresh=True)
+            paths = self._files.ls(self.location(folder), detail=False, refresh=True)
         except FileNotFoundError:
             return set()
-        return {f"{video_id}/{path.rpartition('/')[2]}" for path in paths}
+        return {path.rpartition("/")[2] for path in paths}
 
     def whole(self, video_id: str, keys: Iterable[str]) -> set[str]:
         """Those that are there and not cut short. An object store has no half files."""
@@ -107,22 +121,53 @@ class FrameStore:
             image.thumbnail((side, side))
         return image.convert("RGB")
 
-    def leave_mark(self, name: str) -> str:
-        """By which another machine can tell that it has the same store. Returns its key."""
-        self._files.makedirs(self.root, exist_ok=True)
-        self._files.pipe_file(self.location(key := f".{name}"), b"")
-        return key
+    def mark(self, key: str) -> None:
+        """Write an empty file, which other machines and libraries with this store can see."""
+        self._files.makedirs(self.location(key).rpartition("/")[0], exist_ok=True)
+        self._files.pipe_file(self.location(key), b"")
 
-    def has_mark(self, name: str) -> bool:
-        return bool(self._files.exists(self.location(f".{name}")))
+    def has(self, key: str) -> bool:
+        return bool(self._files.exists(self.location(key)))
 
     def discard(self, keys: Iterable[str]) -> None:
         for key in keys:
             with suppress(FileNotFoundError):
                 self._files.rm_file(self.location(key))
 
+    def claim(self, video_id: str) -> None:
+        """Record that this library has the video."""
+        if self.owner:
+            self.mark(f".owners/{video_id}/{self.owner}")
+
     def keep_only(self, video_id: str, keys: set[str]) -> None:
-        self.discard(self.keys(video_id) - keys)
-        if not keys:
-            with suppress(OSError):
-                self._files.rmdir(self.location(video_id))
+        """Delete the video's other frames, unless another library has the video too."""
+        if self._names(f".owners/{video_id}") <= {self.owner}:
+            self.discard(self.keys(video_id) - keys)
+
+    def release(self, video_id: str) -> None:
+        """Give up a video, and delete its frames if no other library has it."""
+        self.keep_only(video_id, set())
+        self.discard([f".owners/{video_id}/{self.owner}"])
+        for folder in (video_id, f".owners/{video_id}"):
+            with suppress(OSError):  # it is not empty
+                self._files.rmdir(self.location(folder))
+
+
+def open_frames(graph: Graph, library: Path, settings: Settings) -> FrameStore:
+    """Return the library's frame store. One that may be shared first learns of its videos."""
+    root = settings.frames_url or str(private_folder(library / "frames"))
+    if not settings.frames_url and not (library / "frames" / ".owners").exists():
+        return FrameStore(root)
+    # A copy of a library's folder is another library, and a moved one is the same.
+    place = None if settings.neo4j_uri else str(library)
+    (known,) = graph.run("videos.frames_owner", new_id=secrets.token_hex(8), place=place)
+    if place != known["place"]:
+        is_copy = known["place"] and Path(known["place"]).exists()
+        known |= {"place": place, "id": secrets.token_hex(8) if is_copy else known["id"]}
+        graph.run("videos.set_frames_owner", **known)
+    frames = FrameStore(root, known["id"])
+    if not frames.has(finished := f".owners/{frames.owner}"):
+        for video in graph.run("repair.videos", ids=None):
+            frames.claim(video["id"])
+        frames.mark(finished)
+    return frames

@@ -3,8 +3,8 @@
 import os
 import secrets
 import socket
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from threading import Event, Thread
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ import psutil
 
 from vtgraph.errors import LeaseLostError, ModelError, VtgraphError
 from vtgraph.store.graph import Graph, Row, Step, Transaction
+from vtgraph.tree.usage import Usage
 
 SECONDS = 30
 REMOVED = "The video was removed while it was being added."
@@ -22,10 +23,13 @@ class Lease:
     """It can be entered more than once, and is released by the last to leave."""
 
     def __init__(
-        self, graph: Graph, video_id: str, riders: Callable[[], Sequence[Step]] = list
+        self,
+        graph: Graph,
+        video_id: str,
+        unstored: Callable[[str], AbstractContextManager[Usage | None]] = lambda _: nullcontext(),
     ) -> None:
-        """`riders` gives steps that go along with whatever is written next."""
-        self._riders, self._holders = riders, 0
+        """`unstored` gives what has been spent on a video, to be stored with its next write."""
+        self._unstored, self._holders = unstored, 0
         self._graph = graph
         self.video_id = video_id
         self._owner = f"{_machine()} {os.getpid()} {secrets.token_hex(8)}"
@@ -63,16 +67,17 @@ class Lease:
 
     def transact(self, work: Callable[[Transaction], object]) -> None:
         """In one transaction, in which every query also gets `$video_id`."""
-        riders = self._riders()
 
         def held(transaction: Transaction) -> None:
             transaction.given["video_id"] = self.video_id
             if not transaction.run("lease.renew", owner=self._owner, seconds=SECONDS):
                 raise LeaseLostError("Another process took over the build of this video.")
             work(transaction)
-            run_steps(transaction, riders)
+            if usage:
+                transaction.run("videos.add_usage", usage=usage.model_dump())
 
-        self._graph.transact(held)
+        with self._unstored(self.video_id) as usage:
+            self._graph.transact(held)
 
     def _take(self, dead_owner: str | None) -> str:
         rows = self.read("lease.take", owner=self._owner, seconds=SECONDS, dead_owner=dead_owner)

@@ -7,6 +7,7 @@ import secrets
 import socket
 import subprocess
 import time
+import warnings
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from threading import Thread
 import neo4j
 import psutil
 
-from vtgraph.errors import StoreError
+from vtgraph.errors import DamageWarning, StoreError
 from vtgraph.store import jars
 from vtgraph.store.browser import with_entrance
 from vtgraph.store.graph import Address
@@ -68,6 +69,17 @@ class LocalServer:
     def port(self, protocol: str) -> int:
         ports = re.findall(rf"{protocol}\.listen_address=.*:(\d+)", self._conf.read_text())
         return int(ports[0])
+
+    def set_aside_logs(self) -> list[Path]:
+        """Return the zips in which Neo4j has kept the damaged ends of its transaction log."""
+        return sorted(self.home.glob("data/*/neo4j/corrupted-*/*.zip"))
+
+    def warn_of_damage(self) -> None:
+        """Warn, once for each, of a damaged transaction log that a start has passed over."""
+        for log in self.set_aside_logs():
+            if not (told := log.with_suffix(".told")).exists():
+                warnings.warn(damage_message(log), DamageWarning, stacklevel=2)
+                told.touch()
 
     def start(self) -> Address:
         """Start the server, or take over one that outlived its keeper, and wait for it."""
@@ -183,6 +195,14 @@ class LocalServer:
 
     def _read_log(self) -> str:
         return self.log.read_text(errors="replace")
+
+
+def damage_message(log: Path) -> str:
+    return (
+        "Neo4j's transaction log was damaged, as by a full disk or a power cut, and its end has "
+        f"been set aside in {log}. The last changes may be lost: run `vtgraph repair` and your "
+        "last commands again, and check `vtgraph notes`."
+    )
 
 
 def class_cache() -> Path:

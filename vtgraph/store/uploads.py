@@ -16,6 +16,11 @@ def uploads_folder(library: Path) -> Path:
     return folder
 
 
+def is_upload(library: Path, path: Path) -> bool:
+    """True if the page stored this file: it lies in one of the folders that uploads are sent to."""
+    return path.parent.parent == library / _FOLDER and not path.parent.is_symlink()
+
+
 def follow_move(graph: Graph, library: Path) -> None:
     folder = library / _FOLDER
     if (note := folder / _LAST_PLACE).exists() and (old := note.read_text("utf-8")) != str(folder):

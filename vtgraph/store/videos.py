@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
@@ -71,8 +71,8 @@ def file_stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def intact_file(graph: Graph, video_id: str) -> Path | None:
-    """A file that still holds the video. One that has only been copied over or touched does."""
+def intact_files(graph: Graph, video_id: str) -> Iterator[Path]:
+    """Yield the files that still hold the video. One that was only copied over or touched does."""
     for file in graph.run("videos.files_of", video_id=video_id):
         with suppress(OSError):
             size, modified_ns = file_stamp(path := Path(file["path"]))
@@ -80,8 +80,11 @@ def intact_file(graph: Graph, video_id: str) -> Path | None:
                 modified_ns == file["modified_ns"]
                 or _sha256(path, modified_ns).startswith(file["content_id"])
             ):
-                return path
-    return None
+                yield path
+
+
+def intact_file(graph: Graph, video_id: str) -> Path | None:
+    return next(intact_files(graph, video_id), None)
 
 
 @lru_cache(1000)
