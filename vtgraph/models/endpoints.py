@@ -1,7 +1,10 @@
 """Which server, and which key, each hosted role uses. A key goes only to the URL it came with."""
 
 import os
+import socket
+from contextlib import suppress
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -34,6 +37,15 @@ class Endpoint:
     @property
     def is_openai(self) -> bool:
         return _is_openai(self.url)
+
+    @property
+    def is_loopback(self) -> bool:
+        """True if the URL's host can only mean this machine."""
+        host = (urlsplit(self.url).hostname or "").removesuffix(".")
+        with suppress(OSError, ValueError):  # inet_aton also reads short forms such as 127.1
+            address = ip_address(host if ":" in host else socket.inet_aton(host))
+            return address.is_loopback or address.is_unspecified
+        return host.rpartition(".")[2] == "localhost"
 
 
 def endpoint(settings: Settings, role: Role) -> Endpoint | None:

@@ -1,13 +1,14 @@
 """Speech to text from a transcriptions endpoint."""
 
 import io
+import re
 import wave
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vtgraph.models.connection import Connection, Rejected
+from vtgraph.models.connection import Connection, Rejected, raise_if_error
 from vtgraph.models.roles import Transcription
 from vtgraph.models.whisper import language_code, voiced_spans
 from vtgraph.tree.speech import SAMPLE_RATE, Cue
@@ -17,6 +18,7 @@ _PAUSE_SECONDS = 10
 """A longer silence is not sent: it costs money, and models write words over it."""
 _UNTIMED_SECONDS = 20
 """A model that gives no times is sent pieces this short, and its words take their span."""
+_NO_TIMES = re.compile("response_format|json|timestamp")
 
 
 class HostedTranscriber:
@@ -24,6 +26,10 @@ class HostedTranscriber:
         self._connection = connection
         self.name = connection.endpoint.model
         self._gives_times = True
+        # No refusal shows these two: OpenAI suggests plain JSON, and ignores the wrong field.
+        self._diarizes = "diarize" in self.name
+        self._takes_languages = "gpt-transcribe" in self.name
+        self._refused_hints: set[tuple[str, str]] = set()
 
     def transcribe(
         self, samples: NDArray[np.float32], language: str | None, vocabulary: str | None
@@ -41,8 +47,8 @@ class HostedTranscriber:
                     for part in self._timed_parts(samples, start, end, hints)
                 ]
                 return Transcription([cue for cue in cues if cue.text], code)
-            except Rejected:
-                self._gives_times = False
+            except Rejected as error:  # whatever the reason, short pieces may still pass
+                self._gives_times &= not _NO_TIMES.search(error.said)
         cues = [
             Cue(start, end, (self._send(samples, start, end, "json", hints).text or "").strip())
             for start, end in _joined(voiced, _UNTIMED_SECONDS)
@@ -52,13 +58,20 @@ class HostedTranscriber:
     def _timed_parts(
         self, samples: NDArray[np.float32], start: float, end: float, hints: dict[str, str]
     ) -> Any:
-        reply = self._send(samples, start, end, "verbose_json", hints)
+        reply = self._send(
+            samples, start, end, "diarized_json" if self._diarizes else "verbose_json", hints
+        )
         if reply.text and not getattr(reply, "segments", None):
-            raise Rejected("The reply has no times.")
+            raise Rejected("The reply has no times.", "no timestamps")
         return getattr(reply, "segments", None) or []
 
     def _send(
-        self, samples: NDArray[np.float32], start: float, end: float, form: Any, hints: Any
+        self,
+        samples: NDArray[np.float32],
+        start: float,
+        end: float,
+        form: str,
+        hints: dict[str, str],
     ) -> Any:
         file = io.BytesIO()
         with wave.open(file, "wb") as sound:
@@ -67,15 +80,31 @@ class HostedTranscriber:
             sound.writeframes((np.clip(part, -1, 1) * 32767).astype("<i2").tobytes())
         usage = Usage(calls=1, audio_seconds=end - start)
 
+        hints = dict(hints.items() - self._refused_hints)
+        options: dict[str, Any] = {"response_format": form, **hints}
+        if self._takes_languages and "language" in options:
+            options["languages"] = [options.pop("language")]
+        if self._diarizes:
+            options["chunking_strategy"] = "auto"
+
         def attempt() -> tuple[Any, Usage]:
             reply = self._connection.client.audio.transcriptions.create(
-                model=self.name, file=("sound.wav", file.getvalue()), response_format=form, **hints
+                model=self.name, file=("sound.wav", file.getvalue()), **options
             )
+            raise_if_error(reply)
             if not isinstance(reply.text, str | None):
                 raise ValueError
+            # For gpt-transcribe under another name: only it answers with this field.
+            self._takes_languages |= getattr(reply, "languages", None) is not None
             return reply, usage
 
-        return self._connection.call(attempt, usage)
+        try:
+            return self._connection.call(attempt, usage)
+        except Rejected as error:
+            if not (refused := {hint for hint in hints.items() if hint[0] in error.said}):
+                raise
+            self._refused_hints |= refused
+        return self._send(samples, start, end, form, hints)
 
 
 def _joined(spans: list[tuple[float, float]], longest: float) -> list[tuple[float, float]]:

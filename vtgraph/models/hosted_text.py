@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vtgraph.models.connection import Connection
+from vtgraph.models.connection import Connection, Rejected, raise_if_error
 from vtgraph.models.text import pooled, split_evenly
 from vtgraph.text import token_count
 from vtgraph.tree.nodes import Matrix
@@ -27,8 +27,16 @@ class HostedEmbedder:
         return pooled(texts, _split, self._embed)
 
     def _embed(self, pieces: list[str]) -> Matrix:
-        batches = (pieces[start : start + _BATCH] for start in range(0, len(pieces), _BATCH))
-        return np.concatenate([self._send(batch) for batch in batches])
+        limits, done, rows = self._connection.limits, 0, []
+        while batch := pieces[done : done + limits.get("texts", _BATCH)]:
+            try:
+                rows.append(self._send(batch))
+                done += len(batch)
+            except Rejected as error:
+                if "batch" not in error.said or not (most := error.limit_below(len(batch))):
+                    raise
+                limits["texts"] = most
+        return np.concatenate(rows)
 
     def _send(self, pieces: list[str]) -> Matrix:
         at_most = Usage(calls=1, input_tokens=sum(map(token_count, pieces)))
@@ -37,6 +45,7 @@ class HostedEmbedder:
             reply = self._connection.client.embeddings.create(
                 model=self.name, input=pieces, encoding_format="float"
             )
+            raise_if_error(reply)
             rows = sorted(reply.data, key=lambda row: row.index or 0)
             vectors = np.array([row.embedding for row in rows], np.float32)
             if len(rows) != len(pieces) or not (np.linalg.norm(vectors, axis=1) > 0).all():
