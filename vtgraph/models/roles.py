@@ -1,7 +1,7 @@
 """What vtgraph asks of a model. All vectors have unit length."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Any, NamedTuple, Protocol
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 from PIL.Image import open as open_image
 
+from vtgraph.errors import CallError
 from vtgraph.text import token_count
 from vtgraph.tree.nodes import Matrix
 from vtgraph.tree.speech import Cue
@@ -30,6 +31,14 @@ def image_tokens(width: int, height: int) -> int:
     return max(85, width * height // _PIXELS_PER_TOKEN)
 
 
+class TooManyImages(CallError):
+    """The request was not answered, since the model takes at most `limit` images in a call."""
+
+    def __init__(self, model: str, limit: int) -> None:
+        super().__init__(f"{model} takes at most {limit} images in a call.")
+        self.limit = limit
+
+
 class ToolCall(NamedTuple):
     id: str
     name: str
@@ -43,6 +52,10 @@ class ChatReply:
     truncated: bool = False
     refused: bool = False
     tool_calls: Sequence[ToolCall] = ()
+    reasoning: Mapping[str, Any] = field(default_factory=dict)
+    """The fields in which the server sent its reasoning. It wants them back in later turns."""
+    signatures: Mapping[str, Any] = field(default_factory=dict)
+    """Each tool call's `extra_content`, by the call's id. Gemini wants that back too."""
 
 
 class ToolTurn(NamedTuple):
@@ -76,7 +89,11 @@ class ChatRequest:
         sizes = [open_image(BytesIO(part)).size for part in self.parts if isinstance(part, bytes)]
         rest = [str(tool) for tool in self.tools] + [self.last_word or ""]
         for reply, results in self.turns:
-            rest += [reply.text, *map(str, reply.tool_calls), *results]
+            rest += [
+                reply.text,
+                *map(str, [*reply.tool_calls, *reply.reasoning.values()]),
+                *results,
+            ]
         tokens = token_count("".join([self.system, self.text, *rest]))
         tokens += sum(image_tokens(*size) for size in sizes)
         return Usage(calls=1, images=len(sizes), input_tokens=tokens, output_tokens=self.max_tokens)
