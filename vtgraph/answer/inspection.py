@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,9 @@ from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.media.stills import stills
 from vtgraph.models import hub
 from vtgraph.models.caption import without_invented_writing
-from vtgraph.models.forms import DATA_NOT_ORDERS, jpeg, material
+from vtgraph.models.forms import DATA_NOT_ORDERS, jpeg, material, spread
 from vtgraph.models.replies import BadReply, plain_text, without_thinking
-from vtgraph.models.roles import ChatModel, ChatRequest, ModelName
+from vtgraph.models.roles import ChatModel, ChatRequest, ModelName, TooManyImages
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
@@ -50,7 +51,7 @@ def frames_of(graph: Graph, store: FrameStore, span: Span, count: int, side: int
             found = [Still(t, Image.fromarray(pixels)) for t, pixels in stills(path, times, side)]
     if not found:
         stored = [frame for row in read_spans(graph, [span]) for frame in row["frames"]]
-        for frame in _spread([frame for frame in stored if frame["frame"]], count):
+        for frame in spread([frame for frame in stored if frame["frame"]], count):
             with suppress(OSError):
                 found.append(Still(frame["timestamp"], store.read(frame["frame"], side)))
     if not found:
@@ -71,7 +72,11 @@ def describe(
     parts: list[str | bytes] = [material(look_for=about, speech=speech)]
     for time, image in shown:
         parts += [material(time=clock(time)), jpeg(image, settings.image_side)]
-    reply = model.chat(ChatRequest(_LOOK, parts, None, settings.max_tokens or 2000))
+    try:
+        reply = model.chat(ChatRequest(_LOOK, parts, None, settings.max_tokens or 2000))
+    except TooManyImages as error:
+        groups = batched(shown, error.limit)
+        return " ".join(describe(graph, model, settings, span, group, about) for group in groups)
     if reply.refused or not (seen := plain_text(without_thinking(reply.text))):
         raise BadReply(f"{model.name} did not describe the frames")
     return seen
@@ -80,7 +85,7 @@ def describe(
 def describe_locally(shelf: Shelf, settings: Settings, shown: Sequence[Still]) -> tuple[str, str]:
     """Captions and OCR, with the captioner's name."""
     name = hub.absolute_name(settings.caption_model or hub.CAPTION_MODEL)
-    chosen = _spread(shown, _LOCAL_FRAMES)
+    chosen = spread(shown, _LOCAL_FRAMES)
     captioner = shelf.captioner(name, Reporter())
     captions = captioner.caption([image for _, image in chosen])
     parts = []
@@ -98,8 +103,3 @@ def keep_note(graph: Graph, embed: QueryVectors, note: Row) -> None:
         embed.checked("text", space, [])
         stamp, vector = space.stamp, embed.of_documents(name, [note["text"]])[0].tolist()
     graph.run("notes.add", note=note, stamp=stamp, vector=vector)
-
-
-def _spread[T](items: Sequence[T], count: int) -> list[T]:
-    places = ((np.arange(count) + 0.5) * len(items) / count).astype(int)
-    return [items[place] for place in dict.fromkeys(places.tolist())] if items else []

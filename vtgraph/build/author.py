@@ -11,9 +11,9 @@ from vtgraph.build.batches import Shown
 from vtgraph.build.cards import Draft
 from vtgraph.build.prompts import Form, Overview
 from vtgraph.build.replies import card_from, findings_from, frame_cards_from
-from vtgraph.models.forms import jpeg, material
+from vtgraph.models.forms import jpeg, material, spread
 from vtgraph.models.replies import BadReply, reply_json
-from vtgraph.models.roles import ChatModel, ChatRequest
+from vtgraph.models.roles import ChatModel, ChatRequest, TooManyImages
 from vtgraph.settings import Settings
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Row
@@ -44,9 +44,11 @@ class Author:
         assert self.vlm
         inputs = [frames[i]["frame"] for i in chosen]
         read = partial(self._event_draft, event, inputs, self.vlm)
-        return self._ask(
-            self.vlm, Form(card=L2Card), self._event_parts(event, frames, chosen), read
-        )
+        parts = self._event_parts(event, frames, chosen)
+        try:
+            return self._ask(self.vlm, Form(card=L2Card), parts, read)
+        except TooManyImages as error:
+            return self.event_from_images(event, frames, spread(chosen, error.limit))
 
     def glean(
         self, event: Row, frames: Sequence[Row], chosen: Sequence[int], known: Row
@@ -59,7 +61,10 @@ class Author:
             return findings
 
         parts = [*self._event_parts(event, frames, chosen), material(found_already=known)]
-        return self._ask(self.vlm if self.vlm and chosen else self.llm, Form(), parts, read)
+        try:
+            return self._ask(self.vlm if self.vlm and chosen else self.llm, Form(), parts, read)
+        except TooManyImages as error:
+            return self.glean(event, frames, spread(chosen, error.limit), known)
 
     def event_with_frames(
         self, event: Row, frames: Sequence[Row], batch: Sequence[Shown]

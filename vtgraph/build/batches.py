@@ -1,5 +1,6 @@
 """Which of an event's frames a vision model is shown, and in which calls."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -28,11 +29,13 @@ def frame_batches(vectors: Matrix, settings: Settings, *, every_image: bool) -> 
         chosen = _most_varied(vectors, size, until_alike=settings.look_alike)
         nearest = (vectors @ vectors[chosen].T).argmax(axis=1)
         images = [i if i in chosen else chosen[nearest[i]] for i in images]
+    return in_batches(map(Shown, range(len(images)), images, strict=False), size)
 
+
+def in_batches(frames: Iterable[Shown], size: int) -> list[list[Shown]]:
+    """Return the frames in batches that each need at most `size` images."""
     batches: list[list[Shown]] = []
-    for shown in sorted(
-        map(Shown, range(len(images)), images, strict=False), key=lambda shown: shown.image
-    ):
+    for shown in sorted(frames, key=lambda shown: shown.image):
         last = batches[-1] if batches else []
         too_many = len({other.image for other in [*last, shown]}) > size
         if not last or too_many or len(last) >= size * _FRAMES_PER_IMAGE:

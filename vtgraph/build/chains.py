@@ -7,7 +7,7 @@ the graph to see what is missing, and stores its Cards the moment they arrive.
 import contextvars
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from threading import Lock, Thread
 
@@ -15,7 +15,7 @@ import langcodes
 import numpy as np
 
 from vtgraph.build.author import Author
-from vtgraph.build.batches import Shown, frame_batches, representatives
+from vtgraph.build.batches import Shown, frame_batches, in_batches, representatives
 from vtgraph.build.below import drawn_from_below
 from vtgraph.build.cards import Draft, write_cards
 from vtgraph.build.claims import verify_new_card
@@ -26,6 +26,7 @@ from vtgraph.build.wanted import Wanted
 from vtgraph.build.workshop import Workshop
 from vtgraph.entities import mentions
 from vtgraph.errors import CallError, LeaseLostError, ModelError
+from vtgraph.models.roles import TooManyImages
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import REMOVED, Lease
 from vtgraph.tree.cards import L1Card
@@ -89,9 +90,11 @@ class Chains:
             chosen = sorted({shown.image for shown in batches[0]})
         if self._wanted.is_due(event):
             if len(batches) == 1 and all(map(self._wanted.is_due, frames)):
-                with suppress(CallError):
+                try:
                     self._write(*self._author.event_with_frames(event, frames, batches[0]))
-                batches = [[shown] for shown in batches[0]]  # for what that call left undone
+                    batches = [[shown] for shown in batches[0]]  # for what that call left undone
+                except CallError as error:
+                    batches = _split(batches[0], error)
             if not self._event_if_due(event["id"], chosen):
                 return  # its frames wait for their context
             event, frames = self._read_showable(event["id"])
@@ -137,9 +140,11 @@ class Chains:
 
     def _frames(self, event: Row, frames: Sequence[Row], batch: Sequence[Shown]) -> None:
         if len(batch) > 1:
-            with suppress(CallError):
+            try:
                 return self._write(*self._author.frames(event, frames, batch))
-            return _together([partial(self._frames, event, frames, [shown]) for shown in batch])
+            except CallError as error:
+                batches = _split(batch, error)
+            return _together([partial(self._frames, event, frames, each) for each in batches])
         with self._failing(frames[batch[0].frame]):
             self._write(*self._author.frames(event, frames, batch))
         return None
@@ -200,6 +205,13 @@ class Chains:
     def _leave(self, node: Row, reason: str) -> None:
         span = {"start": node.get("start", 0), "end": node.get("end", node.get("duration"))}
         self._job.pending.append(Pending(id=node["id"], reason=reason, **span))
+
+
+def _split(batch: Sequence[Shown], error: CallError) -> list[list[Shown]]:
+    """Return the smaller batches in which to ask again for a batch that failed."""
+    if isinstance(error, TooManyImages):
+        return in_batches(batch, error.limit)
+    return [[shown] for shown in batch]
 
 
 def _vectors(frames: Sequence[Row]) -> Matrix:

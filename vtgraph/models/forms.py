@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from PIL.Image import Image
@@ -22,6 +23,12 @@ def jpeg(image: Image, side: int) -> bytes:
     image.thumbnail((side, side))
     image.save(data, "JPEG", quality=85)
     return data.getvalue()
+
+
+def spread[T](items: Sequence[T], count: int) -> list[T]:
+    """Return at most `count` of the items, evenly spaced and in order."""
+    places = ((2 * i + 1) * len(items) // (2 * count) for i in range(count))
+    return [items[place] for place in dict.fromkeys(places)] if items else []
 
 
 def strict_object(properties: dict[str, Any]) -> dict[str, Any]:

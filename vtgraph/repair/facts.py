@@ -5,6 +5,7 @@ The look-up is never shown the question or its options, so it has no answer to c
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import batched
 from typing import Any, NamedTuple
 
 from vtgraph.answer.inquiry import Inquiry
@@ -16,14 +17,14 @@ from vtgraph.entities.names import LONGEST
 from vtgraph.errors import NotFoundError
 from vtgraph.models.forms import DATA_NOT_ORDERS, TEXT, jpeg, list_of, material, strict_object
 from vtgraph.models.replies import BadReply, plain_text, reply_json
-from vtgraph.models.roles import ChatModel, ChatRequest
+from vtgraph.models.roles import ChatModel, ChatRequest, TooManyImages
 from vtgraph.text import shorten
 
 CATEGORIES = ("name", "place", "object", "number", "date", "on_screen_text")
 _SEEN = ("place", "object")
 """What a vision model may report by eye. All else has to be in the words read or heard."""
 _NEEDS, _FACTS, _SPANS, _FRAMES, _LINES = 3, 4, 3, 2, 15
-"""At most: for a question, for a need, for a need, for a span, for a span."""
+"""At most: for a question, for a call, for a need, for a span, for a span."""
 _CARD_LINES, _LONGEST_TEXT, _MARGIN = 60, 200, 3
 
 _NAME_NEEDS = f"""You list the facts that a question about a video needs and its index cards lack.
@@ -104,7 +105,14 @@ def _look_up(
         parts += [source.image] if source.image else []
     numbered = {str(number): source for number, source in enumerate(sources, start=1)}
     form = {"value": TEXT, "source": {"type": "integer"}}
-    for fact in _ask(inquiry, model, _LOOK_UP, parts, "facts", form)[:_FACTS]:
+    try:
+        facts = _ask(inquiry, model, _LOOK_UP, parts, "facts", form)
+    except TooManyImages as error:
+        first, *others = batched((source for source in sources if source.image), error.limit)
+        for group in ([*first, *(source for source in sources if not source.image)], *others):
+            yield from _look_up(inquiry, model, category, wanted, list(group))
+        return
+    for fact in facts[:_FACTS]:
         value, cited = plain_text(fact.get("value")), numbered.get(str(fact.get("source")))
         if cited and (field := _field(category, value, cited)):
             yield Fact(category, value, cited.span, field)
