@@ -119,6 +119,113 @@ def completion(call: Call, text: str | None, finish_reason: str = "stop", **mess
     return 200, {"choices": [choice], "usage": usage}, {}
 
 
+def gemini(call: Call) -> Reply:
+    """Answer as Gemini 3: it signs its first tool call, filters, and thinks 900 tokens a call."""
+    signed = {"extra_content": {"google": {"thought_signature": "c2lnbmVk"}}}
+    for message in _said_before(call):
+        if "tool_calls" in message and not signed.items() <= message["tool_calls"][0].items():
+            return 400, [error(400, "Function call is missing a thought_signature.")[1]], {}
+    if "forbidden" in str(call.body["messages"]):
+        return 200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}, {}
+    cut = call.body["max_tokens"] < 950
+    _, body, _ = completion(call, '{"over', "length") if cut else _search_twice(call)
+    for first in body["choices"][0]["message"].get("tool_calls", [])[:1]:
+        first |= signed
+    body["usage"]["total_tokens"] = sum(body["usage"].values()) + 900
+    return 200, body, {}
+
+
+def deepseek(call: Call) -> Reply:
+    """Answer as DeepSeek, which wants `reasoning_content` back even where it was empty."""
+    if any("reasoning_content" not in message for message in _said_before(call)):
+        return error(400, "The reasoning_content in the thinking mode must be passed back.")
+    return _search_twice(call, reasoning_content="" if _said_before(call) else "I should search.")
+
+
+def openrouter(call: Call) -> Reply:
+    """Answer as OpenRouter, which wants each block of reasoning back whole and signed."""
+    details = [
+        {"type": "reasoning.text", "index": 0, "text": "I should search.", "signature": "c2ln"},
+        {"type": "reasoning.encrypted", "index": 0, "data": "b25l"},
+        {"type": "reasoning.encrypted", "index": 0, "data": "dHdv"},
+    ]
+    if any("tool_calls" in m and m.get("reasoning_details") != details for m in _said_before(call)):
+        return openrouter_error(400, "Invalid signature in thinking block")
+    return _search_twice(call, reasoning_details=details)
+
+
+def openrouter_error(code: int, reason: str, *, in_choice: bool = False) -> Reply:
+    """Return an error of the model's provider as OpenRouter passes it on, with status 200."""
+    body = {
+        "error": {"code": code, "message": "Provider returned error", "metadata": {"raw": reason}}
+    }
+    choice = {"finish_reason": "error", "message": {"content": ""}, **body}
+    return 200, {"choices": [choice]} if in_choice else body, {}
+
+
+def dashscope(call: Call) -> Reply | None:
+    """Refuse what DashScope refuses. Its models here are qwen3 and qwq."""
+    if len(call.body.get("input", ())) > 10:
+        return error(
+            400, "<400> Value error, batch size is invalid, it should not be larger than 10."
+        )
+    model, thinks = call.body["model"], call.body.get("enable_thinking", True)
+    if model == "qwq" and not call.body.get("stream"):
+        return error(
+            400, "This model only support stream mode, please enable the stream parameter."
+        )
+    if model == "qwen3" and thinks and not call.body.get("stream"):
+        return error(400, "parameter.enable_thinking must be set to false for non-streaming calls")
+    if thinks and "response_format" in call.body:
+        return error(400, "Json mode response is not supported when enable_thinking is true")
+    return None
+
+
+def groq(call: Call, most: int = 3) -> Reply | None:
+    """Refuse more images than Groq takes."""
+    refusal = error(400, f"Too many images provided.  This model supports up to {most} images")
+    return refusal if call.images > most else None
+
+
+def openai_speech(call: Call) -> Reply | None:
+    """Answer as the OpenAI transcription model that the call names."""
+    fields = form_fields(call)
+    model, form = fields["model"], fields["response_format"]
+    diarizes = model.endswith("diarize")
+    if form not in (
+        "json",
+        "diarized_json" if diarizes else "verbose_json" * (model == "whisper-1"),
+    ):
+        return error(400, f"response_format '{form}' is not compatible with model '{model}'.")
+    if diarizes and "chunking_strategy" not in fields:
+        return error(400, "chunking_strategy is required for diarization models")
+    if diarizes and "prompt" in fields:
+        return error(400, "Prompt is not supported for diarization models")
+    if fields.get("languages[]") == "nn":  # it knows fewer languages than Whisper
+        return 400, {"error": {"message": "Invalid value: 'nn'.", "param": "languages"}}, {}
+    heard = {"languages": [{"code": "en"}]} if model == "gpt-transcribe" else {}
+    return (200, {"text": "Hosted words.", **heard}, {}) if form == "json" else None
+
+
+def form_fields(call: Call) -> dict[str, str]:
+    """Return the text fields of a transcription call."""
+    found = re.findall(rb'; name="([^"]+)"\r\n\r\n(.*?)\r\n', call.body["raw"])
+    return {name.decode(): value.decode() for name, value in found}
+
+
+def _said_before(call: Call) -> list[Any]:
+    return [message for message in call.body["messages"] if message["role"] == "assistant"]
+
+
+def _search_twice(call: Call, **reasoning: Any) -> Reply:
+    """Call the search tool twice if tools may be called, and otherwise answer."""
+    if not call.body.get("tools") or call.body.get("tool_choice") == "none":
+        return completion(call, _reply_to_ask(call), **reasoning)
+    search = {"name": "search", "arguments": '{"query": "wall"}'}
+    calls = [{"id": f"call{len(_said_before(call))}{n}", "function": search} for n in "ab"]
+    return completion(call, None, "tool_calls", tool_calls=calls, **reasoning)
+
+
 def _reply_to_ask(call: Call) -> str:
     fixed = {"rewrite": "{}", "judge": '{"relevant": []}', "inspect": "A closer look."}
     fixed |= {"needs": '{"needs": []}', "facts": '{"facts": []}'}
@@ -128,16 +235,29 @@ def _reply_to_ask(call: Call) -> str:
 
 def _events(body: Any) -> bytes:
     """A completion as a stream, a few characters at a time."""
+    if "error" in body:
+        return f"data: {json.dumps(body)}\n\n".encode()
     (choice,) = body["choices"]
-    text, calls = choice["message"]["content"] or "", choice["message"].get("tool_calls", [])
-    deltas: list[Any] = [{"content": text[i : i + 3]} for i in range(0, len(text), 3)]
+    message = choice.get("message", {})
+    text, calls = message.get("content") or "", message.get("tool_calls", [])
+    deltas: list[Any] = []
+    if (thought := message.get("reasoning_content")) is not None:
+        deltas += [{"reasoning_content": part} for part in (thought[:4], thought[4:], None)]
+    for block in message.get("reasoning_details", []):
+        pieces = [block]
+        if words := block.get("text"):
+            pieces = [block | {"text": part, "signature": None} for part in (words[:4], words[4:])]
+            pieces.append(block | {"text": None})
+        deltas += [{"reasoning_details": [piece]} for piece in pieces]
+    deltas += [{"content": text[i : i + 3]} for i in range(0, len(text), 3)]
     for index, call in enumerate(calls):
         name, arguments = call["function"]["name"], call["function"]["arguments"]
-        parts = [{"id": call["id"], "function": {"name": name}}]
+        parts = [call | {"function": {"name": name}}]
         parts += [{"function": {"arguments": part}} for part in (arguments[:4], arguments[4:])]
         deltas += [{"tool_calls": [part | {"index": index}]} for part in parts]
     chunks = [{"choices": [{"delta": delta}]} for delta in deltas]
-    chunks.append({"choices": [{"delta": {}, "finish_reason": choice["finish_reason"]}]})
+    ending = {name: value for name, value in choice.items() if name != "message"}
+    chunks.append({"choices": [{"delta": {}, **ending}]})
     chunks.append(body | {"choices": []})
     return "".join(f"data: {each}\n\n" for each in [*map(json.dumps, chunks), "[DONE]"]).encode()
 
