@@ -12,7 +12,7 @@ import psutil
 
 from vtgraph.errors import VtgraphError
 from vtgraph.keeper.client import KeeperClient
-from vtgraph.models import hub
+from vtgraph.models import devices, hub
 from vtgraph.settings import Settings, cache_folder
 from vtgraph.store import jars, schema
 from vtgraph.store.graph import Graph
@@ -78,15 +78,27 @@ def _machine(library: Path, _: Settings) -> Iterator[Finding]:
 
 
 def _packages(_: Path, settings: Settings) -> Iterator[Finding]:
-    from vtgraph.models.runtime import choose_device
-
     for name in _PACKAGES:
         try:
             importlib.import_module(name)
         except Exception as error:  # a broken native package can raise anything
             yield _problem("packages", f"{name} does not load: {error}", _REINSTALL)
             return
-    yield _ok("packages", f"models will run on {choose_device(settings.device)}")
+    yield _ok("packages", "all load")
+    yield from _devices(settings)
+
+
+def _devices(settings: Settings) -> Iterator[Finding]:
+    try:
+        chosen = {"text, image, caption and sound models": devices.choose_device(settings.device)}
+    except VtgraphError as error:
+        yield _problem("device", str(error))
+        return
+    if settings.whisper != "off":
+        chosen["Whisper"] = devices.whisper_device(settings.device)
+    for models, device in (chosen | {"RapidOCR": devices.OCR_DEVICE}).items():
+        detail = f"{models} on {device}"
+        yield _note("device", detail, device.fix) if device.fix else _ok("device", detail)
 
 
 def _java(_: Path, settings: Settings) -> Iterator[Finding]:
@@ -112,6 +124,7 @@ def _models(_: Path, settings: Settings) -> Iterator[Finding]:
         settings.image_model or hub.IMAGE_MODEL,
         settings.caption_model or hub.CAPTION_MODEL,
         *([hub.whisper_name(settings.whisper or hub.WHISPER)] * (settings.whisper != "off")),
+        *([settings.sound_model] if settings.sound_model else []),
     ]
     if absent := [name for name in names if not hub.cached(hub.absolute_name(name))]:
         detail = f"not downloaded yet: {', '.join(absent)}"

@@ -8,6 +8,7 @@ from typing import Literal
 Stage = Literal[
     "download",
     "start",
+    "device",
     "read",
     "wait",
     "listen",
@@ -31,6 +32,7 @@ Stage = Literal[
 DOING: dict[Stage, str] = {
     "download": "Downloading",
     "start": "Starting",
+    "device": "Running",
     "read": "Reading",
     "wait": "Waiting for another process that is building",
     "listen": "Listening to",
@@ -55,7 +57,10 @@ DOING: dict[Stage, str] = {
 
 @dataclass(frozen=True)
 class Progress:
-    """`done` of `total` units of one stage are finished for the file or download `name`."""
+    """`done` of `total` units of one stage are finished for the file or download `name`.
+
+    The stage `device` is a notice: its `name` says which device a local model uses, and why.
+    """
 
     stage: Stage
     name: str

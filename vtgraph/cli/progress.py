@@ -28,6 +28,7 @@ class Display:
         )
         self._task: TaskID | None = None
         self._doing = ""
+        self._notices: set[str] = set()
         self._logged_at = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -41,6 +42,11 @@ class Display:
 
     def __call__(self, progress: Progress) -> None:
         doing = printable(f"{DOING[progress.stage]} {progress.name}")
+        if progress.stage == "device":
+            if doing not in self._notices:
+                self._notices.add(doing)
+                warn(doing)  # on a terminal, rich puts it above the bar
+            return
         is_new, self._doing = doing != self._doing, doing
         if self._bars.disable:
             is_slow = progress.stage in ("download", "start")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from threading import Lock
+from typing import Any
 
 from PIL.Image import Image
 
-from vtgraph.models.runtime import choose_batch, choose_device, choose_dtype, loading
+from vtgraph.models.runtime import LocalModel, choose_dtype
 
 # A model this small loops or invents things when asked for JSON, so ask one plain question.
 _QUESTION = "Describe this image in one sentence."
@@ -18,38 +18,35 @@ _QUOTATION = re.compile(
 )
 
 
-class LocalCaptioner:
-    def __init__(self, name: str, folder: Path, device: str) -> None:
-        self.name = name
-        self._lock = Lock()
-        device = choose_device(device)
-        self.batch = choose_batch(device)
-        with loading(name):
-            from transformers import AutoModelForImageTextToText, AutoProcessor
-
-            self._processor = AutoProcessor.from_pretrained(folder, padding_side="left")
-            # Splitting multiplies the cost by 13 for detail that OCR already gives.
-            self._processor.image_processor.do_image_splitting = False
-            model = AutoModelForImageTextToText.from_pretrained(folder, dtype=choose_dtype(device))
-            self._model = model.to(device)
-            question = [{"type": "image"}, {"type": "text", "text": _QUESTION}]
-            self._prompt = self._processor.apply_chat_template(
-                [{"role": "user", "content": question}], add_generation_prompt=True
-            )
-
+class LocalCaptioner(LocalModel):
     def caption(self, images: Sequence[Image]) -> list[str]:
-        with self._lock:
-            inputs = self._processor(
-                text=[self._prompt] * len(images),
-                images=[[image] for image in images],
-                padding=True,
-                return_tensors="pt",
-            ).to(self._model.device, self._model.dtype)
-            tokens = self._model.generate(**inputs, max_new_tokens=_MAX_TOKENS, do_sample=False)
-            replies = self._processor.batch_decode(
-                tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True
-            )
-        return [_whole(reply) for reply in replies]
+        parts = self._run_in_parts(self._replies, images)
+        return [_whole(reply) for part in parts for reply in part]
+
+    def _load(self, folder: Path, device: str) -> Any:
+        from transformers import AutoModelForImageTextToText, AutoProcessor
+
+        self._processor = AutoProcessor.from_pretrained(folder, padding_side="left")
+        # Splitting multiplies the cost by 13 for detail that OCR already gives.
+        self._processor.image_processor.do_image_splitting = False
+        question = [{"type": "image"}, {"type": "text", "text": _QUESTION}]
+        self._prompt = self._processor.apply_chat_template(
+            [{"role": "user", "content": question}], add_generation_prompt=True
+        )
+        model = AutoModelForImageTextToText.from_pretrained(folder, dtype=choose_dtype(device))
+        return model.to(device)
+
+    def _replies(self, images: Sequence[Image]) -> Any:
+        inputs = self._processor(
+            text=[self._prompt] * len(images),
+            images=[[image] for image in images],
+            padding=True,
+            return_tensors="pt",
+        ).to(self._model.device, self._model.dtype)
+        tokens = self._model.generate(**inputs, max_new_tokens=_MAX_TOKENS, do_sample=False)
+        return self._processor.batch_decode(
+            tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True
+        )
 
 
 def without_invented_writing(caption: str, on_screen: Sequence[str]) -> str:

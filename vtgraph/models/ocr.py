@@ -1,19 +1,26 @@
 """On-screen text, in Latin and Chinese scripts, from the models inside RapidOCR's wheel."""
 
-from threading import Lock
+from pathlib import Path
+from typing import Any
 
 import psutil
 from PIL.Image import Image
 
+from vtgraph.models.devices import OCR_DEVICE
+from vtgraph.models.runtime import LocalModel
+
 _CONFIDENCE = 0.7
 
 
-class ScreenReader:
+class ScreenReader(LocalModel):
     def __init__(self) -> None:
+        super().__init__("RapidOCR", None, "cpu")
+        self._start(Path(), OCR_DEVICE)
+
+    def _load(self, folder: Path, device: str) -> Any:
         from rapidocr import RapidOCR
 
-        self._lock = Lock()
-        self._engine = RapidOCR(
+        return RapidOCR(
             params={
                 "Global.log_level": "critical",
                 "Global.text_score": _CONFIDENCE,
@@ -29,8 +36,7 @@ class ScreenReader:
         )
 
     def read(self, image: Image) -> list[str]:
-        with self._lock:
-            lines = self._engine(image).txts or ()
+        lines = self._run(lambda: self._model(image).txts) or ()
         # A lone character is nearly always a texture or an icon.
         kept = (line.strip() for line in lines if sum(map(str.isalnum, line)) > 1)
         return list(dict.fromkeys(kept))

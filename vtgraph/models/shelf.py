@@ -29,6 +29,7 @@ from vtgraph.models.roles import (
     TextReader,
     Transcriber,
 )
+from vtgraph.models.runtime import LocalModel
 from vtgraph.models.sound import Clap
 from vtgraph.models.text import SentenceEmbedder
 from vtgraph.models.whisper import Whisper
@@ -54,6 +55,7 @@ class Shelf:
         self._made: dict[Hashable, Any] = {}
         self._builds: set[object] = set()
         self._lock = RLock()
+        self._last_report = Reporter()
 
     def text(self, model: ModelName, settings: Settings, report: Reporter) -> TextEmbedder:
         if model.url and not self.given.text:
@@ -79,7 +81,8 @@ class Shelf:
         return self.given.captioner or self._from_hub("caption", name, LocalCaptioner, report)
 
     def reader(self) -> TextReader:
-        return self.given.reader or self._once("reader", ScreenReader)
+        """Return the OCR model, which reports to whoever last asked for another local model."""
+        return self.given.reader or self._local("reader", ScreenReader, self._last_report)
 
     def named_transcriber(self, settings: Settings) -> Transcriber | None:
         """The user's own or a hosted one, if there is either."""
@@ -91,7 +94,7 @@ class Shelf:
         return self.given.transcriber
 
     def whisper(self, name: str, report: Reporter) -> Transcriber:
-        return self._once(("speech", name), lambda: Whisper(name, self._device, report))
+        return self._local(("speech", name), lambda: Whisper(name, self._device), report)
 
     def chat(self, role: ChatRole, settings: Settings) -> ChatModel | None:
         for each in _CHAT_ROLES[_CHAT_ROLES.index(role) :]:
@@ -126,6 +129,11 @@ class Shelf:
             yield
         finally:
             self._builds.remove(build)
+            if not self._builds:  # the models are kept, but their caller has gone
+                self._last_report = Reporter()
+                for model in list(self._made.values()):
+                    if isinstance(model, LocalModel):
+                        model.report_to(self._last_report)
 
     def clear(self) -> None:
         self._made.clear()
@@ -141,10 +149,18 @@ class Shelf:
         key = ("governor", server, settings.concurrency)
         return self._once(key, lambda: Governor(settings.concurrency))
 
-    def _from_hub[T](
+    def _from_hub[T: LocalModel](
         self, role: str, name: str, load: Callable[[str, Path, str], T], report: Reporter
     ) -> T:
-        return self._once((role, name), lambda: load(name, hub.fetch(name, report), self._device))
+        return self._local(
+            (role, name), lambda: load(name, hub.fetch(name, report), self._device), report
+        )
+
+    def _local[T: LocalModel](self, key: Hashable, make: Callable[[], T], report: Reporter) -> T:
+        model = self._once(key, make)
+        model.report_to(report)
+        self._last_report = report
+        return model
 
     def _once[T](self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:

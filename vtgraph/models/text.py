@@ -1,13 +1,12 @@
 """Text vectors from any sentence-transformers model."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
-from threading import Lock
+from typing import Any
 
 import numpy as np
 
-from vtgraph.models.runtime import choose_batch, choose_device, choose_dtype, loading
+from vtgraph.models.runtime import LocalModel, choose_dtype
 from vtgraph.tree.nodes import Matrix, unit_rows
 
 _LONGEST_PIECE = 512
@@ -15,29 +14,23 @@ _LONGEST_PIECE = 512
 _RESERVED_TOKENS = 16
 
 
-class SentenceEmbedder:
-    def __init__(self, name: str, folder: Path, device: str) -> None:
-        self.name = name
-        self._lock = Lock()  # fast tokenizers are not safe across threads
-        device = choose_device(device)
-        self.batch = 2 * choose_batch(device)
-        with loading(name):
-            from sentence_transformers import SentenceTransformer
-
-            self._model = SentenceTransformer(
-                str(folder), device=device, model_kwargs={"dtype": choose_dtype(device)}
-            )
+class SentenceEmbedder(LocalModel):
+    _batch_factor = 2
 
     def embed_query(self, text: str) -> Matrix:
-        with self._lock:
-            return unit_rows(self._model.encode_query(text, show_progress_bar=False))
+        return unit_rows(self._run(lambda: self._model.encode_query(text, show_progress_bar=False)))
 
     def embed_texts(self, texts: Sequence[str]) -> Matrix:
-        with self._lock:
-            encode = partial(
-                self._model.encode_document, batch_size=self.batch, show_progress_bar=False
-            )
-            return pooled(texts, self._split, encode)
+        return self._run(lambda: pooled(texts, self._split, self._encode))
+
+    def _load(self, folder: Path, device: str) -> Any:
+        from sentence_transformers import SentenceTransformer
+
+        options = {"dtype": choose_dtype(device)}
+        return SentenceTransformer(str(folder), device=device, model_kwargs=options)
+
+    def _encode(self, pieces: list[str]) -> Any:
+        return self._model.encode_document(pieces, batch_size=self.batch, show_progress_bar=False)
 
     def _split(self, text: str) -> list[str]:
         window = min(self._model.max_seq_length, _LONGEST_PIECE) - _RESERVED_TOKENS

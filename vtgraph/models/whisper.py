@@ -1,10 +1,7 @@
 """Speech to text with Whisper, run by faster-whisper on the makers' own weights."""
 
 import hashlib
-import shutil
 from collections.abc import Iterable
-from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +11,9 @@ from numpy.typing import NDArray
 
 from vtgraph.errors import ModelError
 from vtgraph.models import hub
+from vtgraph.models.devices import whisper_device
 from vtgraph.models.roles import Transcription
-from vtgraph.models.runtime import choose_batch, choose_device, loading
-from vtgraph.progress import Reporter
+from vtgraph.models.runtime import LocalModel, loading
 from vtgraph.settings import cache_folder
 from vtgraph.tree.speech import SAMPLE_RATE, Cue, ends_sentence
 
@@ -41,21 +38,34 @@ def language_code(tag: str) -> str:
     return tag.replace("_", "-").partition("-")[0]
 
 
-class Whisper:
+class Whisper(LocalModel):
     """The model is fetched and loaded only once a voice has been heard."""
 
-    def __init__(self, name: str, device: str, report: Reporter) -> None:
-        self.name = name
-        self._device = device
-        self._report = Reporter(report.callback)
+    def __init__(self, name: str, device: str) -> None:
+        super().__init__(name, None, device)
+        self._setting = device
 
     def transcribe(
         self, samples: NDArray[np.float32], language: str | None, vocabulary: str | None
     ) -> Transcription:
-        from faster_whisper import BatchedInferencePipeline
-
         if not (heard := voiced_spans(samples)):
             return Transcription([], None)
+        with self._lock:
+            if self._model is None:
+                device = whisper_device(self._setting)
+                weights = hub.fetch(hub.absolute_name(self.name), self._report)
+                self._start(_converted(self.name, weights), device)
+        return self._run(lambda: self._transcribe(samples, heard, language, vocabulary))
+
+    def _transcribe(
+        self,
+        samples: NDArray[np.float32],
+        heard: list[tuple[float, float]],
+        language: str | None,
+        vocabulary: str | None,
+    ) -> Transcription:
+        from faster_whisper import BatchedInferencePipeline
+
         if not language and len(self._model.supported_languages) > 1:
             parts = (slice(round(a * SAMPLE_RATE), round(b * SAMPLE_RATE)) for a, b in heard)
             spoken = np.concatenate([samples[part] for part in parts])
@@ -70,44 +80,41 @@ class Whisper:
             initial_prompt=_SIMPLIFIED if language in ("zh", "zh-cn", "zh-hans") else None,
             vad_parameters=dict(_VOICE),
             word_timestamps=True,
-            batch_size=choose_batch(self._model.model.device),
+            batch_size=self.batch,
         )
         words = (word for segment in segments for word in segment.words)
         return Transcription(_cues(words), code)
 
-    @cached_property
-    def _model(self) -> Any:
+    def _load(self, folder: Path, device: str) -> Any:
         import torch
         from faster_whisper import WhisperModel
 
-        folder = str(_converted(self.name, hub.fetch(self.name, self._report)))
-        device, _, index = choose_device(self._device).partition(":")
-        with loading(self.name):
-            if device == "cuda":
-                # CTranslate2 may need another version of CUDA's libraries than PyTorch brought.
-                with suppress(RuntimeError):
-                    model = WhisperModel(folder, device, int(index or 0), compute_type="auto")
-                    model.encode(np.zeros((model.model.n_mels, 3000), np.float32))
-                    return model
-            return WhisperModel(
-                folder, "cpu", compute_type="int8", cpu_threads=torch.get_num_threads()
-            )
+        if device == "cpu":
+            threads = torch.get_num_threads()
+            return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)
+        model = WhisperModel(str(folder), "cuda", torch.device(device).index, compute_type="auto")
+        # CTranslate2 opens CUDA's libraries on first use: fail before the device is reported.
+        model.encode(np.zeros((model.model.n_mels, 3000), np.float32))
+        return model
 
 
 def _converted(name: str, weights: Path) -> Path:
+    """Return the folder of the weights in CTranslate2's format, made again if they changed."""
     folder = cache_folder() / "whisper" / hashlib.sha256(bytes(weights)).hexdigest()[:16]
     folder.parent.mkdir(parents=True, exist_ok=True)
+    files = {file.name: file.stat() for file in sorted(weights.iterdir()) if file.is_file()}
+    source = ascii([(file, stat.st_size, stat.st_mtime_ns) for file, stat in files.items()])
+    stamp = folder / "source.txt"
     with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            draft = folder.with_suffix(".draft")
-            shutil.rmtree(draft, ignore_errors=True)
+        if not stamp.exists() or stamp.read_text() != source:
             with loading(name):
                 from ctranslate2.converters import TransformersConverter
 
+                stamp.unlink(missing_ok=True)
                 beside = ["tokenizer.json", "preprocessor_config.json"]
                 converter = TransformersConverter(str(weights), copy_files=beside)
-                converter.convert(str(draft), quantization="float16")
-            draft.rename(folder)
+                converter.convert(str(folder), quantization="float16", force=True)
+            stamp.write_text(source)  # last, so that an interrupted conversion is done again
     return folder
 
 
