@@ -47,6 +47,18 @@ def environment_version() -> str:
         return ""
 
 
+def install_arguments() -> "list[str]":
+    """Return what uv should install: vtgraph, and what an NVIDIA card needs if there is one."""
+    if not shutil.which("nvidia-smi"):
+        return ["--editable", "."]
+    arguments = ["--editable", ".[cuda]"]
+    if sys.platform == "win32":
+        # The default PyTorch for Windows has no CUDA, and uv would keep one that is installed.
+        arguments += ["--torch-backend=auto"]
+        arguments += ["--reinstall-package=torch", "--reinstall-package=torchvision"]
+    return arguments
+
+
 def install(*, for_tests: bool) -> None:
     """Bring `.venv` up to date with `.python-version` and `pyproject.toml`."""
     version = (ROOT / ".python-version").read_text().strip()
@@ -55,13 +67,14 @@ def install(*, for_tests: bool) -> None:
         make = [find_uv(), "venv", "--quiet", "--clear", "--seed", "--python", version]
         subprocess.run([*make, str(ENVIRONMENT)], check=True, cwd=ROOT)
     stamps = [ENVIRONMENT / "installed", *[ENVIRONMENT / "installed-for-tests"] * for_tests]
-    project = (ROOT / "pyproject.toml").read_bytes()
+    arguments = install_arguments()
+    project = (ROOT / "pyproject.toml").read_bytes() + " ".join(arguments).encode()
     if all(stamp.exists() and stamp.read_bytes() == project for stamp in stamps):
         return
     print(f"Installing into {ENVIRONMENT} (up to 7 GB, most of it PyTorch).", file=sys.stderr)
     command = [find_uv(), "pip", "install", "--quiet", "--compile-bytecode", "--python", PYTHON]
     tools = ["--group", "dev"] if for_tests else []
-    subprocess.run([*command, "--editable", ".", *tools], check=True, cwd=ROOT)
+    subprocess.run([*command, *arguments, *tools], check=True, cwd=ROOT)
     for stamp in stamps:
         stamp.write_bytes(project)
 
