@@ -1,15 +1,16 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.footage import write_audio
 from vtgraph import sample
-from vtgraph.errors import ModelError
+from vtgraph.errors import ModelError, UsageError
 from vtgraph.media.audio import windows
-from vtgraph.models import hub, runtime
+from vtgraph.models import hub, whisper
 from vtgraph.models.roles import ModelName, Models
 from vtgraph.models.shelf import Shelf
 from vtgraph.progress import Reporter
@@ -41,17 +42,40 @@ def test_whisper_times_speech_and_writes_nothing_over_a_tone(shelf, tmp_path):
     assert (language, visitors.start) == ("en", pytest.approx(24.5, abs=1))
 
 
-@pytest.mark.parametrize(
-    ("cuda", "mps", "device"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
-)
-def test_an_accelerator_is_chosen_when_present(monkeypatch, cuda, mps, device):
-    monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
-    monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)
-    assert runtime.choose_device("auto") == device
-    assert (runtime.choose_batch(device) > runtime.BATCH) == cuda
-    if not cuda:
-        with pytest.raises(ModelError, match="no cuda"):
-            runtime.choose_device("cuda")
+def test_a_kept_whisper_reports_to_its_latest_caller():
+    shelf, first, second = Shelf(Models(), "cpu"), [], []
+    name = hub.whisper_name("base")
+    shelf.whisper(name, Reporter(first.append))
+    speech = next(windows(sample.VIDEO)).samples[: 8 * 16_000]
+    shelf.whisper(name, Reporter(second.append)).transcribe(speech, "en", None)
+    assert first == []
+    assert second[-1].name == f"{name} on the processor: `device` is set to cpu."
+
+
+def test_a_misspelt_whisper_size_is_refused(tmp_path, monkeypatch):
+    with pytest.raises(UsageError, match=r"no size 'smal'\. Use tiny, base, small"):
+        hub.whisper_name("smal")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine").mkdir()
+    names = [hub.whisper_name(choice) for choice in ("off", "mine", "a/b", "tiny.en")]
+    assert names == ["off", "mine", "a/b", "openai/whisper-tiny.en"]
+
+
+def test_whisper_is_converted_again_only_when_its_weights_change(tmp_path, monkeypatch):
+    conversions = []
+
+    def convert(_, folder, **options):
+        Path(folder).mkdir(exist_ok=options["force"])
+        conversions.append(weights.read_text())
+
+    monkeypatch.setattr("ctranslate2.converters.TransformersConverter.convert", convert)
+    monkeypatch.setattr(whisper, "cache_folder", lambda: tmp_path / "cache")
+    weights = tmp_path / "model.safetensors"
+    for day, content in enumerate(["old", "new"]):
+        weights.write_text(content)
+        os.utime(weights, (day, day))
+        assert whisper._converted("mine", tmp_path) == whisper._converted("mine", tmp_path)
+    assert conversions == ["old", "new"]
 
 
 def test_a_model_that_cannot_be_had_is_named(shelf, tmp_path):

@@ -1,10 +1,11 @@
 """Which models are the defaults, and getting their files. Once cached, no network is used."""
 
 import io
+import json
 from pathlib import Path
 from typing import Any
 
-from vtgraph.errors import ModelError
+from vtgraph.errors import ModelError, UsageError
 from vtgraph.progress import Reporter
 
 TEXT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
@@ -16,11 +17,13 @@ MEGABYTES = {
     TEXT_MODEL: 230,
     IMAGE_MODEL: 1540,
     CAPTION_MODEL: 2040,
+    "laion/clap-htsat-fused": 620,
     "openai/whisper-tiny": 160,
     "openai/whisper-base": 300,
     "openai/whisper-small": 970,
 }
 _WHISPER_SIZES = ("tiny", "base", "small", "medium", "large-v3", "large-v3-turbo")
+_WHISPER_SIZES += ("tiny.en", "base.en", "small.en", "medium.en", "large-v2")
 # Weights in safetensors only: the other formats can run code when loaded.
 _FILES = {
     "allow_patterns": ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"],
@@ -29,7 +32,15 @@ _FILES = {
 
 
 def whisper_name(choice: str) -> str:
-    return f"openai/whisper-{choice}" if choice in _WHISPER_SIZES else choice
+    """Return the hub name of a Whisper size, and a hub name, a folder or "off" as it is."""
+    if choice in _WHISPER_SIZES:
+        return f"openai/whisper-{choice}"
+    if choice == "off" or "/" in choice or Path(choice).expanduser().is_dir():
+        return choice
+    raise UsageError(
+        f"Whisper has no size {choice!r}. Use {', '.join(_WHISPER_SIZES)}, "
+        "a Hugging Face name, a folder, or off."
+    )
 
 
 def absolute_name(name: str) -> str:
@@ -39,14 +50,50 @@ def absolute_name(name: str) -> str:
 
 
 def cached(name: str) -> Path | None:
+    """Return the model's folder if all of its files are on this machine."""
     from huggingface_hub import snapshot_download
 
     if Path(name).is_dir():
         return Path(name)
     try:
-        return Path(snapshot_download(name, local_files_only=True, **_FILES))  # type: ignore[call-overload]
+        folder = Path(snapshot_download(name, local_files_only=True, **_FILES))  # type: ignore[call-overload]
+        has_all = _has_file_list(name) or _has_usual_files(folder)
+        return folder if has_all and _has_weights(folder) else None
     except OSError, ValueError:
         return None
+
+
+def _has_file_list(name: str) -> bool:
+    """True if the hub's client kept the model's list of files, and so has checked each one.
+
+    It has no list for files that were fetched one by one, as transformers does.
+    """
+    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    try:
+        return bool(get_cached_repo_tree(name))
+    except CachedRepoTreeNotFoundError:
+        return False
+
+
+def _has_usual_files(folder: Path) -> bool:
+    """True if the folder has the settings, tokenizer and shards that a model is loaded from."""
+    needed = ["config.json", "tokenizer.json", "tokenizer_config.json"]
+    for index in folder.glob("model.safetensors.index.json"):
+        needed += json.loads(index.read_bytes())["weight_map"].values()
+    if (modules := folder / "modules.json").exists():
+        parts = json.loads(modules.read_bytes())
+        needed += [f"{p['path']}/config.json" for p in parts if "Normalize" not in p["type"]]
+    elif not (folder / "processor_config.json").exists():
+        needed.append("preprocessor_config.json")
+    if any(folder.glob("model-*.safetensors")):
+        needed.append("model.safetensors.index.json")
+    return all((folder / file.lstrip("/")).exists() for file in needed)
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(file.exists() for file in folder.rglob("*.safetensors"))
 
 
 def fetch(name: str, report: Reporter) -> Path:
@@ -70,10 +117,17 @@ def fetch(name: str, report: Reporter) -> Path:
     report("download", name)
     try:
         folder = Path(snapshot_download(name, tqdm_class=Bar, **_FILES))  # type: ignore[call-overload]
+        if not _has_file_list(name):  # the client then returns whatever is in the cache
+            raise ConnectionError("some files are missing, and the hub cannot be reached")
     except Exception as error:  # the hub's errors and its HTTP client's share no base
         raise ModelError(
             f"Could not download the model {name} ({str(error).strip().splitlines()[0]}). "
             "Check the name and the network, then run the command again."
         ) from None
+    if not _has_weights(folder):
+        raise ModelError(
+            f"The model {name} has no weights in safetensors, the only format that vtgraph "
+            "downloads. Choose another model, or download it yourself and name its folder."
+        )
     report("download", name, 1, 1)
     return folder
