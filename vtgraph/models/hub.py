@@ -22,8 +22,10 @@ MEGABYTES = {
     "openai/whisper-base": 300,
     "openai/whisper-small": 970,
 }
-_WHISPER_SIZES = ("tiny", "base", "small", "medium", "large-v3", "large-v3-turbo")
-_WHISPER_SIZES += ("tiny.en", "base.en", "small.en", "medium.en", "large-v2")
+_WHISPER_SIZES = (
+    *("tiny", "base", "small", "medium", "large-v3", "large-v3-turbo"),
+    *("tiny.en", "base.en", "small.en", "medium.en", "large-v2"),
+)
 # Weights in safetensors only: the other formats can run code when loaded.
 _FILES = {
     "allow_patterns": ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"],

@@ -24,6 +24,8 @@ _MPS_LOCK = RLock()  # PyTorch's MPS backend is not safe across threads, even fo
 class LocalModel(ABC):
     """A model that runs one call at a time, and moves to the processor if its GPU fails."""
 
+    device: Device
+    batch: int
     _batch_factor = 1
 
     def __init__(self, name: str, folder: Path | None, device: str) -> None:
@@ -100,7 +102,7 @@ class LocalModel(ABC):
 
     def _move_to(self, device: Device) -> None:
         self.device = device
-        self.batch: int = self._batch_factor * choose_batch(device.name)
+        self.batch = self._batch_factor * choose_batch(device.name)
 
     def _report_device(self) -> None:
         self._report("device", f"{self.name} on {self.device}. {self.device.fix or ''}".strip())
