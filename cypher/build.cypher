@@ -56,19 +56,17 @@ SET node.stale = true;
 
 // name: is_unverified
 MATCH (node:L1|L2 {id: $id, unverified: true})
-RETURN node.id AS id;
+RETURN node.id AS id, node.unverified AS unverified;
 
 // name: mark_verified
 MATCH (node:L1|L2) WHERE node.id IN $ids
 REMOVE node.unverified;
 
 // name: frames
-// Those that have, or have not, been through OCR and the image model. A null $seen gives both.
+// Those that have been through OCR and the image model, with their image vectors.
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{3}(frame)
-WHERE coalesce((frame.image_embedding IS NOT NULL) = $seen, true) AND frame.frame IS NOT NULL
-RETURN frame {
-  .*, embedding: null, image_embedding: CASE WHEN $vectors THEN frame.image_embedding END
-} AS node
+WHERE frame.image_embedding IS NOT NULL AND frame.frame IS NOT NULL
+RETURN frame {.*, embedding: null} AS node
 ORDER BY frame.timestamp, frame.id;
 
 // name: write_seen
@@ -85,12 +83,16 @@ CALL (frame, row) {
 CALL db.create.setNodeVectorProperty(frame, 'image_embedding', row.vector);
 
 // name: provenance
-// What made each Card, and the Video's overview.
+// Each node's place and what made its Card, in time order, and last of all the Video.
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{0,3}(node)
 WITH node ORDER BY node.start, node.level
 RETURN node {
-  .id, .level, .card_model, .card_prompt, .card_language, .card_inputs, .stale,
-  .mentions_model, .gleanings, .gleaned_out, .unverified, summary: left(node.summary, 1),
+  .id, .level, .start, .end, .timestamp, .frame, .card_model, .card_prompt, .card_language,
+  .card_inputs, .stale, .mentions_model, .gleanings, .gleaned_out, .unverified,
+  summary: left(node.summary, 1), written: left(node.written, 1),
+  parent_id: head([(parent)-[:HAS_CHILD]->(node) | parent.id]),
+  has_image_vector: node:L3 AND node.image_embedding IS NOT NULL,
+  has_sound_vector: node.silent IS NOT NULL OR node.sound_embedding IS NOT NULL,
   has_frames: EXISTS { (node)-[:HAS_CHILD]->{0,3}(:L3) },
   has_speech: EXISTS { (node)-[:HAS_CHILD]->{0,2}(event:L2) WHERE event.speech <> '' }
 } AS node;
@@ -135,12 +137,6 @@ CALL db.create.setNodeVectorProperty(event, 'image_embedding', [
   i IN range(0, size(frames[0].vector) - 1) |
   reduce(sum = 0.0, frame IN frames | sum + frame.vector[i] * frame.seconds) / (event.end - event.start)
 ]);
-
-// name: unheard
-MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}(event)
-WHERE event.sound_embedding IS NULL AND event.silent IS NULL
-RETURN event.id AS id, event.start AS start, event.end AS end
-ORDER BY start;
 
 // name: write_sounds
 UNWIND $rows AS row

@@ -121,10 +121,10 @@ SET node.awaits_vector = $video_id;
 // The frames of a span that $model did not describe, and the events there that have no frames.
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2,3}(node)
 WHERE node.start < $end AND node.end > $start AND (node:L3 OR node.leaf)
-  AND node.card_model <> CASE WHEN node:L3 THEN $model ELSE $text_model END
+  AND coalesce(node.card_model, '') <> CASE WHEN node:L3 THEN $model ELSE $text_model END
   AND ($text_model IS NOT NULL OR node.card_prompt IS NULL)
 CALL (node) {
-  FILTER NOT $dry_run
+  FILTER NOT $dry_run AND node.card_model IS NOT NULL
   SET node.stale = true
 }
 RETURN node.id AS id, node.level AS level, node.start AS start, node.end AS end,

@@ -2,13 +2,17 @@
 // Passages, and the speech on events and frames, derive from the Transcripts.
 
 // name: transcripts
-MATCH (:Video {id: $video_id})-[:HAS_TRANSCRIPT]->(transcript)
-RETURN transcript {.*} AS transcript
-ORDER BY transcript.id;
+// With $drafts, the parts of a transcription that is not finished, and otherwise the video's speech.
+MATCH (:Video {id: $video_id})-[:HAS_TRANSCRIPT]->(t)
+WHERE (t.source = 'draft') = $drafts
+RETURN t.source AS source, t.start AS start, t.end AS end, t.language AS language,
+       t.inputs AS inputs, t.gaps AS gaps,
+       [i IN range(0, size(t.texts) - 1) | [t.starts[i], t.ends[i], t.texts[i]]] AS cues
+ORDER BY t.id;
 
 // name: drop_transcripts
 MATCH (:Video {id: $video_id})-[:HAS_TRANSCRIPT]->(transcript)
-WHERE NOT $only_recognised OR transcript.source = 'recognised'
+WHERE (transcript.source = 'draft') = $drafts
 DETACH DELETE transcript;
 
 // name: add_transcript
@@ -33,11 +37,6 @@ CALL (passage, row) {
 }
 SET passage += row, passage.video_id = $video_id
 MERGE (video)-[:SAYS]->(passage);
-
-// name: passages
-MATCH (:Video {id: $video_id})-[:SAYS]->(passage)
-RETURN passage.id AS id, passage.start AS start, passage.end AS end
-ORDER BY start, end;
 
 // name: sentences
 MATCH (:Video {id: $video_id})-[:SAYS]->(passage)

@@ -29,7 +29,10 @@ CALL (video) {
   RETURN count(CASE WHEN text:Passage THEN 1 END) AS passages, count(text.awaits_vector) AS unembedded
 }
 RETURN video {
-  .*, scenes, events, frames, passages, unseen, unwritten, awaiting, unmined,
+  .*, scenes, events, frames, passages, awaiting: awaiting + unembedded,
+  draft_inputs: head(COLLECT {
+    MATCH (video)-[:HAS_TRANSCRIPT]->(draft {source: 'draft'}) WHERE draft.texts <> [] RETURN draft.inputs
+  }),
   card_models: coll.sort(card_models),
   state: CASE
     WHEN NOT video.speech_ready OR unembedded > 0 THEN 'new'

@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 
-from vtgraph.build.colors import dominant_colors
+from vtgraph.media.colors import dominant_colors
 from vtgraph.models.roles import Models, Transcription
 from vtgraph.text import content_terms
 from vtgraph.tree.nodes import unit_rows

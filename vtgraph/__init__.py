@@ -7,10 +7,10 @@ from vtgraph.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from vtgraph.answer.result import Answer, Citation
-    from vtgraph.build.job import AddResult
     from vtgraph.errors import VtgraphError
     from vtgraph.library import Library
     from vtgraph.models.roles import Models
+    from vtgraph.pipeline.add import AddResult
     from vtgraph.progress import Progress
     from vtgraph.search.hits import Hit
     from vtgraph.tree.cards import L1Card, L2Card, L3Card
@@ -43,7 +43,7 @@ _HOMES = (
     "search.hits",
     "library",
     "answer.result",
-    "build.job",
+    "pipeline.add",
 )
 
 

@@ -12,11 +12,13 @@ import psutil
 
 from vtgraph.errors import VtgraphError
 from vtgraph.keeper.client import KeeperClient
-from vtgraph.models import devices, hub
+from vtgraph.models.local import devices, hub
+from vtgraph.models.registry import Registry
+from vtgraph.models.roles import Models
 from vtgraph.settings import Settings, cache_folder
 from vtgraph.store import jars, schema
 from vtgraph.store.graph import Graph
-from vtgraph.store.server import LocalServer
+from vtgraph.store.server import LocalServer, damage_message
 from vtgraph.store.videos import list_videos
 from vtgraph.tree.cards import Frozen
 
@@ -119,14 +121,9 @@ def _java(_: Path, settings: Settings) -> Iterator[Finding]:
 
 
 def _models(_: Path, settings: Settings) -> Iterator[Finding]:
-    names = [
-        settings.text_model or hub.TEXT_MODEL,
-        settings.image_model or hub.IMAGE_MODEL,
-        settings.caption_model or hub.CAPTION_MODEL,
-        *([hub.whisper_name(settings.whisper or hub.WHISPER)] * (settings.whisper != "off")),
-        *([settings.sound_model] if settings.sound_model else []),
-    ]
-    if absent := [name for name in names if not hub.cached(hub.absolute_name(name))]:
+    chosen = Registry(Models(), settings.device).choose_all(settings, {})
+    names = [model.name for model in chosen.values() if model.is_local and model.role != "reader"]
+    if absent := [name for name in names if not hub.cached(name)]:
         detail = f"not downloaded yet: {', '.join(absent)}"
         yield _note("models", detail, "`vtgraph add` fetches each when it first needs it.")
     else:
@@ -146,6 +143,8 @@ def _database(library: Path, settings: Settings) -> Iterator[Finding]:
         found = schema.stored_format(graph)
         yield _ok("database", f"{graph.address.uri}, format {found}")
         videos = list_videos(graph, None) if found else []
+    for log in LocalServer(library).set_aside_logs():
+        yield _note("database", damage_message(log), "Then delete that file.")
     yield _ok("library", f"{len(videos)} videos in {library}")
     for video in videos:
         if video.path is None or not Path(video.path).exists():

@@ -49,6 +49,10 @@ class WouldLoseError(VtgraphError):
         self.loss = loss
 
 
+FILE_ERRORS = (MediaError, CallError, LeaseLostError, NotFoundError, OSError)
+"""These fail one file. Any other, such as a missing model, would fail them all, and so stops."""
+
+
 class DamageWarning(UserWarning):
     """The library opened, but its last changes may have been lost."""
 

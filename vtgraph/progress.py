@@ -3,33 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
-from typing import Literal
 
-Stage = Literal[
-    "download",
-    "start",
-    "device",
-    "read",
-    "wait",
-    "listen",
-    "speech",
-    "scan",
-    "frames",
-    "captions",
-    "cards",
-    "sounds",
-    "entities",
-    "embed",
-    "evaluate",
-    "cluster",
-    "check",
-    "supplement",
-    "import",
-    "export",
-    "backup",
-    "restore",
-]
-DOING: dict[Stage, str] = {
+Activity = str
+"""The name of a stage, or of other work that takes a while."""
+_DOING: dict[Activity, str] = {
     "download": "Downloading",
     "start": "Starting",
     "device": "Running",
@@ -37,6 +14,8 @@ DOING: dict[Stage, str] = {
     "wait": "Waiting for another process that is building",
     "listen": "Listening to",
     "speech": "Indexing the words of",
+    "vectors": "Making the vectors of",
+    "plan": "Planning the tree of",
     "scan": "Scanning",
     "frames": "Reading the frames of",
     "captions": "Captioning",
@@ -62,10 +41,15 @@ class Progress:
     The stage `device` is a notice: its `name` says which device a local model uses, and why.
     """
 
-    stage: Stage
+    stage: Activity
     name: str
     done: float
     total: float
+
+    @property
+    def doing(self) -> str:
+        """What is being done, as words to go before the name."""
+        return _DOING.get(self.stage, f"Running {self.stage} on")
 
 
 ProgressCallback = Callable[[Progress], object]
@@ -85,8 +69,12 @@ class Reporter:
     def uncancelled(self) -> Reporter:
         return Reporter(self.callback)
 
-    def __call__(self, stage: Stage, name: str, done: float = 0, total: float = 0) -> None:
+    def __call__(self, stage: Activity, name: str, done: float = 0, total: float = 0) -> None:
         if self.callback:
             self.callback(Progress(stage, name, done, total))
+        self.check()
+
+    def check(self) -> None:
+        """Raise Cancelled if the caller has asked to stop."""
         if self.cancel and self.cancel.is_set():
             raise Cancelled

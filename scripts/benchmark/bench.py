@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 from vtgraph import Library
-from vtgraph.exchange.labels import read_labels
+from vtgraph.evaluation.labels import read_labels
 from vtgraph.keeper.control import stop_library
 
 SETS = ("qmsum", "tutorialvqa")

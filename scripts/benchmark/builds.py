@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from scripts.benchmark.bench import watching_memory
 from vtgraph import Library, Models
-from vtgraph.models.caption import LocalCaptioner
-from vtgraph.models.image import DualEncoder
-from vtgraph.models.ocr import ScreenReader
-from vtgraph.models.text import SentenceEmbedder
-from vtgraph.models.whisper import Whisper
+from vtgraph.models.local.caption import LocalCaptioner
+from vtgraph.models.local.image import DualEncoder
+from vtgraph.models.local.ocr import ScreenReader
+from vtgraph.models.local.text import SentenceEmbedder
+from vtgraph.models.local.whisper import Whisper
 
 _WORK = {
     LocalCaptioner: "caption",

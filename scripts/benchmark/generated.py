@@ -16,14 +16,13 @@ import numpy as np
 from scripts.benchmark.bench import Bench, say
 from scripts.benchmark.seeds import Seeds, seeds
 from vtgraph import Library
-from vtgraph.build import transcripts
 from vtgraph.entities import derive, mentions
-from vtgraph.store import spaces
-from vtgraph.store.ahead import read_ahead
+from vtgraph.parallel import read_ahead
+from vtgraph.store import spaces, transcripts
 from vtgraph.store.frames import frame_key
 from vtgraph.store.graph import Graph, Row, Transaction
 from vtgraph.store.lease import run_steps
-from vtgraph.store.videos import storable
+from vtgraph.store.videos import set_video
 from vtgraph.tree.cards import CARD_TYPES
 from vtgraph.tree.entities import OCCURS_WITH, Findings, Mention, Statement
 from vtgraph.tree.layers import Layers
@@ -95,7 +94,7 @@ class Video:
 
     def rows(self) -> dict[str, list[Row]]:
         """By label, as a backup has them."""
-        said = transcripts.shares(self.nodes, self.cues)
+        said = transcripts.speech_by_node(self.nodes, self.cues)
         rows: dict[str, list[Row]] = defaultdict(list)
         vectors: dict[str, Row] = defaultdict(dict)
         for index, (ids, matrix) in self.vectors.items():
@@ -207,7 +206,7 @@ def _write(
         "card_model": "generated",
         "overview": rows["L1"][0]["properties"]["summary"],
     }
-    own = {"Video": [{"number": video.id, "properties": storable(properties), "vectors": {}}]}
+    own = {"Video": [{"number": video.id, **set_video(properties)[1], "vectors": {}}]}
     keys = {
         made["number"]: made["key"]
         for label, each in (own | rows).items()
@@ -216,6 +215,6 @@ def _write(
     for kind, pairs in video.links().items():
         links = [{"a": keys[a], "b": keys[b], "properties": {}} for a, b in pairs]
         transaction.run("backup.add_relationships", type=kind, rows=links)
-    speech = transcripts.add_transcript(video.id, "file", 0, SECONDS, video.cues)
+    speech = transcripts.Transcript("file", 0, SECONDS, video.cues).step(video.id)
     run_steps(transaction, [speech, transcripts.link_passages(video.nodes, video.passages)])
     mentions.add(transaction, found)

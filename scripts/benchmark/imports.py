@@ -10,11 +10,11 @@ from typing import Any
 from scripts.benchmark.bench import Bench, say, watching_memory
 from scripts.make_store import write_store
 from vtgraph import Library
-from vtgraph.build import transcripts
-from vtgraph.exchange.bundle import opened
-from vtgraph.exchange.incoming import node_rows
-from vtgraph.exchange.parcels import Parcels
+from vtgraph.exchange.formats.trees import node_rows
+from vtgraph.exchange.importing.bundle import opened
+from vtgraph.exchange.importing.reader import Parcels
 from vtgraph.keeper.control import stop_library
+from vtgraph.store import transcripts
 
 _VIDEOS, _BASELINE_VIDEOS = 300, 8
 _NODE = """MATCH (parent:{parent} {{id: $parent}}) MERGE (node:L{level} {{id: $row.id}})
@@ -42,7 +42,9 @@ def one_merge_per_node(library: Library, store: Path) -> float:
             started, parcel = time.perf_counter(), parcels.read(file)
             id_, nodes = parcel.video_id, [each.node for each in parcel.nodes]
             parents = {node.id: node.parent_id for node in nodes}
-            rows = node_rows(id_, parcel.tree, parcel.nodes, transcripts.shares(nodes, parcel.cues))
+            rows = node_rows(
+                id_, parcel.tree, parcel.nodes, transcripts.speech_by_node(nodes, parcel.cues)
+            )
             session.run("CREATE (:Video {id: $id})", id=id_).consume()
             for level, parent in ((1, "Video"), (2, "L1"), (3, "L2")):
                 query, before = _NODE.format(parent=parent, level=level), None

@@ -14,8 +14,9 @@ import numpy as np
 
 from scripts.benchmark.bench import Bench, say, seconds
 from vtgraph.media.container import picture_stream, probe
-from vtgraph.media.frames import Sampling, decoder
-from vtgraph.media.sources import find_sources
+from vtgraph.media.decoders import decoder
+from vtgraph.media.frames import Sampling
+from vtgraph.sources.files import find_sources
 
 RUNS = 5
 TIMED_ABOVE_SECONDS = 30

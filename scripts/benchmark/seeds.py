@@ -11,11 +11,11 @@ from numpy.random import Generator
 from scripts.benchmark.bench import SETS, Bench
 from vtgraph.entities.names import name_key
 from vtgraph.media.subtitles import read_subtitles
-from vtgraph.models.roles import ModelName
 from vtgraph.store import spaces
 from vtgraph.text import content_terms
 from vtgraph.tree.nodes import Matrix, unit_rows
 from vtgraph.tree.speech import sentences
+from vtgraph.tree.usage import ModelName
 
 _SENTENCES_A_FILE, _NAMES, _NAMES_EMBEDDED = 200, 50_000, 2000
 _EVEN_NOISE = 0.3

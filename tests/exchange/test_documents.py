@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from tests import footage
 from vtgraph.errors import NotFoundError, UsageError
-from vtgraph.exchange import documents
+from vtgraph.exchange.formats import documents
 from vtgraph.media.subtitles import parse_subtitles, read_subtitles
 from vtgraph.tree.speech import Cue
 

@@ -24,7 +24,7 @@ FILES = {
 WHOLE = " ".join(sorted(FILES))
 FETCH = """
 from vtgraph.errors import ModelError
-from vtgraph.models import hub
+from vtgraph.models.local import hub
 from vtgraph.progress import Reporter
 print("cached:" if hub.cached("our/model") else "absent:", end=" ")
 try:

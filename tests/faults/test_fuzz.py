@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from pydantic_core import to_json
 
 from tests.footage import TALK_CUES, srt
-from vtgraph.build.transcripts import passage_rows, shares
 from vtgraph.errors import VtgraphError
-from vtgraph.exchange.incoming import node_rows
-from vtgraph.exchange.labels import read_labels
-from vtgraph.exchange.parcels import Parcels
+from vtgraph.evaluation.labels import read_labels
+from vtgraph.exchange.formats.trees import node_rows
+from vtgraph.exchange.importing.reader import Parcels
 from vtgraph.exchange.questions import items_in
 from vtgraph.exchange.records import records_in
 from vtgraph.media.subtitles import subtitles_in
 from vtgraph.settings import Settings
+from vtgraph.store.transcripts import passage_rows, speech_by_node
 from vtgraph.times import seconds
 from vtgraph.tree.ids import is_node_id
 from vtgraph.tree.speech import passage_sentences
@@ -112,7 +112,9 @@ def test_trees(data):
         nodes = [each.node for each in parcel.nodes]
         assert len({node.id for node in nodes if is_node_id(node.id)}) == len(nodes)
         assert all(0 <= node.start <= node.end <= parcel.duration for node in nodes)
-        assert to_json(node_rows(parcel.video_id, parcel.tree, parcel.nodes, shares(nodes, [])))
+        assert to_json(
+            node_rows(parcel.video_id, parcel.tree, parcel.nodes, speech_by_node(nodes, []))
+        )
 
 
 @given(as_json(QUESTIONS))

@@ -163,12 +163,12 @@ def huge_picture(path):
 REFUSE = """
 import resource, sys
 from pathlib import Path
-from vtgraph.build.intake import describe
+from vtgraph.pipeline.intake import describe
 from vtgraph.errors import VtgraphError
-from vtgraph.exchange.bundle import opened
-from vtgraph.exchange.parcels import Parcels
+from vtgraph.exchange.importing.bundle import opened
+from vtgraph.exchange.importing.reader import Parcels
 from vtgraph.exchange.records import read_records
-from vtgraph.media.sources import Source
+from vtgraph.sources.files import Source
 
 def peak():
     unit = 2**20 if sys.platform == "darwin" else 2**10

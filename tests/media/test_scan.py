@@ -12,9 +12,11 @@ from PIL import Image
 
 from tests.footage import moving, write_audio, write_video
 from vtgraph.errors import MediaError
-from vtgraph.media import audio, pyav_scan
+from vtgraph.media import audio
 from vtgraph.media.container import probe
-from vtgraph.media.frames import Sampling, decoder
+from vtgraph.media.decoders import decoder
+from vtgraph.media.decoders import pyav as pyav_scan
+from vtgraph.media.frames import Sampling
 
 
 def x264(parameters):
@@ -182,6 +184,8 @@ def test_sound_comes_in_windows_that_tile_it(tmp_path):
 
 
 def test_pytorch_still_works_after_decord_is_loaded():
-    code = "import vtgraph.media.decord_scan, torch; torch.ones(400, 400) @ torch.ones(400, 400)"
+    code = (
+        "import vtgraph.media.decoders.decord, torch; torch.ones(400, 400) @ torch.ones(400, 400)"
+    )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")

@@ -14,8 +14,8 @@ import pytest
 from vtgraph import doctor
 from vtgraph.cli.progress import Display
 from vtgraph.errors import ModelError
-from vtgraph.models import devices
-from vtgraph.models.devices import choose_device, whisper_device
+from vtgraph.models.local import devices
+from vtgraph.models.local.devices import choose_device, whisper_device
 from vtgraph.progress import Progress
 from vtgraph.settings import Settings
 
@@ -40,8 +40,8 @@ def machine(monkeypatch):
             "torch.cuda.get_arch_list": lambda: ["sm_75", "sm_90a", "sm_120", "compute_120"],
             "torch.cuda.get_device_properties": cards.__getitem__,
             "ctranslate2.get_cuda_device_count": lambda: len(cards),
-            "vtgraph.models.devices.load_cublas": lambda: cublas,
-            "vtgraph.models.devices.shutil": SimpleNamespace(which=lambda _: bool(cards)),
+            "vtgraph.models.local.devices.load_cublas": lambda: cublas,
+            "vtgraph.models.local.devices.shutil": SimpleNamespace(which=lambda _: bool(cards)),
         }.items():
             monkeypatch.setattr(name, value)
 

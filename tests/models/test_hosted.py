@@ -12,9 +12,9 @@ from scripts.scripted_server import ScriptedServer, completion, error
 from tests.standins import snapshot
 from vtgraph import Library, sample
 from vtgraph.errors import CallError, ModelError, UsageError
-from vtgraph.models.endpoints import OPENAI_URL, endpoint, endpoint_at
+from vtgraph.models.hosted.endpoints import OPENAI_URL, endpoint, endpoint_at
+from vtgraph.models.registry import Registry
 from vtgraph.models.roles import ChatReply, ChatRequest, Models, ToolCall, ToolTurn
-from vtgraph.models.shelf import Shelf
 from vtgraph.settings import Settings
 from vtgraph.tree.usage import Budget
 
@@ -23,14 +23,14 @@ SECRET = "sk-very-secret-0123456789"
 
 
 def chat(api, role="llm", **settings):
-    return Shelf(Models(), "cpu").chat(
+    return Registry(Models(), "cpu").chat(
         role, Settings(**{"vlm": "big", "base_url": api.url} | settings)
     )
 
 
 def test_a_key_in_the_environment_is_no_request_to_use_it(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", SECRET)
-    assert Shelf(Models(), "cpu").chat("answer", Settings()) is None
+    assert Registry(Models(), "cpu").chat("answer", Settings()) is None
 
 
 def test_each_key_goes_only_to_its_own_url(monkeypatch):
@@ -196,10 +196,10 @@ def test_a_model_that_thinks_is_given_room_unless_the_user_set_a_limit(api):
         return status, body, headers
 
     api.script, request = think, replace(REQUEST, max_tokens=500)
-    shelf, settings = Shelf(Models(), "cpu"), Settings(llm="m", base_url=api.url)
-    assert [shelf.chat("llm", settings).chat(request).text for _ in "ab"] == ["{}", "{}"]
+    registry, settings = Registry(Models(), "cpu"), Settings(llm="m", base_url=api.url)
+    assert [registry.chat("llm", settings).chat(request).text for _ in "ab"] == ["{}", "{}"]
     assert [call.body["max_tokens"] for call in api.calls] == [500, 2000, 6500, 6500]
-    assert shelf.chat("llm", settings.replace(max_tokens=500)).chat(request).truncated
+    assert registry.chat("llm", settings.replace(max_tokens=500)).chat(request).truncated
 
 
 @pytest.mark.parametrize("on_text", [None, print])

@@ -10,20 +10,21 @@ from tests.footage import write_audio
 from vtgraph import sample
 from vtgraph.errors import ModelError, UsageError
 from vtgraph.media.audio import windows
-from vtgraph.models import hub, whisper
-from vtgraph.models.roles import ModelName, Models
-from vtgraph.models.shelf import Shelf
+from vtgraph.models.local import hub, whisper
+from vtgraph.models.registry import Registry
+from vtgraph.models.roles import Models
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
+from vtgraph.tree.usage import ModelName
 
 
 @pytest.fixture(scope="module")
-def shelf():
-    return Shelf(Models(), "auto")
+def registry():
+    return Registry(Models(), "auto")
 
 
-def test_text_past_the_window_still_counts_and_chinese_meets_english(shelf, capfd):
-    model = shelf.text(ModelName(hub.TEXT_MODEL), Settings(), Reporter())
+def test_text_past_the_window_still_counts_and_chinese_meets_english(registry, capfd):
+    model = registry.embedder("text", ModelName(hub.TEXT_MODEL), Settings())
     filler = "The committee reviewed the budget for next year. " * 120
     plain, ending = model.embed_texts([filler, filler + "Penguins swim in icy water. " * 40])
     query = model.embed_query("企鹅在冰冷的水里游泳")
@@ -32,8 +33,8 @@ def test_text_past_the_window_still_counts_and_chinese_meets_english(shelf, capf
     assert capfd.readouterr() == ("", "")
 
 
-def test_whisper_times_speech_and_writes_nothing_over_a_tone(shelf, tmp_path):
-    whisper = shelf.whisper(hub.whisper_name("base"), Reporter())
+def test_whisper_times_speech_and_writes_nothing_over_a_tone(registry, tmp_path):
+    whisper = registry.get("transcriber", Settings(whisper=hub.whisper_name("base")), Reporter())
     tone = next(windows(write_audio(tmp_path / "tone.wav", 20)))
     assert whisper.transcribe(tone.samples, None, None) == ([], None)
 
@@ -43,11 +44,13 @@ def test_whisper_times_speech_and_writes_nothing_over_a_tone(shelf, tmp_path):
 
 
 def test_a_kept_whisper_reports_to_its_latest_caller():
-    shelf, first, second = Shelf(Models(), "cpu"), [], []
+    registry, first, second = Registry(Models(), "cpu"), [], []
     name = hub.whisper_name("base")
-    shelf.whisper(name, Reporter(first.append))
+    registry.get("transcriber", Settings(whisper=name), Reporter(first.append))
     speech = next(windows(sample.VIDEO)).samples[: 8 * 16_000]
-    shelf.whisper(name, Reporter(second.append)).transcribe(speech, "en", None)
+    registry.get("transcriber", Settings(whisper=name), Reporter(second.append)).transcribe(
+        speech, "en", None
+    )
     assert first == []
     assert second[-1].name == f"{name} on the processor: `device` is set to cpu."
 
@@ -78,16 +81,16 @@ def test_whisper_is_converted_again_only_when_its_weights_change(tmp_path, monke
     assert conversions == ["old", "new"]
 
 
-def test_a_model_that_cannot_be_had_is_named(shelf, tmp_path):
+def test_a_model_that_cannot_be_had_is_named(registry, tmp_path):
     with pytest.raises(ModelError, match="Could not download the model not a name"):
-        shelf.text(ModelName("not a name"), Settings(), Reporter())
+        registry.embedder("text", ModelName("not a name"), Settings())
     with pytest.raises(ModelError, match="Could not load"):
-        shelf.image(ModelName(str(tmp_path)), Reporter())
+        registry.embedder("image", ModelName(str(tmp_path)), Settings())
 
 
 def test_onnx_runtime_is_told_not_to_report_before_it_loads():
     code = (
-        "import os, sys, vtgraph.models.shelf\n"
+        "import os, sys, vtgraph.models.registry\n"
         "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
     )
     environment = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}

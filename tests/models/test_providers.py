@@ -19,15 +19,15 @@ from tests.models.test_hosted import REQUEST, SECRET, chat
 from vtgraph.answer import inspection
 from vtgraph.answer.reading import Span
 from vtgraph.errors import CallError, ModelError, UsageError
-from vtgraph.models.endpoints import Endpoint
 from vtgraph.models.forms import jpeg
 from vtgraph.models.governor import Governor
-from vtgraph.models.roles import ChatRequest, ModelName, Models, ToolTurn, TooManyImages
-from vtgraph.models.shelf import Shelf
-from vtgraph.progress import Reporter
+from vtgraph.models.hosted.endpoints import Endpoint
+from vtgraph.models.registry import Registry
+from vtgraph.models.roles import ChatRequest, Models, ToolTurn, TooManyImages
 from vtgraph.repair import facts
 from vtgraph.settings import Settings
 from vtgraph.tree.speech import SAMPLE_RATE
+from vtgraph.tree.usage import ModelName
 
 QUESTION = ChatRequest("You answer", ["Why?"], None, 4000)
 PICTURE = Image.new("RGB", (16, 16))
@@ -39,9 +39,9 @@ def once(api, reply):
     api.script = lambda call: None if api.calls[1:] else reply
 
 
-def embedder(api, shelf=None):
-    shelf = shelf or Shelf(Models(), "cpu")
-    return shelf.text(ModelName("vectors", api.url), Settings(), Reporter())
+def embedder(api, registry=None):
+    registry = registry or Registry(Models(), "cpu")
+    return registry.embedder("text", ModelName("vectors", api.url), Settings())
 
 
 def two_turns_and_an_answer(model, on_text):
@@ -120,11 +120,11 @@ def test_half_a_tool_call_before_an_error_is_not_a_reply(api, on_text):
 
 
 def test_the_most_texts_for_a_call_is_learned_once(api):
-    texts, shelf = [f"word{n}" for n in range(25)], Shelf(Models(), "cpu")
+    texts, registry = [f"word{n}" for n in range(25)], Registry(Models(), "cpu")
     expected = embedder(api).embed_texts(texts)
     api.script = providers.dashscope
     for _ in range(2):
-        assert np.allclose(embedder(api, shelf).embed_texts(texts), expected)
+        assert np.allclose(embedder(api, registry).embed_texts(texts), expected)
     assert [len(call.body["input"]) for call in api.calls[1:]] == [25, *[10, 10, 5] * 2]
 
 
@@ -209,12 +209,12 @@ def test_cards_name_only_the_images_that_were_shown(
 def transcriber(api, monkeypatch):
     """Return a function that makes a transcriber for 40 s of sound with two stretches of voice."""
     voiced = [(1, 16), (18, 36)]
-    monkeypatch.setattr("vtgraph.models.hosted_speech.voiced_spans", lambda *_, **__: voiced)
+    monkeypatch.setattr("vtgraph.models.hosted.speech.voiced_spans", lambda *_, **__: voiced)
     api.script = providers.openai_speech
 
     def make(name):
         settings = Settings(transcription_model=name, base_url=api.url)
-        model = Shelf(Models(), "cpu").named_transcriber(settings)
+        model = Registry(Models(), "cpu").get("transcriber", settings)
         return partial(model.transcribe, np.zeros(40 * SAMPLE_RATE, np.float32))
 
     return make
@@ -326,6 +326,7 @@ def test_a_proxy_that_is_down_or_hangs_up_is_named(api, set_proxy, socks):
         for url in (socks.url, f"socks5://127.0.0.1:{unused.getsockname()[1]}"):
             set_proxy("ALL_PROXY", url)
             with pytest.raises(ModelError, match="ALL_PROXY"):
-                Shelf(Models(), "cpu").check_servers(Settings(vlm="big", base_url=REMOTE))
+                registry, settings = Registry(Models(), "cpu"), Settings(vlm="big", base_url=REMOTE)
+                registry.check_servers(registry.choose_all(settings, {}), settings)
             with pytest.raises(ModelError, match="ALL_PROXY"):
                 chat(api, base_url=REMOTE).chat(REQUEST)

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from vtgraph.errors import ModelError
-from vtgraph.models.devices import Device
-from vtgraph.models.runtime import LocalModel
+from vtgraph.models.local.devices import Device
+from vtgraph.models.local.runtime import LocalModel
 from vtgraph.progress import Reporter
 
 FULL = [

@@ -50,7 +50,7 @@ def test_a_correction_outlives_a_better_model_a_repair_and_a_new_plan(library, t
     library.add(talk, replan=True, event_seconds=20, **hosted)
     stands()
 
-    with Library.open(library.folder, models=library._shelf.given, **hosted) as with_model:
+    with Library.open(library.folder, models=library._models.own, **hosted) as with_model:
         with_model.withdraw(*with_model.notes())
     assert library.node(event.children[1].id).card.summary == "big on frame 0:20."
     assert library.entities("Nautilus") == [] and library.issues() == []

@@ -9,7 +9,7 @@ from tests.standins import WordVectors
 from vtgraph import Library
 from vtgraph.errors import ModelError
 from vtgraph.media.audio import excerpts
-from vtgraph.models.sound import Clap
+from vtgraph.models.local.sound import Clap
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from dataclasses import replace
 import json_repair
 
 from vtgraph.answer import toolbox, writing
-from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.lines import View
 from vtgraph.answer.result import Answer
 from vtgraph.errors import AmbiguousNameError, CallError, NotFoundError, UsageError
@@ -23,9 +23,9 @@ _RESULT_TOKENS = 2500
 _LAST_WORD = "No more tools can be called. Answer now, from the evidence so far."
 
 
-def answer(inquiry: Inquiry, model: ChatModel) -> Answer:
+def answer(inquiry: AnswerContext, model: ChatModel) -> Answer:
     settings = inquiry.tools.settings
-    names = [*toolbox.READING, *["inspect"] * bool(inquiry.tools.shelf.chat("vlm", settings))]
+    names = [*toolbox.READING, *["inspect"] * bool(inquiry.tools.models.chat("vlm", settings))]
     listed = toolbox.fitting(inquiry.tools.list_videos(), 600).rows
     request = ChatRequest(
         writing.rules(inquiry) + _METHOD.format(steps=settings.agent_steps),
@@ -58,7 +58,7 @@ def answer(inquiry: Inquiry, model: ChatModel) -> Answer:
     return writing.conclude(inquiry, model, replace(request, last_word=_LAST_WORD), "agent")
 
 
-def _run(inquiry: Inquiry, call: ToolCall, names: list[str], room: int) -> str:
+def _run(inquiry: AnswerContext, call: ToolCall, names: list[str], room: int) -> str:
     """A mistake is told to the model, which may then do better."""
     try:
         arguments = json_repair.loads(call.arguments[:5000]) or {}

@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 from typing import get_args
 
 from vtgraph.answer import agent, quotations, thorough, writing
-from vtgraph.answer.briefing import evidence_rows
-from vtgraph.answer.inquiry import Inquiry, ignore
-from vtgraph.answer.leads import find_leads
+from vtgraph.answer.candidates import find_leads
+from vtgraph.answer.context import AnswerContext, ignore
+from vtgraph.answer.evidence import evidence_rows
 from vtgraph.answer.question import Question
 from vtgraph.answer.result import Answer, Mode, Step
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import ModelError, UsageError
 from vtgraph.models.meter import BudgetSpent, Meter, counting
 from vtgraph.models.roles import ChatModel
+from vtgraph.store.nodes import frames_at
 
 
 def ask(
@@ -29,7 +30,7 @@ def ask(
     """`meter` lets several questions share one budget."""
     started, settings = time.perf_counter(), tools.settings
     model = answering_model(tools, mode)
-    inquiry = Inquiry(
+    inquiry = AnswerContext(
         tools, Question.parse(question, options), after, on_text or ignore, on_step or ignore
     )
     meter = meter or Meter(settings.parsed_budget)
@@ -43,7 +44,12 @@ def ask(
                 answer = (thorough if mode == "thorough" else agent).answer(inquiry, model)
     except BudgetSpent:
         raise ModelError(f"The next call could pass the budget of {settings.budget}.") from None
+    keys = frames_at(tools.graph, [(each.video_id, each.middle) for each in answer.citations])
     record = {
+        "citations": tuple(
+            each.model_copy(update={"frame": key and tools.store.location(key)})
+            for each, key in zip(answer.citations, keys, strict=True)
+        ),
         "trace": tuple(inquiry.trace),
         "earlier": inquiry.earlier,
         "usage": inquiry.tally.usage,
@@ -54,7 +60,7 @@ def ask(
 def answering_model(tools: Tools, mode: str) -> ChatModel | None:
     if mode not in get_args(Mode):
         raise UsageError(f"The mode is one of {', '.join(get_args(Mode))}.")
-    if not (model := tools.shelf.chat("answer", tools.settings)) and mode != "fast":
+    if not (model := tools.models.chat("answer", tools.settings)) and mode != "fast":
         raise UsageError(f"The {mode} mode needs a language model. Name one with --llm.")
     if model and not tools.settings.speech_in_prompts:
         raise UsageError(
@@ -64,6 +70,6 @@ def answering_model(tools: Tools, mode: str) -> ChatModel | None:
     return model
 
 
-def _fast(inquiry: Inquiry, model: ChatModel) -> Answer:
+def _fast(inquiry: AnswerContext, model: ChatModel) -> Answer:
     rows = evidence_rows(inquiry, find_leads(inquiry), writing.room(inquiry))
     return writing.write(inquiry, model, rows, "fast")

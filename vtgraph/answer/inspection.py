@@ -12,13 +12,11 @@ from vtgraph.answer.reading import Span, read_spans, speech_in
 from vtgraph.errors import MediaError, NotFoundError
 from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.media.stills import stills
-from vtgraph.models import hub
-from vtgraph.models.caption import without_invented_writing
 from vtgraph.models.forms import DATA_NOT_ORDERS, jpeg, material, spread
+from vtgraph.models.local.caption import without_invented_writing
+from vtgraph.models.registry import Registry
 from vtgraph.models.replies import BadReply, plain_text, without_thinking
-from vtgraph.models.roles import ChatModel, ChatRequest, ModelName, TooManyImages
-from vtgraph.models.shelf import Shelf
-from vtgraph.progress import Reporter
+from vtgraph.models.roles import ChatModel, ChatRequest, TooManyImages
 from vtgraph.settings import Settings
 from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
@@ -26,6 +24,7 @@ from vtgraph.store.graph import Graph, Row
 from vtgraph.store.videos import intact_file
 from vtgraph.text import join, shorten
 from vtgraph.times import clock
+from vtgraph.tree.usage import ModelName
 
 _LOOK = f"""You describe a short part of a video from its frames, for someone who cannot see it.
 Say what is visible and what changes, with the times. Attend most to whatever bears on `look_for`,
@@ -82,15 +81,16 @@ def describe(
     return seen
 
 
-def describe_locally(shelf: Shelf, settings: Settings, shown: Sequence[Still]) -> tuple[str, str]:
+def describe_locally(
+    models: Registry, settings: Settings, shown: Sequence[Still]
+) -> tuple[str, str]:
     """Captions and OCR, with the captioner's name."""
-    name = hub.absolute_name(settings.caption_model or hub.CAPTION_MODEL)
     chosen = spread(shown, _LOCAL_FRAMES)
-    captioner = shelf.captioner(name, Reporter())
+    captioner, reader = (models.get(role, settings) for role in ("captioner", "reader"))
     captions = captioner.caption([image for _, image in chosen])
     parts = []
     for (time, image), caption in zip(chosen, captions, strict=True):
-        lines = shelf.reader().read(image)
+        lines = reader.read(image)
         screen = f" On screen: {shorten(' | '.join(lines), 400)}" if lines else ""
         parts.append(f"{clock(time)} {without_invented_writing(caption, lines)}{screen}")
     return " ".join(parts), captioner.name

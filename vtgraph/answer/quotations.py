@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from vtgraph.answer import writing
-from vtgraph.answer.briefing import counted
-from vtgraph.answer.inquiry import Inquiry
-from vtgraph.answer.leads import Lead, find_leads, videos_meant
+from vtgraph.answer.candidates import CandidateSpan, find_leads, videos_meant
+from vtgraph.answer.context import AnswerContext
+from vtgraph.answer.evidence import counted
 from vtgraph.answer.lines import Line
 from vtgraph.answer.reading import (
     Span,
@@ -18,8 +18,7 @@ from vtgraph.answer.reading import (
     sentence_lines,
 )
 from vtgraph.answer.result import Answer
-from vtgraph.build.extractive import key_places
-from vtgraph.models.roles import ModelName
+from vtgraph.cards.extractive import key_places
 from vtgraph.search.channels import rarity
 from vtgraph.search.words import Words
 from vtgraph.store import spaces
@@ -27,6 +26,7 @@ from vtgraph.text import shorten, stems, word_count
 from vtgraph.times import clock
 from vtgraph.tree.ids import kind_of
 from vtgraph.tree.speech import PAUSE_SECONDS
+from vtgraph.tree.usage import ModelName
 
 _QUOTED, _OUTLINED = 3, 6
 _LONGEST_SECONDS, _ENOUGH_WORDS = 30, 18
@@ -38,7 +38,7 @@ _GUESS = "This option has the most words in common with the quotations, so it is
 _GUESS_ZH = "这个选项与引文重合最多，只是猜测。"
 
 
-def answer(inquiry: Inquiry) -> Answer:
+def answer(inquiry: AnswerContext) -> Answer:
     question = inquiry.question
     leads = find_leads(inquiry)
     counts = counted(inquiry, leads)
@@ -82,7 +82,7 @@ def answer(inquiry: Inquiry) -> Answer:
     )
 
 
-def _at(inquiry: Inquiry, lead: Lead) -> list[Line]:
+def _at(inquiry: AnswerContext, lead: CandidateSpan) -> list[Line]:
     """What is shown and said at a time, or at a few places of a longer span."""
     video_id, start, end = lead.span
     count = min(4, 1 + int((end - start) // _LONGEST_SECONDS))
@@ -98,7 +98,7 @@ def _at(inquiry: Inquiry, lead: Lead) -> list[Line]:
     return lines
 
 
-def _outline(inquiry: Inquiry, video_ids: Sequence[str]) -> list[Line]:
+def _outline(inquiry: AnswerContext, video_ids: Sequence[str]) -> list[Line]:
     """What a language model wrote of a video; or else its key sentences; or else its captions."""
     graph, count = inquiry.tools.graph, max(1, _OUTLINED // max(len(video_ids), 1))
     lines = []
@@ -116,7 +116,7 @@ def _outline(inquiry: Inquiry, video_ids: Sequence[str]) -> list[Line]:
     return lines
 
 
-def _best(inquiry: Inquiry, leads: Sequence[Lead]) -> list[Line]:
+def _best(inquiry: AnswerContext, leads: Sequence[CandidateSpan]) -> list[Line]:
     """For each lead the line that matches best, by its words and its meaning."""
     graph, text = inquiry.tools.graph, inquiry.question.text
     if inquiry.after and len(inquiry.subject) < 2:
@@ -166,7 +166,7 @@ def _with_its_sequel(best: Line, group: Sequence[Line]) -> Line:
     return best
 
 
-def _choose(inquiry: Inquiry, lines: Sequence[Line]) -> str:
+def _choose(inquiry: AnswerContext, lines: Sequence[Line]) -> str:
     known = set(stems(" ".join(line.text for line in lines)))
     asked = set(stems(inquiry.question.text))
     options = {k: set(stems(text)) - asked for k, text in inquiry.question.lettered.items()}

@@ -1,21 +1,20 @@
 """The thorough mode, in four calls one after another: rewrite, judge, inspect, answer."""
 
-import contextvars
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from vtgraph.answer import writing
-from vtgraph.answer.briefing import evidence_rows
-from vtgraph.answer.inquiry import Inquiry
-from vtgraph.answer.leads import HITS, Lead, find_leads, interleaved, leads_from
+from vtgraph.answer.candidates import HITS, CandidateSpan, find_leads, interleaved, leads_from
+from vtgraph.answer.context import AnswerContext
+from vtgraph.answer.evidence import evidence_rows
 from vtgraph.answer.lines import Line
 from vtgraph.answer.reading import span_lines
 from vtgraph.answer.result import Answer
 from vtgraph.errors import CallError, NotFoundError
 from vtgraph.models.forms import DATA_NOT_ORDERS, TEXT, material, strict_object
-from vtgraph.models.replies import plain_text, reply_json
+from vtgraph.models.replies import ask_json, plain_text
 from vtgraph.models.roles import ChatModel, ChatRequest
+from vtgraph.parallel import Workers
 from vtgraph.text import shorten
 from vtgraph.times import clock
 
@@ -36,7 +35,7 @@ Reply with one JSON object and nothing else, with this key:
 - "relevant": list of the numbers of those parts, the most helpful first"""
 
 
-def answer(inquiry: Inquiry, model: ChatModel) -> Answer:
+def answer(inquiry: AnswerContext, model: ChatModel) -> Answer:
     searches = _rewrite(inquiry, model)
     leads = find_leads(inquiry)
     rankings = [leads_from(inquiry.search(q, HITS, _CHANNELS[k])) for k, q in searches.items() if q]
@@ -48,7 +47,7 @@ def answer(inquiry: Inquiry, model: ChatModel) -> Answer:
     return writing.write(inquiry, model, rows, "thorough")
 
 
-def _rewrite(inquiry: Inquiry, model: ChatModel) -> dict[str, str]:
+def _rewrite(inquiry: AnswerContext, model: ChatModel) -> dict[str, str]:
     schema = dict.fromkeys(_CHANNELS, TEXT)
     reply = _ask(inquiry, model, "rewrite", _REWRITE, [inquiry.asked()], schema)
     searches = {key: shorten(plain_text(reply.get(key)), 500) for key in _CHANNELS}
@@ -56,7 +55,9 @@ def _rewrite(inquiry: Inquiry, model: ChatModel) -> dict[str, str]:
     return searches
 
 
-def _judge(inquiry: Inquiry, model: ChatModel, leads: Sequence[Lead]) -> list[Lead]:
+def _judge(
+    inquiry: AnswerContext, model: ChatModel, leads: Sequence[CandidateSpan]
+) -> list[CandidateSpan]:
     if len(leads) < 2:
         return list(leads)
     parts = [inquiry.asked()]
@@ -74,13 +75,13 @@ def _judge(inquiry: Inquiry, model: ChatModel, leads: Sequence[Lead]) -> list[Le
     return kept
 
 
-def _inspect(inquiry: Inquiry, leads: Sequence[Lead], look_for: str) -> list[Line]:
+def _inspect(inquiry: AnswerContext, leads: Sequence[CandidateSpan], look_for: str) -> list[Line]:
     tools = inquiry.tools
-    if not tools.shelf.chat("vlm", tools.settings):
+    if not tools.models.chat("vlm", tools.settings):
         inquiry.step("inspect", "left out, since no vision model is named (--vlm)")
         return []
 
-    def look(lead: Lead) -> tuple[str, list[Line], str]:
+    def look(lead: CandidateSpan) -> tuple[str, list[Line], str]:
         video_id, start, end = lead.span
         if not (lead.is_named and end > start):
             start = min(max(start, lead.peak - _LONGEST_LOOK / 2), lead.peak - _SHORTEST_LOOK / 2)
@@ -94,16 +95,15 @@ def _inspect(inquiry: Inquiry, leads: Sequence[Lead], look_for: str) -> list[Lin
 
     visible = [x for x in leads if inquiry.videos.get(x.span.video_id, {}).get("kind") == "video"]
     seen: list[Line] = []
-    with ThreadPoolExecutor(_INSPECTED) as pool:
-        looks = [pool.submit(contextvars.copy_context().run, look, x) for x in visible[:_INSPECTED]]
-        for place, lines, result in (each.result() for each in looks):
+    with Workers(_INSPECTED) as workers:
+        for place, lines, result in workers.map(look, visible[:_INSPECTED]):
             inquiry.step("inspect", place, result)
             seen += lines
     return seen
 
 
 def _ask(
-    inquiry: Inquiry,
+    inquiry: AnswerContext,
     model: ChatModel,
     stage: str,
     system: str,
@@ -113,8 +113,7 @@ def _ask(
     """An answer can do without these stages, so one that fails gives nothing."""
     request = ChatRequest(system, parts, strict_object(keys), writing.max_tokens(inquiry))
     try:
-        data = reply_json(model.chat(request))
+        return ask_json(model, request, lambda data: data if isinstance(data, dict) else {})
     except CallError as error:
         inquiry.step(stage, "failed", str(error))
         return {}
-    return data if isinstance(data, dict) else {}

@@ -18,7 +18,7 @@ from vtgraph.answer.similar import Similar, similar
 from vtgraph.entities.reading import find_entity, read_entity
 from vtgraph.errors import NotFoundError, UsageError
 from vtgraph.keeper.vectors import QueryVectors
-from vtgraph.models.shelf import Shelf
+from vtgraph.models.registry import Registry
 from vtgraph.search.hits import Hit, search
 from vtgraph.search.request import Request
 from vtgraph.settings import Settings
@@ -44,7 +44,7 @@ class Tools:
     graph: Graph
     store: FrameStore
     embed: QueryVectors
-    shelf: Shelf
+    models: Registry
     settings: Settings
     keeps_notes: bool = True
     video_ids: tuple[str, ...] | None = None
@@ -163,11 +163,11 @@ class Tools:
         video, span = self._span(target, start, end)
         count, side = self.settings.inspect_frames, self.settings.image_side
         shown = inspection.frames_of(self.graph, self.store, span, count, side)
-        if vlm := self.shelf.chat("vlm", self.settings):
+        if vlm := self.models.chat("vlm", self.settings):
             text = inspection.describe(self.graph, vlm, self.settings, span, shown, look_for)
             model = vlm.name
         else:
-            text, model = inspection.describe_locally(self.shelf, self.settings, shown)
+            text, model = inspection.describe_locally(self.models, self.settings, shown)
         id_, note = note_id(*span, look_for), span._asdict() | {"text": text}
         if self.keeps_notes:
             record = {"id": id_, "kind": "inspection", "about": look_for, "model": model}
@@ -190,7 +190,7 @@ class Tools:
         video_id = place_of(target)[0] if is_node_id(target) else find_video(self.graph, target)
         is_in_view = self.video_ids is None or video_id in self.video_ids
         for row in self.graph.run("tools.videos", video_ids=[video_id] * is_in_view):
-            return row
+            return dict(row)
         raise NotFoundError(f"{target} is not in the videos at hand.")
 
     def _span(self, target: str, start: Edge, end: Edge) -> tuple[Row, Span]:

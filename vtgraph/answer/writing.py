@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vtgraph.answer.citations import Checker
-from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.lines import Entry, Line
 from vtgraph.answer.result import Answer, Citation, Mode
 from vtgraph.errors import CallError
@@ -35,33 +35,33 @@ _LATE_LETTER = re.compile(r"(?:(?i:answer)|答案)(?:[\s*_\":：是]|is\b)*[(\[�
 _HEAD_CHARACTERS = 40
 
 
-def rules(inquiry: Inquiry) -> str:
+def rules(inquiry: AnswerContext) -> str:
     return _RULES + (_CHOICE if inquiry.question.options else _OPEN)
 
 
-def room(inquiry: Inquiry) -> int:
+def room(inquiry: AnswerContext) -> int:
     """The tokens that are left for evidence."""
     return inquiry.tools.settings.answer_tokens - token_count(rules(inquiry) + inquiry.asked()) - 20
 
 
-def max_tokens(inquiry: Inquiry) -> int:
+def max_tokens(inquiry: AnswerContext) -> int:
     return inquiry.tools.settings.max_tokens or 4000
 
 
-def nothing_found(inquiry: Inquiry) -> str:
+def nothing_found(inquiry: AnswerContext) -> str:
     return (
         "视频库里没有这个问题的答案。" if inquiry.question.is_chinese else "The videos do not say."
     )
 
 
-def write(inquiry: Inquiry, model: ChatModel, rows: Sequence[Entry], mode: Mode) -> Answer:
+def write(inquiry: AnswerContext, model: ChatModel, rows: Sequence[Entry], mode: Mode) -> Answer:
     parts = [inquiry.evidence.show(rows) or "There is no evidence.", inquiry.asked()]
     return conclude(
         inquiry, model, ChatRequest(rules(inquiry), parts, None, max_tokens(inquiry)), mode
     )
 
 
-def conclude(inquiry: Inquiry, model: ChatModel, request: ChatRequest, mode: Mode) -> Answer:
+def conclude(inquiry: AnswerContext, model: ChatModel, request: ChatRequest, mode: Mode) -> Answer:
     """A reply without a valid letter is asked for again. None of it has been shown by then."""
     for _ in range(ATTEMPTS if inquiry.question.options else 1):
         draft = Draft(inquiry)
@@ -85,7 +85,7 @@ def conclude(inquiry: Inquiry, model: ChatModel, request: ChatRequest, mode: Mod
 class Draft:
     """One reply as it arrives. Its beginning is held back until that shows what it is."""
 
-    def __init__(self, inquiry: Inquiry, *, may_call_tools: bool = False) -> None:
+    def __init__(self, inquiry: AnswerContext, *, may_call_tools: bool = False) -> None:
         self._inquiry, self._may_call_tools = inquiry, may_call_tools
         self._checker = Checker(inquiry.evidence, inquiry.on_text)
         self._raw, self._found = "", True
@@ -119,7 +119,7 @@ class Draft:
             choice=self._choice,
             mode=mode,
             rejected=tuple(self._checker.rejected),
-            truncated=reply.truncated,
+            truncated=reply.truncated or reply.refused,
         )
 
     def _begin(self, text: str, *, is_whole: bool) -> None:

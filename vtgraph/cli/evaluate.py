@@ -19,8 +19,8 @@ from vtgraph.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from vtgraph.exchange.evaluation import Evaluation, Scores
-    from vtgraph.exchange.exam import Exam
+    from vtgraph.evaluation.answers import Exam
+    from vtgraph.evaluation.search import Evaluation, Scores
 
 
 def evaluate(
@@ -47,7 +47,7 @@ def evaluate(
 ) -> None:
     """Score search on labelled queries, or answers on questions. Run it again to resume those."""
     from vtgraph.cli.progress import Display
-    from vtgraph.exchange.labels import has_labels
+    from vtgraph.evaluation.labels import has_labels
 
     if file and has_labels(file):
         with open_existing(context) as library, Display() as display:

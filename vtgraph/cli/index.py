@@ -26,9 +26,9 @@ from vtgraph.cli.shared import (
 from vtgraph.times import clock
 
 if TYPE_CHECKING:
-    from vtgraph.build.forecast import Forecast
-    from vtgraph.build.job import AddResult
     from vtgraph.library import Library
+    from vtgraph.pipeline.add import AddResult
+    from vtgraph.pipeline.predict import Forecast
     from vtgraph.tree.nodes import Video
     from vtgraph.tree.usage import Usage
 
@@ -151,9 +151,8 @@ def index(
     recorded: str | None = None,
 ) -> tuple[Library, list[AddResult]]:
     """Say what is about to happen, then add. The library is returned open."""
-    from vtgraph.build.forecast import forecast
-    from vtgraph.build.job import AddRequest
     from vtgraph.cli.progress import Display
+    from vtgraph.pipeline.predict import forecast_first_add
     from vtgraph.settings import Settings
     from vtgraph.store.videos import as_date
 
@@ -161,7 +160,7 @@ def index(
     is_new, chosen = not exists(folder), Settings.load(folder, **settings)
     if is_new and not chosen.cluster:  # so speak before Neo4j is fetched
         given = [Path(path) for path in paths if path]
-        _announce(forecast(given, chosen, AddRequest(**work), None))
+        _announce(forecast_first_add(given, chosen, **work))
     library = open_library(folder, **settings)
     if not (is_new or chosen.cluster):
         _announce(library.forecast(paths, **work))

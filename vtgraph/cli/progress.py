@@ -9,7 +9,7 @@ from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, Tim
 from rich.progress import Progress as Bars
 
 from vtgraph.cli.output import printable, warn
-from vtgraph.progress import DOING, Progress
+from vtgraph.progress import Progress
 
 _QUIET_SECONDS = 10
 
@@ -41,7 +41,7 @@ class Display:
             self._bars.stop()
 
     def __call__(self, progress: Progress) -> None:
-        doing = printable(f"{DOING[progress.stage]} {progress.name}")
+        doing = printable(f"{progress.doing} {progress.name}")
         if progress.stage == "device":
             if doing not in self._notices:
                 self._notices.add(doing)

@@ -22,7 +22,7 @@ from vtgraph.errors import UsageError, WouldLoseError
 
 if TYPE_CHECKING:
     from vtgraph.exchange.backup import Backup
-    from vtgraph.exchange.importing import ImportReport
+    from vtgraph.exchange.importing.run import ImportReport
 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is there.")]
 _LISTED = 10

@@ -29,7 +29,7 @@ from vtgraph.text import shorten
 
 if TYPE_CHECKING:
     from vtgraph.repair.issues import Issue
-    from vtgraph.repair.mend import Repair
+    from vtgraph.repair.run import Repair
     from vtgraph.tree.nodes import Note
 
 _LISTED = 20

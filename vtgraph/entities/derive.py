@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-from vtgraph.entities import tallies
+from vtgraph.entities import counts
 from vtgraph.entities.clusters import Link, clusters
 from vtgraph.store.graph import Graph, Row, Transaction
 
@@ -44,7 +44,7 @@ def settle_some(transaction: Transaction) -> bool:
     transaction.run("names.drop_unused", ids=sorted(unused))
     transaction.run("names.assign", members=members)
     transaction.run("names.reshape", ids=reshaped)
-    tallies.bring_up_to_date(transaction, sorted(after))
+    counts.bring_up_to_date(transaction, sorted(after))
     return True
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import batched
 from typing import Any
 
+from vtgraph.entities.counts import DESCRIPTION_CHARACTERS
 from vtgraph.entities.derive import settle
-from vtgraph.entities.tallies import DESCRIPTION_CHARACTERS
-from vtgraph.models.forms import DATA_NOT_ORDERS, list_of, material, strict_object
-from vtgraph.models.replies import BadReply, plain_text, reply_json
-from vtgraph.models.roles import ChatModel, ChatRequest
+from vtgraph.models.forms import DATA_NOT_ORDERS, material
+from vtgraph.models.replies import ask_list, plain_text
+from vtgraph.models.roles import ChatModel
 from vtgraph.store.graph import Graph, Row
 from vtgraph.text import shorten
 
@@ -69,14 +69,7 @@ def _ask(
 ) -> dict[int, Row]:
     """The answers by their items' places. An item without one is asked about by the next `add`."""
     parts = [material(number=number, **item) for number, item in enumerate(items, start=1)]
-    schema = strict_object({key: list_of({"number": {"type": "integer"}, **answer})})
-    request = ChatRequest(system, parts, schema, 2000 + tokens_each * len(items))
-    data = reply_json(model.chat(request))
-    if not isinstance(answers := data.get(key) if isinstance(data, dict) else data, list):
-        raise BadReply(f"the reply has no {key}")
+    form = {"number": {"type": "integer"}, **answer}
+    answers = ask_list(model, system, parts, key, form, 2000 + tokens_each * len(items))
     places = {str(place + 1): place for place in range(len(items))}
-    return {
-        places[number]: each
-        for each in answers
-        if isinstance(each, dict) and (number := str(each.get("number"))) in places
-    }
+    return {places[n]: each for each in answers if (n := str(each.get("number"))) in places}

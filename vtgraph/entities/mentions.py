@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vtgraph.entities import tallies
+from vtgraph.entities import counts
 from vtgraph.entities.names import initials, is_generic, name_key, tidy
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.tree.entities import UNTYPED, Findings, Mention
@@ -25,7 +25,7 @@ def listed(name: str) -> Mention:
 def replace(transaction: Transaction, events: Sequence[Found]) -> None:
     transaction.run("mentions.lock")
     ids = [event.event_id for event in events]
-    tallies.drop(transaction, transaction.run("mentions.reopen", event_ids=ids))
+    counts.drop(transaction, transaction.run("mentions.reopen", event_ids=ids))
     add(transaction, events)
 
 
@@ -37,12 +37,12 @@ def add(transaction: Transaction, events: Sequence[Found]) -> None:
     added = [row["id"] for row in transaction.run("mentions.add", rows=mentions)]
     transaction.run("mentions.relate", rows=statements)
     transaction.run("mentions.record", events=sources)
-    tallies.count_in(transaction, added, sorted({row["source"] for row in statements}))
+    counts.count_in(transaction, added, sorted({row["source"] for row in statements}))
 
 
 def drop_strays(transaction: Transaction) -> None:
     transaction.run("mentions.lock")
-    tallies.drop(transaction, transaction.run("mentions.strays"))
+    counts.drop(transaction, transaction.run("mentions.strays"))
 
 
 def _mention_rows(event: Found) -> list[Row]:

@@ -12,19 +12,18 @@ from typing import Literal, get_args
 import numpy as np
 
 from vtgraph.answer.tools import Tools
-from vtgraph.build.transcripts import stored_cues
 from vtgraph.errors import NotFoundError, UsageError
-from vtgraph.exchange import documents
+from vtgraph.exchange.formats import documents
+from vtgraph.exchange.formats.treeindex import Embed, Form, Writer
 from vtgraph.exchange.targets import appearing_whole, check_targets, safe_stem
-from vtgraph.exchange.treeindex import Embed, Form, Writer
-from vtgraph.models.roles import ModelName
 from vtgraph.progress import Reporter
 from vtgraph.store import spaces
 from vtgraph.store.frames import frame_key
-from vtgraph.store.lease import Lease
 from vtgraph.store.nodes import read_tree
+from vtgraph.store.transcripts import all_cues, read_transcripts
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix, Tree, Video
+from vtgraph.tree.usage import ModelName
 
 Format = Literal["treeindex", "srt", "vtt", "markdown"]
 _SUFFIXES: dict[Format, str] = {
@@ -118,7 +117,7 @@ def _targets(videos: Sequence[Video], folder: Path, kind: Format) -> list[Path]:
 def _export(tools: Tools, video: Video, kind: Format, target: Path, request: ExportRequest) -> int:
     frames: dict[Path, str] = {}
     if kind in ("srt", "vtt"):
-        cues = stored_cues(Lease(tools.graph, video.id))  # only read through
+        cues = all_cues(read_transcripts(tools.graph, video.id))
         text = documents.srt(cues) if kind == "srt" else documents.vtt(cues)
     elif kind == "markdown":
         text = documents.markdown(read_tree(tools.graph, tools.store, video))

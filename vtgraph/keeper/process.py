@@ -22,12 +22,12 @@ from PIL import Image
 
 from vtgraph.errors import StoreError, VtgraphError
 from vtgraph.keeper.wire import Contact, KeeperFiles, connection_from, receive, send
-from vtgraph.models.roles import ModelName, Models
-from vtgraph.models.shelf import Shelf
-from vtgraph.progress import Reporter
+from vtgraph.models.registry import Registry
+from vtgraph.models.roles import Models
 from vtgraph.settings import Settings
 from vtgraph.store.private import write_private
 from vtgraph.store.server import LocalServer
+from vtgraph.tree.usage import ModelName
 from vtgraph.version import __version__
 
 _GRACE_SECONDS = 10
@@ -40,7 +40,7 @@ class Keeper:
         self._files = KeeperFiles(library)
         self._server = LocalServer(library)
         self._server_lock = Lock()
-        self._shelf = Shelf(Models(), device)
+        self._models = Registry(Models(), device)
         self._embed = lru_cache(256)(self._embed_afresh)
         self._secret = secrets.token_hex(32)
         self._clients: set[Connection] = set()
@@ -123,7 +123,7 @@ class Keeper:
         return vector
 
     def _embedder(self, space: str, model: str) -> Any:
-        return self._shelf.embedder(space, ModelName(model), Settings.model_construct(), Reporter())
+        return self._models.embedder(space, ModelName(model), Settings.model_construct())
 
 
 def keep(library: Path, idle_seconds: float, device: str) -> None:

@@ -7,17 +7,17 @@ import numpy as np
 from PIL.Image import Image
 
 from vtgraph.keeper.client import KeeperClient
-from vtgraph.models.roles import ModelName
-from vtgraph.models.shelf import Shelf
-from vtgraph.progress import Reporter
+from vtgraph.models.registry import Registry
+from vtgraph.models.roles import TextEmbedder
 from vtgraph.settings import Settings
 from vtgraph.store.spaces import PROBE_TEXT, Space, SpaceModel, check_model
 from vtgraph.tree.nodes import Matrix
+from vtgraph.tree.usage import ModelName
 
 
 @dataclass(frozen=True)
 class QueryVectors:
-    shelf: Shelf
+    models: Registry
     keeper: KeeperClient
     settings: Settings
 
@@ -29,21 +29,25 @@ class QueryVectors:
 
     def of_texts(self, space: Space, model: ModelName, texts: Sequence[str]) -> Matrix:
         if model.url:  # in one call
-            return self.shelf.text(model, self.settings, Reporter()).embed_texts(texts)
-        if embedder := self.shelf.at_hand(space, model.name):
+            return self._text_model(model).embed_texts(texts)
+        if embedder := self.models.idle_embedder(space, model.name):
             return np.stack([embedder.embed_query(text) for text in texts])
         return self.keeper.embed(space, model.name, texts)
 
     def of_documents(self, model: ModelName, texts: Sequence[str]) -> Matrix:
         """Some models embed what is searched for otherwise than what is searched."""
-        if model.url or self.shelf.at_hand("text", model.name):
-            return self.shelf.text(model, self.settings, Reporter()).embed_texts(texts)
+        if model.url or self.models.idle_embedder("text", model.name):
+            return self._text_model(model).embed_texts(texts)
         return self.keeper.embed_documents(model.name, texts)
 
     def of_image(self, model: ModelName, image: Image) -> Matrix:
-        if embedder := self.shelf.at_hand("image", model.name):
+        if embedder := self.models.idle_embedder("image", model.name):
             return np.asarray(embedder.embed_images([image])[0])
         return self.keeper.embed_image(model.name, image)
+
+    def _text_model(self, model: ModelName) -> TextEmbedder:
+        embedder: TextEmbedder = self.models.embedder("text", model, self.settings)
+        return embedder
 
 
 @dataclass

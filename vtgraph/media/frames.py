@@ -1,9 +1,8 @@
 """What the frame decoders have in common."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,15 +38,3 @@ class Sampling:
     def size(self, width: float, height: float) -> tuple[int, int]:
         scale = min(1, (self.max_side or np.inf) / max(width, height))
         return max(1, round(width * scale)), max(1, round(height * scale))
-
-
-class Decoder(Protocol):
-    def __call__(self, path: Path, sampling: Sampling) -> Iterator[Frame]: ...
-
-
-def decoder(name: str) -> Decoder:
-    if name == "decord":
-        from vtgraph.media.decord_scan import scan
-    else:
-        from vtgraph.media.pyav_scan import scan
-    return scan

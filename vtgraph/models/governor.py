@@ -1,14 +1,15 @@
 """Paces the calls to one server: how many at once, and when to try again."""
 
+import logging
 import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from threading import Condition
 
 from vtgraph.errors import CallError, ModelError
-from vtgraph.models.endpoints import Prices
-from vtgraph.models.meter import Meter, current_meter
+from vtgraph.models.hosted.endpoints import Prices
+from vtgraph.models.meter import Meter, Receipt, current_meter
 from vtgraph.tree.usage import Usage
 
 ATTEMPTS = 6
@@ -17,6 +18,7 @@ LONGEST_WAIT = 300
 """Seconds. A server that asks for more has, in effect, run out of quota."""
 _THROTTLED_ATTEMPT = 0.25
 """Being told to slow down says little about the call, so it uses up less of its attempts."""
+logger = logging.getLogger(__name__)
 
 
 class Transient(Exception):
@@ -39,8 +41,8 @@ class Transient(Exception):
 class Governor:
     """Halves the calls in flight when the server says there are too many, and creeps back up."""
 
-    def __init__(self, concurrency: int) -> None:
-        self._most = concurrency
+    def __init__(self, concurrency: int, is_metered: bool = True) -> None:
+        self._most, self._is_metered = concurrency, is_metered
         self.limit = float(concurrency)
         self._in_flight = 0
         self._paused_until = self._halved_at = 0.0
@@ -56,7 +58,12 @@ class Governor:
         """Raises CallError if this call cannot be made to work, and ModelError if none can."""
         meter, used_attempts, failures = current_meter(), 0.0, 0
         while True:
-            with self._slot(meter), meter.call(model, at_most, prices) as receipt:
+            meter.check()
+            metered = meter.call(model, at_most, prices)
+            with (
+                self._slot(meter),
+                metered if self._is_metered else nullcontext(Receipt()) as receipt,
+            ):
                 started = time.monotonic()
                 try:
                     result, receipt.usage = attempt()
@@ -67,6 +74,10 @@ class Governor:
                 else:
                     with self._changed:
                         self.limit = min(self._most, self.limit + 2 / self.limit)
+                    seconds = time.monotonic() - started
+                    logger.info(
+                        "Called %s in %.2f s: %d tokens", model, seconds, receipt.usage.tokens
+                    )
                     return result
             used_attempts += _THROTTLED_ATTEMPT if problem.throttled else 1
             if (problem.retry_after or 0) > LONGEST_WAIT:
@@ -76,7 +87,9 @@ class Governor:
                 hopeless = problem.unreachable or problem.throttled
                 raise (ModelError if hopeless else CallError)(str(problem))
             backoff = min(FIRST_WAIT * 2**failures, 30) * random.uniform(0.5, 1)
-            meter.sleep(backoff if problem.retry_after is None else problem.retry_after)
+            pause = backoff if problem.retry_after is None else problem.retry_after
+            logger.info("Retrying %s in %.1f s: %s", model, pause, problem)
+            meter.sleep(pause)
             failures += 1
 
     @contextmanager

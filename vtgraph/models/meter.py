@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from threading import Condition, Event
 
 from vtgraph.errors import UsageError
-from vtgraph.models.endpoints import Prices
+from vtgraph.models.hosted.endpoints import Prices
 from vtgraph.progress import Cancelled
 from vtgraph.tree.usage import Budget, Usage
 

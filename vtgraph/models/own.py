@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from vtgraph.errors import CallError, ModelError
-from vtgraph.models.endpoints import Prices
 from vtgraph.models.governor import Governor
+from vtgraph.models.hosted.endpoints import Prices
+from vtgraph.models.local.runtime import BATCH
 from vtgraph.models.roles import ChatReply, ChatRequest, Transcription
-from vtgraph.models.runtime import BATCH
 from vtgraph.text import token_count
 from vtgraph.tree.nodes import unit_rows
 from vtgraph.tree.speech import Cue

@@ -20,12 +20,6 @@ SOUND_RATE = 48_000
 _PIXELS_PER_TOKEN = 780
 
 
-class ModelName(NamedTuple):
-    name: str
-    url: str | None = None
-    """Its server, if it is hosted."""
-
-
 def image_tokens(width: int, height: int) -> int:
     """About what most servers count for an image."""
     return max(85, width * height // _PIXELS_PER_TOKEN)
@@ -161,8 +155,3 @@ class Models:
     llm: ChatModel | None = None
     answer: ChatModel | None = None
     sound: SoundEmbedder | None = None
-
-
-def batch_of(model: Any) -> int:
-    """Not in the protocols, since a user's own object need not say: its wrapper does."""
-    return int(model.batch)

@@ -6,20 +6,22 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from vtgraph.build.revision import apply_corrections
-from vtgraph.build.vectors import embed_pending
-from vtgraph.build.workshop import Workshop
-from vtgraph.errors import UsageError
-from vtgraph.repair.mend import Repair, rebuild
-from vtgraph.store.graph import Step
+from vtgraph.cards.revision import apply_corrections
+from vtgraph.errors import NotFoundError, UsageError
+from vtgraph.pipeline.runner import CARD_STAGES, Pipeline
+from vtgraph.store.graph import Graph, Step
+from vtgraph.store.nodes import read_notes
 from vtgraph.text import as_line
 from vtgraph.tree.ids import note_id
-from vtgraph.tree.nodes import Node, Note
+from vtgraph.tree.nodes import Node, Note, Passage
 
 MAX_CHARACTERS = 20_000
 
 
-def correction_notes(node: Node, fields: Mapping[str, Any]) -> list[Note]:
+def correction_notes(node: Node | Passage | Note, fields: Mapping[str, Any]) -> list[Note]:
+    """Return the Notes that would set these fields of the node's Card."""
+    if isinstance(node, Passage | Note):
+        raise UsageError(f"{node.id} has no Card. Only a scene, an event or a frame has one.")
     if not fields:
         raise UsageError("Say which field to correct, as in summary='A red car.'")
     blank, notes = type(node.card)().properties(), {}
@@ -44,28 +46,52 @@ def correction_notes(node: Node, fields: Mapping[str, Any]) -> list[Note]:
     return list(notes.values())
 
 
-def correct(shop: Workshop, node: Node, notes: Sequence[Note]) -> Repair:
+def correct(pipeline: Pipeline, notes: Sequence[Note]) -> None:
+    """Store the corrections, and write the Cards above the node again."""
     rows = [n.model_dump(include={"id", "field", "value"}) | {"says": n.text} for n in notes]
-    _change(shop, node.video_id, ("notes.correct", {"id": node.id, "notes": rows}), [node.id])
-    return rebuild(shop, [node.video_id])
+    video_id, node_id = notes[0].video_id, str(notes[0].node_id)
+    _change(pipeline, video_id, ("notes.correct", {"id": node_id, "notes": rows}), [node_id])
 
 
-def withdraw(shop: Workshop, notes: Sequence[Note]) -> None:
+def find_notes(graph: Graph, notes: Sequence[Note | str]) -> list[Note]:
+    """Return the stored Notes, given them or their ids."""
+    found = []
+    for id_ in (note if isinstance(note, str) else note.id for note in notes):
+        if not (same := read_notes(graph, None, id_)):
+            raise NotFoundError(f"The library has no Note {id_}. `vtgraph notes` lists them.")
+        found += same
+    return found
+
+
+def withdraw(pipeline: Pipeline, notes: Sequence[Note]) -> None:
+    """Delete the Notes, and write the Cards above those that they corrected again."""
     by_video = defaultdict(list)
     for note in notes:
         by_video[note.video_id].append(note)
     for video_id, own in by_video.items():
         corrected = [note.node_id for note in own if note.kind == "correction" and note.node_id]
-        _change(shop, video_id, ("notes.withdraw", {"ids": [note.id for note in own]}), corrected)
-        if corrected:
-            rebuild(shop, [video_id])
+        _change(pipeline, video_id, ("notes.withdraw", {"ids": [n.id for n in own]}), corrected)
 
 
-def _change(shop: Workshop, video_id: str, step: Step, node_ids: Sequence[str]) -> None:
-    with shop.wait_for(video_id, "the video") as lease:
+def _change(pipeline: Pipeline, video_id: str, step: Step, node_ids: Sequence[str]) -> None:
+    """Run the step that changes these nodes' corrections, and then update only their ancestors."""
+    with pipeline.wait_for(video_id, "the video") as lease:
         lease.write_all([step, partial(apply_corrections, ids=node_ids)])
-        if node_ids:
-            embed_pending(shop, lease)
+    job = pipeline.job(video_id)
+    nodes, ancestors = {node["id"]: node for node in job.nodes}, set[str]()
+    changed = [nodes[id_] for id_ in node_ids if id_ in nodes]
+    for node in changed:
+        while parent_id := node.get("parent_id"):
+            ancestors.add(parent_id)
+            node = nodes[parent_id]
+    # A video that was added with `--until frames` is not to be paid for, or captioned, now.
+    has_cards = all(nodes[node["parent_id"]].get("card_model") for node in changed)
+    roles = () if has_cards else ("vlm", "llm")
+    pipeline = pipeline.without(*roles, only=frozenset(ancestors))
+    if changed:
+        with pipeline.working():
+            pipeline.check_servers()
+            pipeline.run([job], pipeline.stages(CARD_STAGES))
 
 
 def _as_field(name: str, value: Any, blank: Any) -> Any:

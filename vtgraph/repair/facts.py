@@ -6,18 +6,18 @@ The look-up is never shown the question or its options, so it has no answer to c
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import batched
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.candidates import CandidateSpan, find_leads, interleaved, leads_from
+from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.inspection import frames_of
-from vtgraph.answer.leads import Lead, find_leads, interleaved, leads_from
 from vtgraph.answer.reading import Span, span_lines, speech_in
-from vtgraph.build.support import Sources
+from vtgraph.cards.support import Sources
 from vtgraph.entities.names import LONGEST
 from vtgraph.errors import NotFoundError
-from vtgraph.models.forms import DATA_NOT_ORDERS, TEXT, jpeg, list_of, material, strict_object
-from vtgraph.models.replies import BadReply, plain_text, reply_json
-from vtgraph.models.roles import ChatModel, ChatRequest, TooManyImages
+from vtgraph.models.forms import DATA_NOT_ORDERS, TEXT, jpeg, material
+from vtgraph.models.replies import ask_list, plain_text
+from vtgraph.models.roles import ChatModel, TooManyImages
 from vtgraph.text import shorten
 
 CATEGORIES = ("name", "place", "object", "number", "date", "on_screen_text")
@@ -25,7 +25,7 @@ _SEEN = ("place", "object")
 """What a vision model may report by eye. All else has to be in the words read or heard."""
 _NEEDS, _FACTS, _SPANS, _FRAMES, _LINES = 3, 4, 3, 2, 15
 """At most: for a question, for a call, for a need, for a span, for a span."""
-_CARD_LINES, _LONGEST_TEXT, _MARGIN = 60, 200, 3
+_CARD_LINES, _LONGEST_TEXT, _MARGIN, _REPLY_TOKENS = 60, 200, 3, 2000
 
 _NAME_NEEDS = f"""You list the facts that a question about a video needs and its index cards lack.
 Do not answer the question. Name what to look for, never its value: "the speaker's name".
@@ -59,7 +59,9 @@ class _Source(NamedTuple):
     image: bytes | None = None
 
 
-def find_facts(inquiry: Inquiry, llm: ChatModel, vlm: ChatModel | None) -> Iterator[Fact | str]:
+def find_facts(
+    inquiry: AnswerContext, llm: ChatModel, vlm: ChatModel | None
+) -> Iterator[Fact | str]:
     """A string is a value that the model gave and its source does not have."""
     leads = find_leads(inquiry)
     spans = [lead.span for lead in leads]
@@ -67,7 +69,8 @@ def find_facts(inquiry: Inquiry, llm: ChatModel, vlm: ChatModel | None) -> Itera
     cards = dict.fromkeys(shorten(line.shown(), 400) for line in lines if line.kind != "said")
     parts = [inquiry.asked(), material(cards=list(cards)[:_CARD_LINES])]
     form = {"category": {"type": "string", "enum": list(CATEGORIES)}, "look_for": TEXT}
-    for need in _ask(inquiry, llm, _NAME_NEEDS, parts, "needs", form)[:_NEEDS]:
+    limit = inquiry.tools.settings.max_tokens or _REPLY_TOKENS
+    for need in ask_list(llm, _NAME_NEEDS, parts, "needs", form, limit)[:_NEEDS]:
         category = "_".join(plain_text(need.get("category")).lower().replace("-", " ").split())
         category, wanted = category.removesuffix("s"), plain_text(need.get("look_for"))[:300]
         if category in CATEGORIES and wanted:
@@ -76,7 +79,9 @@ def find_facts(inquiry: Inquiry, llm: ChatModel, vlm: ChatModel | None) -> Itera
             yield from _look_up(inquiry, vlm or llm, category, wanted, sources) if sources else ()
 
 
-def _sources(inquiry: Inquiry, leads: Sequence[Lead], *, with_images: bool) -> Iterator[_Source]:
+def _sources(
+    inquiry: AnswerContext, leads: Sequence[CandidateSpan], *, with_images: bool
+) -> Iterator[_Source]:
     tools, side = inquiry.tools, inquiry.tools.settings.image_side
     for lead in leads:
         video_id, start, end = lead.span
@@ -88,12 +93,12 @@ def _sources(inquiry: Inquiry, leads: Sequence[Lead], *, with_images: bool) -> I
         with suppress(NotFoundError):  # it has no picture
             for time, image in frames_of(tools.graph, tools.store, span, _FRAMES, 1920):
                 shown = jpeg(image, side) if with_images else None
-                read = tools.shelf.reader().read(image)
+                read = tools.models.get("reader", tools.settings).read(image)
                 yield _Source(Span(video_id, time, time), read, is_speech=False, image=shown)
 
 
 def _look_up(
-    inquiry: Inquiry, model: ChatModel, category: str, wanted: str, sources: list[_Source]
+    inquiry: AnswerContext, model: ChatModel, category: str, wanted: str, sources: list[_Source]
 ) -> Iterator[Fact | str]:
     sources.sort(key=lambda source: source.span)
     parts: list[str | bytes] = [material(look_for=wanted, category=category)]
@@ -106,7 +111,8 @@ def _look_up(
     numbered = {str(number): source for number, source in enumerate(sources, start=1)}
     form = {"value": TEXT, "source": {"type": "integer"}}
     try:
-        facts = _ask(inquiry, model, _LOOK_UP, parts, "facts", form)
+        limit = inquiry.tools.settings.max_tokens or _REPLY_TOKENS
+        facts = ask_list(model, _LOOK_UP, parts, "facts", form, limit)
     except TooManyImages as error:
         first, *others = batched((source for source in sources if source.image), error.limit)
         for group in ([*first, *(source for source in sources if not source.image)], *others):
@@ -130,20 +136,3 @@ def _field(category: str, value: str, source: _Source) -> str | None:
     if category in _SEEN and source.image:
         return "visible_entities"
     return "visible_text" if words.quote(value) else None
-
-
-def _ask(
-    inquiry: Inquiry,
-    model: ChatModel,
-    system: str,
-    parts: Sequence[str | bytes],
-    key: str,
-    form: dict[str, Any],
-) -> list[dict[str, Any]]:
-    limit = inquiry.tools.settings.max_tokens or 2000
-    data = reply_json(
-        model.chat(ChatRequest(system, parts, strict_object({key: list_of(form)}), limit))
-    )
-    if not isinstance(items := data.get(key) if isinstance(data, dict) else data, list):
-        raise BadReply(f"the reply has no {key}")
-    return [item for item in items if isinstance(item, dict)]

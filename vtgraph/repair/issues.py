@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Literal
 
-from vtgraph.build.extractive import QUOTATION
+from vtgraph.cards.extractive import QUOTATION
+from vtgraph.parallel import read_ahead
+from vtgraph.pipeline.runner import Pipeline
 from vtgraph.progress import Reporter
-from vtgraph.store.ahead import read_ahead
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.text import is_degenerate, shorten
@@ -20,6 +21,7 @@ IssueType = Literal[
     "missing_vector",
     "pending_card",
     "degenerate_text",
+    "pending_stage",
 ]
 FIELDS = [[card.field_names()[0], *REQUIRED[level]] for level, card in CARD_TYPES.items()]
 _COLUMNS = ("node_id", "level", "start", "end", "type", "details")
@@ -39,13 +41,17 @@ class Issue(Frozen):
     details: str
 
 
-def detect(
-    graph: Graph, frames: FrameStore, video_ids: Sequence[str] | None, report: Reporter
-) -> list[Issue]:
+def detect(pipeline: Pipeline, video_ids: Sequence[str] | None, report: Reporter) -> list[Issue]:
+    """Return the issues of these videos, or of all."""
+    graph, stages = pipeline.graph, [s for s in pipeline.stages() if not s.has_own_issues]
     videos, issues = graph.run("repair.videos", ids=video_ids), list[Issue]()
     for done, (video, read) in enumerate(read_ahead(videos, partial(_read, graph))):
         report("check", "the trees", done, len(videos))
-        found = [*read[0], *_unsound(frames, video["id"], read[1])]
+        found = [*read[0], *_unsound(pipeline.frames, video["id"], read[1])]
+        if stages:
+            job = pipeline.job(video["id"])
+            whole = [job.id, 0, 0, job.record.duration, "pending_stage"]
+            found += [[*whole, f"{stage.name} has work left"] for stage in stages if stage.due(job)]
         issues += [
             Issue(
                 video=video["name"], video_id=video["id"], **dict(zip(_COLUMNS, each, strict=True))

@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
-from vtgraph.answer.inquiry import Inquiry
+from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.inspection import keep_note
 from vtgraph.answer.question import Question
 from vtgraph.answer.reading import read_spans
 from vtgraph.answer.tools import Tools
-from vtgraph.build.support import Sources, tokens
-from vtgraph.build.workshop import store_usage
+from vtgraph.cards.support import Sources, tokens
 from vtgraph.errors import UsageError
-from vtgraph.exchange.placing import Additions, each_question, placed_questions, wording
+from vtgraph.evaluation.questions import Additions, each_question, placed_questions, wording
 from vtgraph.exchange.questions import Item
 from vtgraph.models.meter import BudgetSpent, Meter
+from vtgraph.pipeline.runner import store_usage
 from vtgraph.progress import Reporter
 from vtgraph.repair.facts import Fact, find_facts
 from vtgraph.store.graph import Graph, WithoutNotes
@@ -45,9 +45,9 @@ def supplement(
     tools: Tools, questions: Path | None, limit: int | None, report: Reporter, *, dry_run: bool
 ) -> Supplement:
     settings = tools.settings
-    if not (llm := tools.shelf.chat("llm", settings)):
+    if not (llm := tools.models.chat("llm", settings)):
         raise UsageError("Supplementing needs a language model. Name one with --vlm or --llm.")
-    vlm = tools.shelf.chat("vlm", settings)
+    vlm = tools.models.chat("vlm", settings)
     model = (vlm or llm).name
     placed, missing, _ = placed_questions(tools, questions)
     done = {(r["id"], mark) for r in tools.graph.run("notes.supplemented") for mark in r["marks"]}
@@ -62,7 +62,7 @@ def supplement(
     def take(task: tuple[Item, tuple[str, ...] | None]) -> None:
         item, ids = task
         within = replace(ledger.without_supplements(), video_ids=ids)
-        inquiry = Inquiry(within, Question(item.question, item.options))
+        inquiry = AnswerContext(within, Question(item.question, item.options))
         with meter.charging(ids[0] if ids and not ids[1:] else None):
             for found in find_facts(inquiry, llm, vlm):
                 ledger.enter(found, item.question)

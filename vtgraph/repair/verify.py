@@ -1,16 +1,16 @@
 """`verify`: takes the claims that nothing supports off their Cards, or puts them back."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from vtgraph.build import knowledge
-from vtgraph.build.claims import Checked, check
-from vtgraph.build.revision import revise
-from vtgraph.build.vectors import embed_pending
-from vtgraph.build.workshop import Workshop
-from vtgraph.store.ahead import read_ahead
+from vtgraph.cards.claims import Checked, check
+from vtgraph.cards.revision import revise
+from vtgraph.parallel import read_ahead
+from vtgraph.pipeline.runner import Pipeline
+from vtgraph.stages.entities import settle_names
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import Frozen
@@ -43,15 +43,15 @@ class Verification(Frozen):
 
 
 def verify(
-    shop: Workshop, video_ids: Sequence[str] | None, *, restore: bool, dry_run: bool
+    pipeline: Pipeline, video_ids: Sequence[str] | None, *, restore: bool, dry_run: bool
 ) -> Verification:
-    videos = shop.graph.run("repair.videos", ids=video_ids)
+    videos = pipeline.graph.run("repair.videos", ids=video_ids)
     counts: Counter[tuple[str, str]] = Counter()
     unsupported: list[Claim] = []
     unchecked = 0
-    work = partial(_verify_one, shop, restore=restore, dry_run=dry_run)
+    work = partial(_verify_one, pipeline, restore=restore, dry_run=dry_run)
     for done, (video, (total, checked)) in enumerate(read_ahead(videos, work, 2)):
-        shop.report("check", "the Cards", done, len(videos))
+        pipeline.report("check", "the Cards", done, len(videos))
         unchecked += total - len(checked)
         for node, layers in checked:
             counts += _changes(node, layers)
@@ -62,7 +62,7 @@ def verify(
                 for claim in claims
             ]
     if not dry_run:
-        knowledge.settle_names(shop)
+        settle_names(pipeline.embedders)
     names = [f"L{level}.{field}" for level in (2, 1) for field in CLAIMS[level]]
     return Verification(
         fields={
@@ -74,26 +74,29 @@ def verify(
 
 
 def _verify_one(
-    shop: Workshop, video: Row, *, restore: bool, dry_run: bool
+    pipeline: Pipeline, video: Row, *, restore: bool, dry_run: bool
 ) -> tuple[int, list[Checked]]:
     """How many Cards there are, and those that could be checked."""
     if dry_run:
-        return _check(shop, video, restore)
-    with shop.wait_for(video["id"], video["name"]) as lease, shop.meter.charging(video["id"]):
-        total, checked = _check(shop, video, restore)
-        _store(shop, lease, checked)
+        return _check(pipeline, video, restore)
+    with (
+        pipeline.wait_for(video["id"], video["name"]) as lease,
+        pipeline.meter.charging(video["id"]),
+    ):
+        total, checked = _check(pipeline, video, restore)
+        _store(pipeline, lease, checked)
     return total, checked
 
 
-def _check(shop: Workshop, video: Row, restore: bool) -> tuple[int, list[Checked]]:
-    rows = shop.graph.run("claims.sources", id=video["id"])
+def _check(pipeline: Pipeline, video: Row, restore: bool) -> tuple[int, list[Checked]]:
+    rows = pipeline.graph.run("claims.sources", id=video["id"])
     if not restore:
         return len(rows), list(check(rows))
     nodes = (row["node"] for row in rows if "card_model" in row["node"])
     return len(rows), [Checked(node, replace(Layers.of(node), unsupported={})) for node in nodes]
 
 
-def _store(shop: Workshop, lease: Lease, checked: Sequence[Checked]) -> None:
+def _store(pipeline: Pipeline, lease: Lease, checked: Sequence[Checked]) -> None:
     changed = [each for each in checked if each.layers.unsupported != unsupported_claims(each.node)]
     new = [each.node["id"] for each in checked if "unverified" in each.node]
 
@@ -106,10 +109,10 @@ def _store(shop: Workshop, lease: Lease, checked: Sequence[Checked]) -> None:
         has_vectors = not lease.read("repair.awaits_vectors")
         lease.transact(work)
         if has_vectors:
-            embed_pending(shop, lease)
+            pipeline.embedders.embed_texts(lease)
 
 
-def _changes(node: Row, layers: Layers) -> Counter[tuple[str, str]]:
+def _changes(node: Mapping[str, Any], layers: Layers) -> Counter[tuple[str, str]]:
     counts: Counter[tuple[str, str]] = Counter()
     shown = layers.shown
     for field in CLAIMS[layers.level]:

@@ -6,7 +6,6 @@ from itertools import groupby
 from vtgraph import notebook
 from vtgraph.errors import UsageError
 from vtgraph.keeper.vectors import QueryVectors
-from vtgraph.models.roles import ModelName
 from vtgraph.search.candidates import Candidate, Gathered, gather
 from vtgraph.search.channels import SPACES
 from vtgraph.search.context import in_context
@@ -21,6 +20,7 @@ from vtgraph.store.graph import Graph, Row, Transaction
 from vtgraph.text import join, shorten
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix
+from vtgraph.tree.usage import ModelName
 
 
 class Hit(Frozen):

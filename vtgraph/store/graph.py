@@ -74,10 +74,10 @@ class Transaction:
         self.given: Row = {"hidden": ()}
         """Parameters that every query gets. `hidden` holds the ids of Notes to pass over."""
 
-    def run(self, name: str, /, **parameters: Any) -> list[Row]:
+    def run(self, name: str, /, **parameters: Any) -> list[Any]:
         return list(self.stream(name, **parameters))
 
-    def stream(self, name: str, /, **parameters: Any) -> Iterator[Row]:
+    def stream(self, name: str, /, **parameters: Any) -> Iterator[Any]:
         return map(dict, self._transaction.run(queries()[name], self.given | parameters))
 
 
@@ -96,7 +96,7 @@ class Graph:
         self.address = locate()
         self._driver = self.address.driver()
 
-    def run(self, name: str, /, **parameters: Any) -> list[Row]:
+    def run(self, name: str, /, **parameters: Any) -> list[Any]:
         return self.transact(lambda transaction: transaction.run(name, **parameters))
 
     def run_all(self, steps: Sequence[Query]) -> None:
@@ -202,3 +202,13 @@ class WithoutNotes(Graph):
             return work(transaction)
 
         return self._graph.transact(hiding)
+
+
+class NoGraph(Graph):
+    """Stands for a library that does not exist yet: every query finds nothing."""
+
+    def __init__(self) -> None:
+        pass
+
+    def run(self, name: str, /, **parameters: Any) -> list[Any]:
+        return []

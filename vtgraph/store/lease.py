@@ -11,7 +11,7 @@ from typing import Any, Self
 import psutil
 
 from vtgraph.errors import LeaseLostError, ModelError, VtgraphError
-from vtgraph.store.graph import Graph, Row, Step, Transaction
+from vtgraph.store.graph import Graph, Step, Transaction
 from vtgraph.tree.usage import Usage
 
 SECONDS = 30
@@ -56,7 +56,7 @@ class Lease:
         with suppress(VtgraphError):  # it runs out by itself
             self._graph.run("lease.release", video_id=self.video_id, owner=self._owner)
 
-    def read(self, name: str, /, **parameters: Any) -> list[Row]:
+    def read(self, name: str, /, **parameters: Any) -> list[Any]:
         return self._graph.run(name, video_id=self.video_id, **parameters)
 
     def write(self, name: str, /, **parameters: Any) -> None:

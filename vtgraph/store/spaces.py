@@ -9,6 +9,7 @@ from vtgraph.errors import ModelError
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.queries import queries
 from vtgraph.tree.nodes import Matrix
+from vtgraph.tree.usage import ModelName
 
 PROBE_TEXT = "A red car passes a lecture hall at 12:30. 一辆红色的汽车。"
 """Its vector is kept, to tell a model from another with the same name."""
@@ -42,6 +43,12 @@ class SpaceModel(NamedTuple):
     probe: Matrix
     unrelated: float = 0
     """The usual cosine of two texts with nothing in common, which is .05 to .8 by the model."""
+    is_ready: bool = True
+    """False while the space is switching to this model."""
+
+    @property
+    def model(self) -> ModelName:
+        return ModelName(self.name, self.url)
 
     @property
     def stamp(self) -> str:
@@ -64,7 +71,7 @@ class SpaceModel(NamedTuple):
     def from_properties(cls, space: Row, prefix: str = "") -> Self:
         probe = np.array(space[f"{prefix}probe"], np.float32)
         model, url = space[f"{prefix}model"], space.get(f"{prefix}url")
-        return cls(model, url, probe, space[f"{prefix}unrelated"])
+        return cls(model, url, probe, space[f"{prefix}unrelated"], space["state"] == "ready")
 
 
 def space_models(graph: Graph, *, ready_only: bool = True) -> dict[Space, SpaceModel]:

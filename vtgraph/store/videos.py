@@ -13,33 +13,39 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from vtgraph.errors import AmbiguousNameError, NotFoundError, UsageError
-from vtgraph.store.graph import Graph, Row
+from vtgraph.store.graph import Graph, Query, Row
+from vtgraph.store.records import VideoRecord
 from vtgraph.tree.nodes import Video
 from vtgraph.tree.usage import Usage
 
-_JSON_PROPERTIES = ("plan", "subtitle_inputs", "recogniser_inputs")
-
-
-def video_rows(graph: Graph, ids: Sequence[str] | None) -> list[Row]:
-    """All that is stored and derived about the videos, for the builder as well as the user."""
-    rows = [row["video"] for row in graph.run("videos.list", ids=ids)]
-    for row in rows:
-        row.update({name: json.loads(row.get(name, "null")) for name in _JSON_PROPERTIES})
-        row["usage"] = {name: row.get(f"usage_{name}", 0) for name in Usage.model_fields}
-        row["recorded"] = row["recorded"].to_native() if "recorded" in row else None
-    return rows
-
-
-def storable(properties: Row) -> Row:
-    """Neo4j properties cannot be maps, so those are kept as JSON."""
-    return {
-        name: json.dumps(value, sort_keys=True) if isinstance(value, dict) else value
-        for name, value in properties.items()
-    }
+_JSON_PROPERTIES = ("plan", "subtitle_inputs", "recogniser_inputs", "draft_inputs")
 
 
 def list_videos(graph: Graph, ids: Sequence[str] | None) -> list[Video]:
-    return [Video.model_validate(row) for row in video_rows(graph, ids)]
+    """Return the videos with these ids, or all, as users see them."""
+    return list(map(Video.model_validate, _video_rows(graph, ids)))
+
+
+def video_records(graph: Graph, ids: Sequence[str] | None) -> list[VideoRecord]:
+    """Return the videos with these ids, or all, as the stages see them."""
+    return list(map(VideoRecord.model_validate, _video_rows(graph, ids)))
+
+
+def _video_rows(graph: Graph, ids: Sequence[str] | None) -> Iterator[Row]:
+    for row in (row["video"] for row in graph.run("videos.list", ids=ids)):
+        row.update({name: json.loads(row.get(name) or "null") for name in _JSON_PROPERTIES})
+        row["usage"] = {name: row.get(f"usage_{name}", 0) for name in Usage.model_fields}
+        row["recorded"] = row["recorded"].to_native() if "recorded" in row else None
+        yield row
+
+
+def set_video(properties: Row) -> Query:
+    """Return the step that sets a Video's properties. Maps, which Neo4j lacks, become JSON."""
+    stored = {
+        name: json.dumps(value, sort_keys=True) if isinstance(value, dict) else value
+        for name, value in properties.items()
+    }
+    return "build.set_video", {"properties": stored}
 
 
 def find_video(graph: Graph, reference: str | os.PathLike[str]) -> str:

@@ -78,7 +78,7 @@ class Note(Span):
     model: str | None = None
 
 
-class Chapter(Frozen):
+class OutlineEntry(Frozen):
     """A scene or an event, with no more of its Card than the summary."""
 
     id: str

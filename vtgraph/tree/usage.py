@@ -11,6 +11,12 @@ _BUDGET = re.compile(
 )
 
 
+class ModelName(NamedTuple):
+    name: str
+    url: str | None = None
+    """Its server, if it is hosted."""
+
+
 class Usage(Frozen):
     calls: int = 0
     images: int = 0

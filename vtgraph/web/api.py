@@ -15,7 +15,7 @@ from vtgraph.library import Library
 from vtgraph.search.hits import Hit
 from vtgraph.search.words import marked
 from vtgraph.tree.entities import Entity, EntityDetail
-from vtgraph.tree.nodes import Chapter, Node, Note, Passage, Video
+from vtgraph.tree.nodes import Node, Note, OutlineEntry, Passage, Video
 from vtgraph.tree.speech import Cue
 from vtgraph.web.asking import Asked, AskEvent, answer_events
 from vtgraph.web.indexer import Addition, Indexer
@@ -25,7 +25,7 @@ VideoId = Annotated[str, InPath(pattern="^[0-9a-f]{16}$")]
 Lot = Annotated[str, InPath(pattern="^[0-9a-f]{8,32}$", description="Chosen by the client.")]
 
 
-class Shelf(BaseModel):
+class LibraryContents(BaseModel):
     name: str
     videos: list[Video]
     additions: list[Addition]
@@ -102,7 +102,7 @@ def reading(library: Library, previews: Previews) -> APIRouter:
         return Playback(video=video, source="file" if may_play_as_it_is(file) else "preview")
 
     @router.get("/videos/{video_id}/outline")
-    def outline(video_id: VideoId) -> list[Chapter]:
+    def outline(video_id: VideoId) -> list[OutlineEntry]:
         return library.outline(video_id)
 
     @router.get("/videos/{video_id}/transcript")
@@ -152,9 +152,11 @@ def adding(library: Library, indexer: Indexer) -> APIRouter:
         return [each.model_copy() for each in indexer.additions]
 
     @router.get("/library")
-    def shelf() -> Shelf:
+    def shelf() -> LibraryContents:
         # Before the videos, so that a lot that is shown as done has them listed.
-        return Shelf(additions=additions(), name=library.folder.name, videos=library.videos())
+        return LibraryContents(
+            additions=additions(), name=library.folder.name, videos=library.videos()
+        )
 
     @router.put("/uploads/{lot}", status_code=204)
     async def upload(

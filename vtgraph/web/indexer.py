@@ -14,8 +14,8 @@ from pydantic import BaseModel
 from vtgraph.errors import NotFoundError, UsageError, VtgraphError, explained
 from vtgraph.exchange.targets import appearing_whole
 from vtgraph.library import Library
-from vtgraph.media.sources import MEDIA_SUFFIXES, SUBTITLE_SUFFIXES
-from vtgraph.progress import DOING, Progress
+from vtgraph.progress import Progress
+from vtgraph.sources.files import MEDIA_SUFFIXES, SUBTITLE_SUFFIXES
 from vtgraph.store.private import private_folder
 from vtgraph.store.uploads import uploads_folder
 
@@ -71,7 +71,7 @@ class Indexer:
 
     def _add(self, addition: Addition, files: list[Path]) -> None:
         def follow(progress: Progress) -> None:
-            addition.doing = f"{DOING[progress.stage]} {progress.name}"
+            addition.doing = f"{progress.doing} {progress.name}"
             addition.share = progress.done / progress.total if progress.total else None
 
         addition.state, has_failed = "working", True

@@ -1,1 +1,0 @@
-"""Planning a video's tree and filling its Cards."""

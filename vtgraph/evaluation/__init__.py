@@ -1,0 +1,1 @@
+"""Scores of search and of answers, on labelled queries and questions."""

@@ -1,0 +1,104 @@
+"""A set of questions in a library: each one's videos, its turn, and what was added for it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import as_completed
+from pathlib import Path
+from typing import NamedTuple
+
+from vtgraph.answer.tools import Tools
+from vtgraph.errors import CallError, ModelError, NotFoundError, UsageError
+from vtgraph.exchange.questions import Item, read_questions
+from vtgraph.models.meter import BudgetSpent, Meter
+from vtgraph.parallel import Workers
+from vtgraph.progress import Cancelled
+from vtgraph.store.graph import Graph, WithoutNotes
+from vtgraph.store.nodes import read_notes
+from vtgraph.store.videos import other_names
+from vtgraph.text import terms, typed
+from vtgraph.tree.nodes import Note
+
+
+class Placed(NamedTuple):
+    questions: list[tuple[Item, tuple[str, ...] | None]]
+    """Each with the ids of its videos. A collection that is not known by name has them all."""
+    missing_videos: tuple[str, ...]
+    total: int
+
+
+def placed_questions(tools: Tools, path: Path | None) -> Placed:
+    """With no path, the questions that were imported with the videos."""
+    if path:
+        items = read_questions(path)
+    elif not (items := [Item(**row) for row in tools.graph.run("imports.questions")]):
+        raise NotFoundError("No questions were imported into this library. Name a file of them.")
+    ids: dict[str, list[str]] = defaultdict(list)
+    for video in tools.videos():
+        names = (name for name in (video["name"], video["original_name"]) if name)
+        for name in {video["id"]}.union(*map(other_names, names)):
+            ids[name].append(video["id"])
+    placed, missing = Placed([], (), len(items)), list[str]()
+    for item in items:
+        found = [ids[name] for name in item.videos if name in ids]
+        if item.is_collection and (found or tools.video_ids is None):
+            placed.questions.append((item, tuple(sorted(set().union(*found))) or None))
+        elif found:
+            placed.questions.append((item, tuple(sorted(found[0]))))
+        else:
+            missing += item.videos[:1]
+    if not placed.questions:
+        example = f", such as {missing[0]}" if missing else ""
+        raise NotFoundError(f"The library has none of the questions' videos{example}.")
+    return placed._replace(missing_videos=tuple(dict.fromkeys(missing)))
+
+
+def each_question[T](
+    tasks: Sequence[T],
+    take: Callable[[T], None],
+    meter: Meter,
+    at_once: int,
+    progress: Callable[[int], None],
+) -> dict[T, str]:
+    """Goes through them until the budget is spent. Returns why those that failed did so."""
+    failed: dict[T, str] = {}
+
+    def attempt(task: T) -> None:
+        try:
+            meter.check()
+            take(task)
+        except (CallError, UsageError) as error:
+            failed[task] = str(error)
+
+    with Workers(at_once) as pool:
+        try:
+            for done, future in enumerate(as_completed([pool.submit(attempt, t) for t in tasks])):
+                progress(done + 1)
+                future.result()
+        except ModelError, BudgetSpent:
+            if not isinstance(meter.halted_by, BudgetSpent):
+                raise
+        finally:
+            meter.halt(Cancelled())
+    return failed
+
+
+def wording(question: str) -> str:
+    """The same for one question however it is spaced, capitalised or punctuated."""
+    return " ".join(terms(typed(question).replace("’", "'")))
+
+
+class Additions:
+    """The library's supplements, by the questions that they were made for."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._notes: dict[str, list[Note]] = defaultdict(list)
+        for note in read_notes(graph, None):
+            for question in set(map(wording, note.questions)):
+                self._notes[question].append(note)
+
+    def made_for(self, question: str) -> list[Note]:
+        return self._notes.get(wording(question), [])
+
+    def hidden_for(self, question: str) -> Graph:
+        return WithoutNotes(self._graph, [note.id for note in self.made_for(question)])

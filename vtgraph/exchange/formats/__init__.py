@@ -1,0 +1,1 @@
+"""The file formats that are imported or exported, a module for each."""

@@ -1,0 +1,1 @@
+"""Importing TreeIndex files and TRM4 stores."""

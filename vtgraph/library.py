@@ -1,0 +1,683 @@
+"""`Library`, the whole Python API. Each method checks its arguments and delegates.
+
+The heavier modules are imported by the methods that use them, so that a search starts quickly.
+"""
+
+from __future__ import annotations  # so that inspect.signature needs no late import
+
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from datetime import date
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any, Self
+
+from vtgraph.entities import decisions, reading
+from vtgraph.errors import NotFoundError, StoreError, UsageError
+from vtgraph.keeper.client import KeeperClient
+from vtgraph.keeper.vectors import QueryVectors, WarmTextEmbedder
+from vtgraph.models.registry import Registry
+from vtgraph.models.roles import Models
+from vtgraph.pipeline import removal
+from vtgraph.progress import ProgressCallback, Reporter
+from vtgraph.search.hits import Hit, Hits, search
+from vtgraph.search.request import AnyImage, Request, as_channels, as_image
+from vtgraph.settings import Settings, library_folder
+from vtgraph.store import schema, videos
+from vtgraph.store.frames import as_jpeg, open_frames
+from vtgraph.store.graph import Graph, Row
+from vtgraph.store.nodes import frames_at, own_id, read_node, read_notes, read_tree
+from vtgraph.store.server import LocalServer
+from vtgraph.store.uploads import follow_move
+from vtgraph.times import seconds
+from vtgraph.tree.entities import Entity, EntityDetail, Relation
+from vtgraph.tree.ids import is_node_id
+from vtgraph.tree.nodes import Node, Note, OutlineEntry, Passage, Span, Tree, Video
+from vtgraph.tree.speech import Cue, passage_sentences
+
+if TYPE_CHECKING:
+    from vtgraph.answer.result import Answer, Mode, Step
+    from vtgraph.answer.tools import Tools
+    from vtgraph.evaluation.answers import Exam
+    from vtgraph.evaluation.search import Evaluation
+    from vtgraph.exchange.backup import Backup
+    from vtgraph.exchange.exporting import Exported, Format
+    from vtgraph.exchange.formats.treeindex import Form
+    from vtgraph.exchange.importing.run import ImportReport
+    from vtgraph.pipeline.add import AddResult
+    from vtgraph.pipeline.predict import Estimate, Forecast
+    from vtgraph.pipeline.runner import Pipeline
+    from vtgraph.repair.issues import Issue
+    from vtgraph.repair.run import Repair
+    from vtgraph.repair.supplement import Supplement
+    from vtgraph.repair.verify import Verification
+    from vtgraph.stages.base import Until
+
+AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath]
+Tags = str | Iterable[str]
+Time = float | str
+Day = date | str | None
+
+
+class Library:
+    """A folder of indexed videos. Safe to share between threads.
+
+    Wherever a method takes a video, its file name, its path or its id will do. Where the video may
+    be left out, the method then takes them all.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: Settings,
+        models: Models,
+        report: Reporter,
+        *,
+        restoring: bool = False,
+    ) -> None:
+        self.folder = folder
+        self.settings = settings
+        self._models = Registry(models, settings.device)
+        with ExitStack() as resources:
+            resources.callback(self._models.clear)
+            try:
+                self._keeper = KeeperClient(folder, settings, report)
+            except OSError as error:
+                raise StoreError(f"{folder} cannot hold a library: {error.strerror}.") from None
+            resources.callback(self._keeper.close)
+            self._graph = Graph(self._keeper.database)
+            resources.callback(self._graph.close)
+            schema.migrate(self._graph, self._keeper.files.lock("schema"), restoring=restoring)
+            self._frames = open_frames(self._graph, folder, settings)
+            follow_move(self._graph, folder)
+            self._resources = resources.pop_all()
+        self._vectors = QueryVectors(self._models, self._keeper, settings)
+
+    @classmethod
+    def open(
+        cls,
+        folder: AnyPath | None = None,
+        *,
+        progress: ProgressCallback | None = None,
+        models: Models | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Open a library, making it if need be, and start its Neo4j or join the running one."""
+        path = library_folder(folder)
+        return cls(path, Settings.load(path, **settings), models or Models(), Reporter(progress))
+
+    def close(self) -> None:
+        """Let go of the server, which stops by itself once nobody has used it for a while."""
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def add(
+        self,
+        paths: Paths,
+        *,
+        tags: Tags = (),
+        recorded: Day = None,
+        subtitles: AnyPath | None = None,
+        until: Until = "captions",
+        replan: bool = False,
+        attach_to: AnyPath | None = None,
+        progress: ProgressCallback | None = None,
+        cancel: Event | None = None,
+        **settings: Any,
+    ) -> list[AddResult]:
+        """Index files and folders, doing only what is missing. A bad file fails alone.
+
+        Setting `cancel` ends the work at its next step; all that was finished is kept.
+        """
+        from vtgraph.pipeline.add import add
+        from vtgraph.pipeline.cluster import add_on_cluster
+
+        pipeline = self._pipeline(
+            progress,
+            cancel,
+            settings,
+            subtitles=subtitles,
+            until=until,
+            replan=replan,
+            attach_to=attach_to,
+        )
+        run = add_on_cluster if pipeline.policy.settings.cluster else add
+        return run(pipeline, _paths(paths), videos.as_tags(tags), videos.as_date(recorded))
+
+    def forecast(self, paths: Paths, **options: Any) -> Forecast:
+        """Return what `add` with these keywords would download, and how long it would take."""
+        from vtgraph.pipeline.predict import forecast
+
+        return forecast(self._prediction(**options), _paths(paths))
+
+    def estimate(self, paths: Paths, **options: Any) -> list[Estimate]:
+        """Return what `add` with these keywords would ask of hosted models, at no cost."""
+        from vtgraph.pipeline.predict import estimate
+
+        return estimate(self._prediction(**options), _paths(paths))
+
+    def search(
+        self,
+        query: str = "",
+        k: int = 5,
+        video: Paths | None = None,
+        *,
+        image: AnyImage | None = None,
+        start: Time | None = None,
+        end: Time | None = None,
+        level: int | None = None,
+        channels: str | Iterable[str] | None = None,
+        entity: str | None = None,
+        tags: Tags = (),
+        recorded_from: Day = None,
+        recorded_to: Day = None,
+    ) -> list[Hit]:
+        """Return the `k` moments that best match the words, or an example image."""
+        ids = self._video_ids(video, tags, recorded_from, recorded_to)
+        request = Request(
+            text=query,
+            image=None if image is None else as_image(image),
+            k=k,
+            channels=as_channels(channels),
+            video_ids=ids,
+            start=seconds(start or 0),
+            end=math.inf if end is None else seconds(end),
+            level=level,
+            entity_id=None if entity is None else reading.find_entity(self._graph, entity, ids),
+        )
+        return Hits(search(self._graph, self._frames, self._vectors, request))
+
+    def ask(
+        self,
+        question: str,
+        *,
+        mode: Mode = "fast",
+        options: Sequence[str] = (),
+        after: Answer | None = None,
+        video: Paths | None = None,
+        tags: Tags = (),
+        recorded_from: Day = None,
+        recorded_to: Day = None,
+        keep_notes: bool = True,
+        on_text: Callable[[str], object] | None = None,
+        on_step: Callable[[Step], object] | None = None,
+        **settings: Any,
+    ) -> Answer:
+        """Answer with checked citations or, if no language model is named, with quotations.
+
+        `after` is the answer that it follows up on. `on_text` gets the text as it is written.
+        """
+        from vtgraph.answer.ask import ask
+
+        ids = self._video_ids(video, tags, recorded_from, recorded_to)
+        tools = self._tools(settings, ids, keeps_notes=keep_notes)
+        return ask(tools, question, mode, options, after, on_text, on_step)
+
+    def entities(
+        self,
+        matching: str | None = None,
+        *,
+        type: str | None = None,
+        video: AnyPath | None = None,
+        limit: int = 50,
+    ) -> list[Entity]:
+        """Return the most mentioned entities, or those with `matching` in one of their names."""
+        return reading.list_entities(self._graph, matching, type, self._video_id(video), limit)
+
+    def entity(self, name: str, *, video: AnyPath | None = None) -> EntityDetail:
+        """Return the entity with this name or id. `video` chooses among those of one name."""
+        entity_id = reading.find_entity(self._graph, name, self._video_ids(video))
+        return reading.read_entity(self._graph, entity_id)
+
+    def entity_path(self, name: str, other: str) -> list[Relation]:
+        """Return a shortest chain of up to six relations between two entities, if there is one."""
+        ends = (reading.find_entity(self._graph, each) for each in (name, other))
+        return reading.path_between(self._graph, *ends)
+
+    def merge_entities(self, *names: str) -> EntityDetail:
+        """Make these one entity, now and in later builds."""
+        ids = [reading.find_entity(self._graph, name) for name in names]
+        return self.entity(decisions.merge(self._graph, ids))
+
+    def split_entity(
+        self, name: str, *, alias: str | None = None, video: AnyPath | None = None
+    ) -> EntityDetail:
+        """Make an alias, or what one video means by the entity, an entity of its own for good."""
+        entity_id = reading.find_entity(self._graph, name, self._video_ids(video))
+        return self.entity(decisions.split(self._graph, entity_id, alias, self._video_id(video)))
+
+    def label(
+        self, video: AnyPath, *, tags: Tags = (), untag: Tags = (), recorded: Day = None
+    ) -> Video:
+        """Add and take off tags, or set the recording date."""
+        video_id = videos.find_video(self._graph, video)
+        changes = {"add": videos.as_tags(tags), "remove": videos.as_tags(untag)}
+        self._graph.run(
+            "videos.label", video_id=video_id, recorded=videos.as_date(recorded), **changes
+        )
+        return self.video(video_id)
+
+    def videos(
+        self, *, tags: Tags = (), recorded_from: Day = None, recorded_to: Day = None
+    ) -> list[Video]:
+        """Return the videos that have all of the tags and were recorded within the dates."""
+        ids = videos.filter_videos(self._graph, tags, recorded_from, recorded_to)
+        return videos.list_videos(self._graph, ids)
+
+    def video(self, video: AnyPath) -> Video:
+        """Return one video."""
+        for found in videos.list_videos(self._graph, [videos.find_video(self._graph, video)]):
+            return found
+        raise NotFoundError(f"{video} has just been removed.")
+
+    def tree(self, video: AnyPath) -> Tree:
+        """Return a video's whole tree of Cards."""
+        return read_tree(self._graph, self._frames, self.video(video))
+
+    def outline(self, video: AnyPath) -> list[OutlineEntry]:
+        """Return a video's scenes and events in time order, far more quickly than `tree`."""
+        rows = self._graph.run("tools.outline", video_id=self._video_id(video), depth=2)
+        return [OutlineEntry(**row) for row in rows]
+
+    def transcript(self, video: AnyPath) -> list[Cue]:
+        """Return what is said, a sentence at a time."""
+        rows = self._graph.run("speech.sentences", video_id=self._video_id(video))
+        return sorted({each for row in rows for each in passage_sentences(row)})
+
+    def file(self, video: AnyPath) -> Path | None:
+        """Return a video's file, or None if it has been moved or changed, or was never there."""
+        return videos.intact_file(self._graph, videos.find_video(self._graph, video))
+
+    def picture(self, video: AnyPath, time: Time, side: int = 400) -> bytes | None:
+        """Return the stored frame for a time, as a JPEG of at most `side` pixels either way."""
+        (key,) = frames_at(self._graph, [(videos.find_video(self._graph, video), seconds(time))])
+        with suppress(OSError):
+            return as_jpeg(self._frames.read(key, side)) if key else None
+        return None
+
+    def node(self, node_id: str, video: AnyPath | None = None) -> Node | Passage | Note:
+        """Return a node with all that is below it, a passage or a Note.
+
+        An imported node answers to its original id too, with its `video` if several have that id.
+        """
+        node_id = own_id(self._graph, node_id, self._video_ids(video))
+        return read_node(self._graph, self._frames, node_id)
+
+    def find(self, name: AnyPath) -> Video | Node | Passage | Note:
+        """Return whatever has this id, name or path."""
+        id_ = own_id(self._graph, os.fspath(name))
+        return self.node(id_) if is_node_id(id_) else self.video(name)
+
+    @property
+    def tools(self) -> Tools:
+        """The tree as tools: the same ones that the agent and MCP have."""
+        return self._tools({})
+
+    def cypher(
+        self, query: str, parameters: Mapping[str, Any] | None = None, /, **named: Any
+    ) -> list[Row]:
+        """Run any Cypher, reading or writing. Pass values as parameters, never inside the text."""
+        return self._graph.run_text(query, {**(parameters or {}), **named})
+
+    def verify(
+        self,
+        video: AnyPath | None = None,
+        *,
+        restore: bool = False,
+        dry_run: bool = False,
+        progress: ProgressCallback | None = None,
+    ) -> Verification:
+        """Take unsupported claims off their Cards or, with `restore`, put them back."""
+        from vtgraph.repair.verify import verify
+
+        return verify(
+            self._pipeline(progress), self._video_ids(video), restore=restore, dry_run=dry_run
+        )
+
+    def issues(
+        self, video: AnyPath | None = None, *, progress: ProgressCallback | None = None
+    ) -> list[Issue]:
+        """Return what `repair` would mend. A healthy library has none."""
+        from vtgraph.repair.issues import detect
+
+        return detect(self._pipeline(replaces=False), self._video_ids(video), Reporter(progress))
+
+    def repair(
+        self,
+        video: AnyPath | None = None,
+        *,
+        dry_run: bool = False,
+        progress: ProgressCallback | None = None,
+        cancel: Event | None = None,
+        **settings: Any,
+    ) -> Repair:
+        """Mend the issues from the bottom up, and nothing that is sound. Run it again to resume."""
+        from vtgraph.repair.run import repair
+
+        pipeline = self._pipeline(progress, cancel, settings, replaces=False)
+        return repair(pipeline, self._video_ids(video), dry_run=dry_run)
+
+    def redescribe(
+        self,
+        video: AnyPath,
+        start: Time = 0,
+        end: Time | None = None,
+        *,
+        dry_run: bool = False,
+        progress: ProgressCallback | None = None,
+        cancel: Event | None = None,
+        **settings: Any,
+    ) -> Repair:
+        """Have the named model describe a span's frames again, and then the Cards above them."""
+        from vtgraph.repair.run import redescribe
+
+        pipeline, found = (
+            self._pipeline(progress, cancel, settings, replaces=False),
+            self.video(video),
+        )
+        span = seconds(start), found.duration if end is None else seconds(end)
+        return redescribe(pipeline, found.id, *span, dry_run=dry_run)
+
+    def correct(
+        self, node: Node | str, /, *, dry_run: bool = False, **fields: str | Sequence[str] | None
+    ) -> list[Note]:
+        """Set fields of a Card for good, and write the Cards above it again. Returns the Notes.
+
+        `summary` stands for the first field of any Card.
+        """
+        from vtgraph.repair import corrections
+
+        found = self.node(node if isinstance(node, str) else node.id)
+        notes = corrections.correction_notes(found, fields)
+        if not dry_run:
+            corrections.correct(self._small_pipeline(), notes)
+        return notes
+
+    def supplement(
+        self,
+        questions: AnyPath | None = None,
+        *,
+        video: AnyPath | None = None,
+        limit: int | None = None,
+        dry_run: bool = False,
+        progress: ProgressCallback | None = None,
+        **settings: Any,
+    ) -> Supplement:
+        """Add the facts that questions need and the speech or frames have. A dry run asks too.
+
+        With no file, the questions are those that were imported with the videos.
+        """
+        from vtgraph.repair.supplement import supplement
+
+        tools = self._tools(settings, self._video_ids(video))
+        path = None if questions is None else _path(questions)
+        return supplement(tools, path, limit, Reporter(progress), dry_run=dry_run)
+
+    def notes(self, video: AnyPath | None = None) -> list[Note]:
+        """Return the corrections, supplements and inspections."""
+        return read_notes(self._graph, self._video_ids(video))
+
+    def withdraw(
+        self,
+        *notes: Note | str,
+        question: str | None = None,
+        video: AnyPath | None = None,
+        dry_run: bool = False,
+    ) -> list[Note]:
+        """Take back Notes, or all that was added for a question. Returns what that is."""
+        from vtgraph.repair import corrections, supplement
+
+        if bool(notes) == bool(question):
+            raise UsageError("Give either the ids of Notes, or a question.")
+        if question:
+            found = supplement.made_for(self._graph, question, self._video_ids(video))
+            if not dry_run:
+                supplement.withdraw_question(self._graph, question, found)
+            return found
+        found = corrections.find_notes(self._graph, notes)
+        if not dry_run:
+            corrections.withdraw(self._small_pipeline(), found)
+        return found
+
+    def evaluate_answers(
+        self,
+        questions: AnyPath | None,
+        output: AnyPath,
+        *,
+        mode: Mode = "fast",
+        limit: int | None = None,
+        progress: ProgressCallback | None = None,
+        **settings: Any,
+    ) -> Exam:
+        """Ask a benchmark's questions and score the answers. It resumes from those in `output`.
+
+        With None for `questions`, they are those that were imported with the videos.
+        """
+        from vtgraph.evaluation.answers import sit
+
+        tools = self._tools(settings, keeps_notes=False)
+        source = None if questions is None else _path(questions)
+        return sit(tools, source, _path(output), mode, limit, Reporter(progress))
+
+    def evaluate(
+        self, queries: AnyPath, *, by_channel: bool = True, progress: ProgressCallback | None = None
+    ) -> Evaluation:
+        """Score search on a file of labelled queries, with what each channel adds."""
+        from vtgraph.evaluation.search import evaluate
+
+        path, report = _path(queries), Reporter(progress)
+        return evaluate(self._graph, self._frames, self._vectors, path, by_channel, report)
+
+    def import_trees(
+        self,
+        path: AnyPath,
+        *,
+        expect_videos: int | None = None,
+        allow_missing_subtitles: int = 0,
+        subtitles: AnyPath | None = None,
+        vectors: bool = True,
+        replace: bool = False,
+        dry_run: bool = False,
+        progress: ProgressCallback | None = None,
+        cancel: Event | None = None,
+        **settings: Any,
+    ) -> ImportReport:
+        """Take in TreeIndex files or a TRM4 store, as a file, a folder or a zip."""
+        from vtgraph.exchange.importing.run import ImportRequest, import_trees
+
+        more = None if subtitles is None else _path(subtitles)
+        request = ImportRequest(
+            expect_videos, allow_missing_subtitles, more, vectors, replace, dry_run
+        )
+        return import_trees(self._pipeline(progress, cancel, settings), _path(path), request)
+
+    def export(
+        self,
+        video: AnyPath | None = None,
+        to: AnyPath = ".",
+        *,
+        format: Format | None = None,
+        form: Form | None = None,
+        embeddings: bool = False,
+        frames: bool = True,
+        overwrite: bool = False,
+        dry_run: bool = False,
+        progress: ProgressCallback | None = None,
+    ) -> list[Exported]:
+        """Write one video or all as TreeIndex, SRT, VTT or Markdown, to a file or into a folder."""
+        from vtgraph.exchange.exporting import ExportRequest, export
+
+        chosen = videos.list_videos(self._graph, self._video_ids(video))
+        into_folder = os.fspath(to).endswith(("/", os.sep))
+        request = ExportRequest(format, form, embeddings, frames, overwrite, dry_run, into_folder)
+        return export(self.tools, chosen, _path(to), request, Reporter(progress))
+
+    def clip(
+        self,
+        what: Hit | AnyPath,
+        start: Time | None = None,
+        end: Time | None = None,
+        *,
+        to: AnyPath | None = None,
+        margin: float = 0,
+        overwrite: bool = False,
+    ) -> Path:
+        """Write a hit, a node, or a span of a video as a file that plays anywhere."""
+        from vtgraph.exchange.clips import write_clip
+
+        span = what if isinstance(what, Hit) else self.find(what)
+        if isinstance(span, Hit | Span):
+            video, first, last = self.video(span.video_id), span.start, span.end
+        elif start is None and end is None:
+            raise UsageError("Say which part of the video: give a start and an end.")
+        else:
+            video, first, last = span, 0, span.duration
+        first, last = (
+            seconds(first if start is None else start),
+            seconds(last if end is None else end),
+        )
+        target = None if to is None else _path(to)
+        return write_clip(self._graph, video, first, last, margin, target, overwrite=overwrite)
+
+    def backup(
+        self,
+        to: AnyPath,
+        *,
+        overwrite: bool = False,
+        dry_run: bool = False,
+        progress: ProgressCallback | None = None,
+    ) -> Backup:
+        """Write the whole library to one file. Searches go on meanwhile, and writers wait."""
+        from vtgraph.exchange.backup import back_up
+
+        if (target := _path(to)).is_dir():
+            raise UsageError(f"{target} is a folder. Name a file, such as library.zip.")
+        library = self._graph, self._frames, self.folder, self.settings
+        return back_up(*library, target, Reporter(progress), overwrite=overwrite, dry_run=dry_run)
+
+    @classmethod
+    def restore(
+        cls,
+        backup: AnyPath,
+        folder: AnyPath | None = None,
+        *,
+        overwrite: bool = False,
+        dry_run: bool = False,
+        progress: ProgressCallback | None = None,
+        **settings: Any,
+    ) -> Backup:
+        """Put a backup in `folder`. A library there that is not empty needs `overwrite`."""
+        from vtgraph.exchange.restore import opened_backup, restore
+
+        path, report = library_folder(folder), Reporter(progress)
+        chosen = Settings.load(path, **settings)
+        with opened_backup(_path(backup), report) as source:
+            if dry_run and not (LocalServer(path).home.exists() or chosen.neo4j_uri):
+                return source[1]
+            with cls(path, chosen, Models(), report, restoring=True) as library:
+                place = library._graph, library._frames, path, chosen
+                lock = library._keeper.files.lock("schema")
+                restore(*place, source, lock, report, overwrite=overwrite, dry_run=dry_run)
+            return source[1]
+
+    def remove(self, video: AnyPath, *, yes: bool = False, dry_run: bool = False) -> Video:
+        """Take a video out of the library. Its file stays, unless the page uploaded it.
+
+        If that deletes a user's corrections, or what may be the only copy, it takes `yes`.
+        """
+        if not dry_run:
+            removal.delete_leftovers(self._graph, self._frames, self.folder)
+        found = self.video(video)
+        removal.remove(self._graph, self._frames, self.folder, found, yes=yes, dry_run=dry_run)
+        return found
+
+    def _pipeline(
+        self,
+        progress: ProgressCallback | None = None,
+        cancel: Event | None = None,
+        settings: Mapping[str, Any] | None = None,
+        *,
+        subtitles: AnyPath | None = None,
+        attach_to: AnyPath | None = None,
+        **request: Any,
+    ) -> Pipeline:
+        from vtgraph.pipeline.runner import Pipeline
+
+        request |= {
+            "subtitles": _path(subtitles) if subtitles else None,
+            "attach_to": self._video_id(attach_to),
+        }
+        run = (
+            self.settings.replace(**settings or {}),
+            Reporter(progress, cancel),
+            self._keeper.files.lock,
+        )
+        return Pipeline.create(self._graph, self._frames, self._models, *run, **request)
+
+    def _prediction(self, progress: ProgressCallback | None = None, **options: Any) -> Pipeline:
+        names = options.keys() & {"subtitles", "until", "replan", "attach_to"}
+        request = {name: options.pop(name) for name in names}
+        return self._pipeline(progress, None, options, **request)
+
+    def _small_pipeline(self) -> Pipeline:
+        """Return a run that embeds with the keeper's model, which is quicker than loading one."""
+        pipeline = self._pipeline(replaces=False)
+        pipeline.embedders.borrow_text = partial(WarmTextEmbedder, self._vectors)
+        return pipeline
+
+    def _tools(
+        self,
+        settings: Mapping[str, Any],
+        video_ids: Sequence[str] | None = None,
+        *,
+        keeps_notes: bool = True,
+    ) -> Tools:
+        from vtgraph.answer.tools import Tools
+
+        parts = self._graph, self._frames, self._vectors, self._models
+        ids = None if video_ids is None else tuple(video_ids)
+        return Tools(
+            *parts,
+            self.settings.replace(**settings) if settings else self.settings,
+            keeps_notes,
+            ids,
+        )
+
+    def _video_id(self, video: AnyPath | None) -> str | None:
+        return None if video is None else videos.find_video(self._graph, video)
+
+    def _video_ids(
+        self,
+        video: Paths | None,
+        tags: Tags = (),
+        recorded_from: Day = None,
+        recorded_to: Day = None,
+    ) -> list[str] | None:
+        ids = videos.filter_videos(self._graph, tags, recorded_from, recorded_to)
+        if video is None:
+            return ids
+        named = [videos.find_video(self._graph, one) for one in _one_or_many(video)]
+        return [id_ for id_ in named if ids is None or id_ in ids]
+
+
+def _one_or_many(given: Paths) -> list[AnyPath]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
+def _path(path: AnyPath) -> Path:
+    if path == "":  # Path would take it for the working directory
+        raise UsageError("A path is empty.")
+    return Path(path).expanduser()
+
+
+def _paths(given: Paths) -> list[Path]:
+    return list(map(_path, _one_or_many(given)))

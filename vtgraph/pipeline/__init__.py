@@ -1,0 +1,1 @@
+"""Running the stages: for `add`, to predict what it will take, and over a cluster."""

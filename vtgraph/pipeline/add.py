@@ -1,0 +1,96 @@
+"""`add`: record the files, and run the stages over them."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from vtgraph.errors import FILE_ERRORS, explained
+from vtgraph.pipeline.intake import KnownFiles, sources_to_add, take_in
+from vtgraph.pipeline.removal import remove_video
+from vtgraph.pipeline.runner import Pipeline
+from vtgraph.sources.files import Source
+from vtgraph.stages.job import Job, Pending
+from vtgraph.store.videos import list_videos
+from vtgraph.tree.cards import Frozen
+from vtgraph.tree.nodes import Video
+
+
+class AddResult(Frozen):
+    """What became of one file."""
+
+    path: Path
+    id: str | None = None
+    state: Literal["added", "updated", "unchanged", "failed", "cancelled", "paused"]
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+    pending: tuple[Pending, ...] = ()
+    video: Video | None = None
+
+
+def add(
+    pipeline: Pipeline, paths: Sequence[Path], tags: list[str], recorded: date | None
+) -> list[AddResult]:
+    graph, known = pipeline.graph, KnownFiles(pipeline.graph)
+    sources = sources_to_add(paths, known, pipeline.policy)
+    pipeline.check_servers()
+    outcomes: dict[Source, Job | str] = {}
+    jobs: dict[str, Job] = {}
+    with pipeline.working():
+        # Of two copies of a video, the one with subtitles is indexed. It also goes first, because
+        # its speech is searchable soonest.
+        for source in sorted(sources, key=lambda s: not (s.sidecars or s.is_subtitles)):
+            try:
+                job = take_in(pipeline, source, known)
+                if set(tags) - set(job.record.tags) or recorded not in (None, job.record.recorded):
+                    job.read("videos.label", add=tags, remove=[], recorded=recorded)
+                    job.changed = True
+                outcomes[source] = jobs.setdefault(job.id, job)
+            except FILE_ERRORS as error:
+                outcomes[source] = explained(error)
+        pipeline.run(list(jobs.values()), pipeline.stages())
+
+    for job in jobs.values():
+        if job.is_new and job.has_grown:  # no file will ever hold that part again
+            remove_video(graph, pipeline.frames, job.id)
+            pipeline.frames.release(job.id)
+    videos = {video.id: video for video in list_videos(graph, list(jobs))}
+    return [_result(pipeline, source, outcomes.get(source), videos) for source in sources]
+
+
+def _result(
+    pipeline: Pipeline, source: Source, job: Job | str | None, videos: dict[str, Video]
+) -> AddResult:
+    if not isinstance(job, Job):
+        return AddResult(
+            path=source.path, state="failed" if job else pipeline.stopped_by, error=job
+        )
+    is_copy, video = job.source != source, videos.get(job.id)
+    notes = [f"It is a copy of {job.source.path}."] if is_copy else _notes(pipeline, job, video)
+    done = "unchanged" if is_copy else "added" if job.is_new else "updated" if job.changed else None
+    state = "failed" if job.problem else (done or "unchanged") if job.is_finished else None
+    return AddResult(
+        path=source.path,
+        id=job.id,
+        state=state or pipeline.stopped_by,
+        error=job.problem,
+        pending=sorted(job.pending, key=lambda node: (node.start, node.end)),
+        notes=notes,
+        video=video,
+    )
+
+
+def _notes(pipeline: Pipeline, job: Job, video: Video | None) -> list[str]:
+    policy, notes = pipeline.policy, list(job.notes)
+    recorded = video.plan.model_dump() if video and video.plan and not policy.replan else {}
+    notes += [
+        f"Its tree has {name} {recorded[name]}; add --replan to change it to {value}."
+        for name, value in policy.settings.named_plan.items()
+        if recorded.get(name, value) != value
+    ][:1]
+    is_done = job.is_finished and not job.problem and policy.until == "captions"
+    if is_done and video and video.state == "frames":
+        notes.append("Some of its Cards are stale. Name a model with --vlm to write them again.")
+    if pipeline.stopped_by == "paused" and not pipeline.meter.spent.calls:
+        notes.append("The budget is less than the most that one call could use.")
+    return notes
