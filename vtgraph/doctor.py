@@ -1,9 +1,9 @@
-"""Checks of the machine and a library, each naming its fix. It downloads nothing."""
+"""Checks the machine and a library without downloading anything, and names each fix."""
 
 import importlib
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
@@ -23,8 +23,8 @@ from vtgraph.store.videos import list_videos
 from vtgraph.tree.cards import Frozen
 
 _GB = 10**9
-_WANTED_MEMORY = 7 * _GB
-_WANTED_DISK = 2 * _GB
+_LEAST_MEMORY = 7 * _GB
+_LEAST_DISK = 2 * _GB
 _PACKAGES = ("av", "cv2", "onnxruntime", "ctranslate2", "torch", "torchvision")
 _REINSTALL = "Install vtgraph again in a new environment."
 
@@ -37,26 +37,22 @@ class Finding(Frozen):
 
 
 def examine(library: Path) -> Iterator[Finding]:
+    """Yield the findings of every check, each as soon as it is made."""
     try:
         settings = Settings.load(library)
     except VtgraphError as error:
         yield _problem("settings", str(error), "Correct it in vtgraph.toml or the environment.")
         return
-    checks: list[Callable[[Path, Settings], Iterator[Finding]]]
-    checks = [_machine, _packages, _java, _models, _database]
-    for check in checks:
+    for check in (_machine, _packages, _java, _models, _database):
         try:
             yield from check(library, settings)
         except (VtgraphError, OSError) as error:
             yield _problem(check.__name__.strip("_"), str(error))
 
 
-def _ok(check: str, detail: str) -> Finding:
-    return Finding(check=check, status="ok", detail=detail)
-
-
-def _note(check: str, detail: str, fix: str) -> Finding:
-    return Finding(check=check, status="note", detail=detail, fix=fix)
+def _finding(check: str, detail: str, advice: str | None = None) -> Finding:
+    """Return a note if there is advice to give, and otherwise a finding that all is well."""
+    return Finding(check=check, status="note" if advice else "ok", detail=detail, fix=advice)
 
 
 def _problem(check: str, detail: str, fix: str | None = None) -> Finding:
@@ -65,18 +61,15 @@ def _problem(check: str, detail: str, fix: str | None = None) -> Finding:
 
 def _machine(library: Path, _: Settings) -> Iterator[Finding]:
     memory = psutil.virtual_memory().total
-    detail = f"{memory / _GB:.0f} GB"
-    if memory < _WANTED_MEMORY:
-        yield _note("memory", detail, "Captions may not fit; use `add --until frames`.")
-    else:
-        yield _ok("memory", detail)
+    advice = "Captions may not fit; use `add --until frames`." if memory < _LEAST_MEMORY else None
+    yield _finding("memory", f"{memory / _GB:.0f} GB", advice)
     for folder, setting in ((library, "--library"), (cache_folder(), "VTGRAPH_CACHE")):
         free = shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
         detail = f"{free / _GB:.0f} GB free for {folder}"
-        if free < _WANTED_DISK:
+        if free < _LEAST_DISK:
             yield _problem("disk", detail, f"Free some space, or point {setting} at another disk.")
         else:
-            yield _ok("disk", detail)
+            yield _finding("disk", detail)
 
 
 def _packages(_: Path, settings: Settings) -> Iterator[Finding]:
@@ -86,7 +79,7 @@ def _packages(_: Path, settings: Settings) -> Iterator[Finding]:
         except Exception as error:  # a broken native package can raise anything
             yield _problem("packages", f"{name} does not load: {error}", _REINSTALL)
             return
-    yield _ok("packages", "all load")
+    yield _finding("packages", "all load")
     yield from _devices(settings)
 
 
@@ -99,8 +92,7 @@ def _devices(settings: Settings) -> Iterator[Finding]:
     if settings.whisper != "off":
         chosen["Whisper"] = devices.whisper_device(settings.device)
     for models, device in (chosen | {"RapidOCR": devices.OCR_DEVICE}).items():
-        detail = f"{models} on {device}"
-        yield _note("device", detail, device.fix) if device.fix else _ok("device", detail)
+        yield _finding("device", f"{models} on {device}", device.fix or None)
 
 
 def _java(_: Path, settings: Settings) -> Iterator[Finding]:
@@ -112,12 +104,12 @@ def _java(_: Path, settings: Settings) -> Iterator[Finding]:
     if java.returncode:
         yield _problem("java", java.stderr.strip() or "it does not run", _REINSTALL)
     else:
-        yield _ok("java", java.stdout.splitlines()[0])
+        yield _finding("java", java.stdout.splitlines()[0])
     if missing := jars.missing():
         detail = f"{len(missing)} of {len(jars.locked())} are missing or damaged"
-        yield _note("jars", detail, "`vtgraph db start` fetches them.")
+        yield _finding("jars", detail, "`vtgraph db start` fetches them.")
     else:
-        yield _ok("jars", f"Neo4j {jars.NEO4J_VERSION}, as locked")
+        yield _finding("jars", f"Neo4j {jars.NEO4J_VERSION}, as locked")
 
 
 def _models(_: Path, settings: Settings) -> Iterator[Finding]:
@@ -125,14 +117,14 @@ def _models(_: Path, settings: Settings) -> Iterator[Finding]:
     names = [model.name for model in chosen.values() if model.is_local and model.role != "reader"]
     if absent := [name for name in names if not hub.cached(name)]:
         detail = f"not downloaded yet: {', '.join(absent)}"
-        yield _note("models", detail, "`vtgraph add` fetches each when it first needs it.")
+        yield _finding("models", detail, "`vtgraph add` fetches each when it first needs it.")
     else:
-        yield _ok("models", "all downloaded")
+        yield _finding("models", "all downloaded")
 
 
 def _database(library: Path, settings: Settings) -> Iterator[Finding]:
     if not settings.neo4j_uri and not LocalServer(library).home.exists():
-        yield _note("library", f"there is none at {library}", "`vtgraph add FILE` makes it.")
+        yield _finding("library", f"there is none at {library}", "`vtgraph add FILE` makes it.")
         return
     if not settings.neo4j_uri and jars.missing():
         return
@@ -141,14 +133,14 @@ def _database(library: Path, settings: Settings) -> Iterator[Finding]:
         closing(Graph(keeper.database)) as graph,
     ):
         found = schema.stored_format(graph)
-        yield _ok("database", f"{graph.address.uri}, format {found}")
+        yield _finding("database", f"{graph.address.uri}, format {found}")
         videos = list_videos(graph, None) if found else []
     for log in LocalServer(library).set_aside_logs():
-        yield _note("database", damage_message(log), "Then delete that file.")
-    yield _ok("library", f"{len(videos)} videos in {library}")
+        yield _finding("database", damage_message(log), "Then delete that file.")
+    yield _finding("library", f"{len(videos)} videos in {library}")
     for video in videos:
         if video.path is None or not Path(video.path).exists():
             fix = f"Add it from where it is now, or run `vtgraph remove {video.id}`."
-            yield _note("video", f"the file of {video.name} has gone", fix)
+            yield _finding("video", f"the file of {video.name} has gone", fix)
         elif video.state != "complete":
-            yield _note("video", f"{video.path} is partly indexed", "Add it again to finish it.")
+            yield _finding("video", f"{video.path} is partly indexed", "Add it again to finish it.")

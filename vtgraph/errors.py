@@ -1,8 +1,8 @@
-"""Every error vtgraph raises on purpose. Messages are whole sentences that name the fix."""
+"""The errors that vtgraph raises on purpose. Each message is a sentence that names the fix."""
 
 
 class VtgraphError(Exception):
-    """The root of all vtgraph errors."""
+    """The base class of all vtgraph errors."""
 
 
 class UsageError(VtgraphError, ValueError):
@@ -30,7 +30,7 @@ class QueryError(StoreError):
 
 
 class LeaseLostError(VtgraphError):
-    """The video was removed, or another process took over its build."""
+    """The video was removed, or another process took over indexing it."""
 
 
 class ModelError(VtgraphError):
@@ -38,7 +38,7 @@ class ModelError(VtgraphError):
 
 
 class CallError(VtgraphError):
-    """One call to a model failed for good, though others may work."""
+    """One call to a model failed and will not be retried, though other calls may work."""
 
 
 class WouldLoseError(VtgraphError):
@@ -50,7 +50,7 @@ class WouldLoseError(VtgraphError):
 
 
 FILE_ERRORS = (MediaError, CallError, LeaseLostError, NotFoundError, OSError)
-"""These fail one file. Any other, such as a missing model, would fail them all, and so stops."""
+"""These errors fail one file. Any other, such as a missing model, stops the whole run."""
 
 
 class DamageWarning(UserWarning):
@@ -58,6 +58,7 @@ class DamageWarning(UserWarning):
 
 
 def explained(error: Exception) -> str:
+    """Return the error's message for a user, which for an OSError leaves out its number."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
     return str(error)

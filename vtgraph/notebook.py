@@ -1,4 +1,4 @@
-"""HTML for Jupyter. Pictures are inside it, so a saved notebook keeps them."""
+"""Builds HTML for Jupyter. Pictures are embedded, so that a saved notebook keeps them."""
 
 import base64
 import io
@@ -21,10 +21,12 @@ def paragraph(text: str) -> str:
 
 
 def place(name: str, start: float, end: float) -> str:
+    """Return a name and a time span as plain text, for a title."""
     return f"{name} {clock(start)}–{clock(round(end))}".strip()
 
 
 def moment(title: str, remark: str, text: str, frame: str | None, side: int = 160) -> str:
+    """Return a row with the frame's thumbnail beside a heading and the text."""
     heading = f'<b>{escape(title)}</b> <span style="opacity:.7">{escape(remark)}</span>'
     return f'<div style="{_ROW}">{_picture(frame, side)}<div>{heading}{paragraph(text)}</div></div>'
 

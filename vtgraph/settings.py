@@ -1,4 +1,4 @@
-"""Settings: keywords or flags, then VTGRAPH_* variables, then the library's vtgraph.toml."""
+"""Reads settings from keywords or flags, then VTGRAPH_* variables, then vtgraph.toml."""
 
 import difflib
 import os
@@ -20,6 +20,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from vtgraph.decoding import decode
 from vtgraph.errors import UsageError
+from vtgraph.redaction import add_secret
 from vtgraph.tree.plan import PRESETS, DecoderName, Detail, Plan
 from vtgraph.tree.usage import Budget
 
@@ -59,7 +60,7 @@ Language = Annotated[
 
 
 class Settings(BaseSettings):
-    """docs/settings.md describes each. A model left at None is one that the user did not name."""
+    """docs/settings.md describes each setting. A model is None unless the user named one."""
 
     model_config = SettingsConfigDict(
         env_prefix="VTGRAPH_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
@@ -139,22 +140,23 @@ class Settings(BaseSettings):
 
     @field_validator("detail", "decoder", "device", "whisper", mode="before")
     @classmethod
-    def _keyword(cls, value: Any) -> Any:
-        """Keywords count in any case. A model's name, which has a slash, is left alone."""
+    def _lower_keyword(cls, value: Any) -> Any:
+        """Return a keyword in lower case. A model's name, which has a slash, is left alone."""
         is_keyword = isinstance(value, str) and not {"/", "\\"} & set(value)
         return value.strip().lower() if is_keyword else value
 
+    def model_post_init(self, _: object) -> None:
+        for value in vars(self).values():
+            if isinstance(value, SecretStr):
+                add_secret(value.get_secret_value())
+
     @classmethod
     def load(cls, folder: Path, **given: Any) -> Self:
-        sources = (
-            read_settings_file(folder / SETTINGS_FILE),
-            EnvSettingsSource(cls)(),
-            _named(given),
-        )
-        return cls._checked({name: value for source in sources for name, value in source.items()})
+        in_file = read_settings_file(folder / SETTINGS_FILE)
+        return cls._checked(in_file | EnvSettingsSource(cls)() | _without_none(given))
 
     def replace(self, **given: Any) -> Self:
-        return self._checked(self.model_dump(exclude_unset=True) | _named(given))
+        return self._checked(self.model_dump(exclude_unset=True) | _without_none(given))
 
     @classmethod
     def _checked(cls, values: dict[str, Any]) -> Self:
@@ -175,7 +177,7 @@ class Settings(BaseSettings):
 
     @property
     def named_plan(self) -> dict[str, Any]:
-        """The parts of the plan that the user chose."""
+        """Return the fields of the plan that the user set."""
         return self.model_dump(include=set(Plan.model_fields), exclude_none=True)
 
     @property
@@ -183,7 +185,7 @@ class Settings(BaseSettings):
         return PRESETS[self.detail or "standard"].model_copy(update=self.named_plan)
 
 
-def _named(values: dict[str, Any]) -> dict[str, Any]:
+def _without_none(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
@@ -207,6 +209,6 @@ def library_folder(given: str | os.PathLike[str] | None = None) -> Path:
 
 
 def cache_folder() -> Path:
-    """Where downloads that all libraries share are kept."""
+    """Return the folder for the downloads that all libraries share."""
     folder = os.environ.get("VTGRAPH_CACHE") or platformdirs.user_cache_path("vtgraph")
     return Path(folder).expanduser().resolve()

@@ -1,4 +1,4 @@
-"""Small facts about text that every layer needs, for languages with and without spaces."""
+"""Splits, counts and tidies text, in languages with and without spaces."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-"""Character ranges of Chinese and Japanese, for use inside a regular expression's brackets."""
+"""These ranges of Chinese and Japanese characters go inside a regular expression's brackets."""
 
 WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}]+(?:['’.][^\W{UNSPACED}]+)*")
 _ASCII_WORD = re.compile(r"\w+(?:['.]\w+)*", re.ASCII)
@@ -20,7 +20,7 @@ _NO_DESCRIPTION = re.compile(
 )
 _LOOP_CHARACTERS = 200
 
-_COMMON = frozenset(
+_STOP_WORDS = frozenset(
     """a about actually after again all also am an and any are aren't as at be because been
     before being but by can can't could did didn't do does doesn't doing don't for from
     get go going gonna got had has have he her here him his how i i'd i'll i'm i've if
@@ -36,7 +36,7 @@ _COMMON = frozenset(
 
 
 def terms(text: str) -> list[str]:
-    """Lower-case words. Text without spaces gives each pair of neighbouring characters."""
+    """Return the lower-case words or, in text without spaces, each pair of adjacent characters."""
     if text.isascii():  # three times as fast
         return _ASCII_WORD.findall(text.lower())
     found: list[str] = []
@@ -49,12 +49,12 @@ def terms(text: str) -> list[str]:
 
 
 def content_terms(text: str) -> list[str]:
-    """The terms that say what a text is about."""
-    return [term for term in terms(text.replace("’", "'")) if term not in _COMMON]
+    """Return the terms that are not stop words."""
+    return [term for term in terms(text.replace("’", "'")) if term not in _STOP_WORDS]
 
 
 def stems(text: str) -> list[str]:
-    """The content terms without their English endings."""
+    """Return the content terms without their English endings."""
     return list(map(_stem, content_terms(text)))
 
 
@@ -62,23 +62,23 @@ def stems(text: str) -> list[str]:
 def _stem(term: str) -> str:
     from Stemmer import Stemmer
 
-    return str(Stemmer("english", 0).stemWord(term))  # one must not be shared between threads
+    return str(Stemmer("english", 0).stemWord(term))  # threads cannot share a Stemmer
 
 
 def word_count(text: str) -> float:
-    """About how many English words say as much."""
+    """Return roughly how many English words would say as much as the text."""
     if text.isascii():
         return len(_ASCII_WORD.findall(text))
     return sum(0.6 * len(w) if _UNSPACED_START.match(w) else 1 for w in WORD.findall(text))
 
 
 def token_count(text: str) -> int:
-    """About how many tokens a language model makes of it."""
+    """Return roughly how many tokens a language model makes of the text."""
     return -(-len(text.encode(errors="replace")) * 10 // 35)
 
 
 def language_of(text: str) -> str | None:
-    """A two-letter code, if there is enough text to tell."""
+    """Return the language's two-letter code, or None if there is too little text to tell."""
     import chardet
 
     sample = text[:20_000].encode(errors="replace")
@@ -86,25 +86,26 @@ def language_of(text: str) -> str | None:
 
 
 def script(text: str) -> str:
-    """CJK if it has any such character, or else the alphabet of its first letter."""
+    """Return "CJK" if the text has any such character, or else its first letter's alphabet."""
     if _UNSPACED_START.search(text):
         return "CJK"
     return unicodedata.name(next(filter(str.isalpha, text), "a"), "?").split()[0]
 
 
 def typed(text: str) -> str:
-    """A query as it was meant: with plain spaces, letters and digits, and nothing unencodable."""
+    """Return a user's text with plain spaces, half-width letters and digits, and valid Unicode."""
     text = re.sub(r"[^\S\n]+", " ", text.encode(errors="replace").decode()).strip()
     return re.sub(r"[０-９Ａ-Ｚａ-ｚ]|(?<=\d)：(?=\d)", lambda c: chr(ord(c[0]) - 0xFEE0), text)
 
 
 def join(pieces: Iterable[str]) -> str:
+    """Return the pieces as one line, with single spaces but none after Chinese punctuation."""
     text = " ".join(" ".join(pieces).split())
     return text if text.isascii() else _SPACE_AFTER_WIDE_MARK.sub("", text)
 
 
 def as_line(value: object, between: str = ", ") -> str:
-    """Any JSON value as one line."""
+    """Return any JSON value as one line of text, leaving out the keys of objects."""
     if isinstance(value, dict | list):
         parts = map(as_line, value.values() if isinstance(value, dict) else value)
         return between.join(filter(None, parts))
@@ -112,7 +113,7 @@ def as_line(value: object, between: str = ", ") -> str:
 
 
 def has_phrase(text: str, phrase: str) -> bool:
-    """Whether it is there as whole words: "education" does not have "cat"."""
+    """True if the text has the phrase as whole words: "education" does not have "cat"."""
     at = text.find(phrase)
     while at >= 0:
         around = text[at - 1 : at], text[at + len(phrase) : at + len(phrase) + 1]
@@ -123,7 +124,7 @@ def has_phrase(text: str, phrase: str) -> bool:
 
 
 def is_degenerate(text: str) -> bool:
-    """A loop, raw JSON, a refusal or mangled characters, where a description should be."""
+    """True if a model's description is really a loop, raw JSON, a refusal or garbled text."""
     if _NO_DESCRIPTION.match(text) or text.count("\ufffd") * 10 > len(text):
         return True
     words = terms(text)

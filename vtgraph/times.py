@@ -1,4 +1,4 @@
-"""Times as people write and read them."""
+"""Reads and writes times in a video, such as 1:02:03."""
 
 import re
 
@@ -6,7 +6,7 @@ from vtgraph.errors import UsageError
 
 
 def seconds(time: float | str) -> float:
-    """From a number, or from a time as a player shows it."""
+    """Return the seconds in a number, or in a time such as 1:30."""
     if not isinstance(time, str):
         return float(time)
     if not re.fullmatch(r"\d{1,12}(?::[0-5]?\d){0,2}(?:\.\d+)?", time := time.strip()):

@@ -6,7 +6,7 @@ import sys
 from tests import footage
 
 
-def test_ask_and_its_exam(vtgraph, talk, api, tmp_path, monkeypatch):
+def test_ask_and_eval_of_answers(vtgraph, talk, api, tmp_path, monkeypatch):
     vtgraph("add", talk)
     assert "“Penguins huddle" in vtgraph("ask", "why do penguins huddle?").out
     model = ["--llm", "big", "--base-url", api.url]

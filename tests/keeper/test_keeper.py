@@ -14,7 +14,8 @@ import pytest
 from vtgraph import Library
 from vtgraph.errors import StoreError
 from vtgraph.keeper.control import library_status, stop_library
-from vtgraph.keeper.wire import KeeperFiles, greet
+from vtgraph.keeper.process import Keeper
+from vtgraph.keeper.protocol import KeeperFiles, connect
 from vtgraph.settings import Settings
 
 
@@ -67,11 +68,17 @@ def test_commands_starting_at_once_share_one_private_server(managed_folder, tmp_
     password = running.password_file.read_text()
     assert len(password) >= 32
     contact = KeeperFiles(managed_folder).contact
-    for path in (running.password_file, contact, *managed_folder.iterdir()):
+    for path in (
+        running.password_file,
+        contact,
+        KeeperFiles(managed_folder).log,
+        *managed_folder.iterdir(),
+    ):
         assert path.stat().st_mode & 0o077 == 0
     assert password not in str(psutil.Process(running.neo4j_pid).cmdline())
     assert (
-        greet(KeeperFiles(managed_folder).read_contact().model_copy(update={"secret": "x"})) is None
+        connect(KeeperFiles(managed_folder).read_contact().model_copy(update={"secret": "x"}))
+        is None
     )
 
     with Library.open(managed_folder) as library:
@@ -113,3 +120,14 @@ def test_an_open_library_outlives_its_server_and_keeper_which_stop_when_idle(man
         last = status(managed_folder)
         assert last.running
     wait_until(lambda: is_gone(last.keeper_pid) and is_gone(last.neo4j_pid))
+
+
+def test_the_keepers_log_has_the_traceback_and_no_secret(tmp_path, monkeypatch, capsys):
+    def fail(*_):
+        raise RuntimeError(f"No {keeper._secret}")
+
+    monkeypatch.setattr(Keeper, "_embedder", fail)
+    keeper = Keeper(tmp_path, "cpu")
+    reply = keeper._answer({"ask": "embed", "model": "any", "documents": ["text"]})
+    assert "(No [hidden])" in reply["message"] and "keeper.log" in reply["message"]
+    assert capsys.readouterr().err.strip().endswith("RuntimeError: No [hidden]")

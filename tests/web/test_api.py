@@ -74,14 +74,14 @@ def test_an_upload_stays_in_the_library_and_a_bad_one_is_not_kept(library, clien
     assert send("broken.mp4", b"no video").status_code == 204
     assert "not a video" in send("page.html", b"<p>").json()["detail"]
     assert client.post("/uploads/00c0ffee").status_code == 202
-    while (shelf := client.get("/library").json())["additions"][0]["state"] in (
+    while (contents := client.get("/library").json())["additions"][0]["state"] in (
         "waiting",
         "working",
     ):
         time.sleep(0.05)
-    assert "broken.mp4 is cut short, damaged" in shelf["additions"][0]["messages"][0]
+    assert "broken.mp4 is cut short, damaged" in contents["additions"][0]["messages"][0]
     kept = [str(path) for path in (library.folder / "uploads").glob("*/*")]
-    assert kept == [video["path"] for video in shelf["videos"]] and len(kept) == 1
+    assert kept == [video["path"] for video in contents["videos"]] and len(kept) == 1
 
     moved = shutil.copytree(library.folder, tmp_path / "moved")
     with Library.open(moved) as there:

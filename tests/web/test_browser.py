@@ -7,8 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scripts.make_store import write_store
-from vtgraph.keeper.browser import example
-from vtgraph.keeper.browser import visit as way_in
+from vtgraph.keeper.browser import browser_link, example
 from vtgraph.settings import Settings
 from vtgraph.store.browser import examples
 
@@ -20,7 +19,9 @@ def test_browser_signs_in_and_draws_a_tree(library, talk, server, server_folder,
     if request.config.getoption("--neo4j") == "container":
         pytest.skip("A container has Neo4j's own Browser.")
     library.add(talk)
-    with visit(way_in(server_folder, Settings(), example("tree")).link, is_ours=False) as page:
+    with visit(
+        browser_link(server_folder, Settings(), example("tree")).link, is_ours=False
+    ) as page:
         page.get_by_test_id("password").fill(server.password)
         page.get_by_test_id("connect").click()
         expect(page.get_by_text("You are connected as user").first).to_be_visible(timeout=60_000)

@@ -4,13 +4,26 @@ import atexit
 import gc
 import sys
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
 
-from vtgraph.cli import ask, entities, evaluate, find, index, look, operate, transfer, upkeep, use
+from vtgraph.cli import (
+    add,
+    ask,
+    db,
+    doctor,
+    entities,
+    eval,
+    import_export,
+    notes,
+    repair,
+    search,
+    serve,
+    videos,
+)
 from vtgraph.cli.output import printable, warn
 from vtgraph.errors import UsageError, VtgraphError, explained
 from vtgraph.version import __version__
@@ -21,20 +34,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_COMMANDS: list[Callable[..., None]] = [
-    *(index.add, use.list_videos, use.show, index.tag, transfer.remove),
-    *(find.search, ask.ask, find.clip, look.serve, look.browser, ask.mcp),
-    *(upkeep.verify, upkeep.repair, upkeep.correct, upkeep.supplement, upkeep.notes),
-    *(upkeep.withdraw, evaluate.evaluate, transfer.import_trees, transfer.export),
-    *(use.demo, operate.doctor),
-]
 _NAMES = {"list_videos": "list", "evaluate": "eval", "import_trees": "import"}
-for command in _COMMANDS:
+for command in (
+    *(add.add, videos.list_videos, videos.show, videos.tag, videos.remove),
+    *(search.search, ask.ask, search.clip, serve.serve, serve.browser, ask.mcp),
+    *(repair.verify, repair.repair, notes.correct, notes.supplement, notes.notes, notes.withdraw),
+    *(eval.evaluate, import_export.import_trees, import_export.export, add.demo, doctor.doctor),
+):
     app.command(_NAMES.get(command.__name__))(command)
-operate.db.command()(transfer.backup)
-operate.db.command()(transfer.restore)
-app.add_typer(entities.entities, name="entities")
-app.add_typer(operate.db, name="db")
+app.add_typer(entities.app, name="entities")
+app.add_typer(db.app, name="db")
 
 
 def _version(asked: bool) -> None:
@@ -44,20 +53,26 @@ def _version(asked: bool) -> None:
 
 
 @app.callback()
-def options(
+def global_options(
     context: typer.Context,
     library: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             metavar="DIR", help="The library's folder. Else VTGRAPH_LIBRARY, else your own default."
         ),
     ] = None,
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="Log each stage, model call and retry.")
+    ] = False,
     _: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+        bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Index long videos into Neo4j, find moments in them, and answer questions."""
+    from vtgraph.cli.log import logging_to_terminal
+
     context.obj = library
+    context.with_resource(logging_to_terminal(verbose))
 
 
 def _skip_last_collection() -> None:
@@ -66,7 +81,7 @@ def _skip_last_collection() -> None:
 
 
 def main() -> None:
-    # Looking for garbage among what the imports make, then again at exit, is a fifth of a search.
+    # Garbage collection during the imports, and again at exit, would take a fifth of a search.
     gc.set_threshold(50_000)
     atexit.register(_skip_last_collection)
     warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}\n")
@@ -75,3 +90,8 @@ def main() -> None:
     except (VtgraphError, OSError) as error:
         warn(f"Error: {explained(error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except Exception as error:
+        from vtgraph.cli.log import report_unexpected
+
+        report_unexpected(error)
+        sys.exit(1)

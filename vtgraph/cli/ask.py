@@ -1,4 +1,4 @@
-"""Commands that answer questions: for a person, and for an MCP client."""
+"""`vtgraph ask`, and `vtgraph mcp`, which gives the same tools to an MCP client."""
 
 import sys
 from collections.abc import Iterator
@@ -11,21 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from vtgraph.cli.output import say, say_json, say_wrapped, span, warn, write
-from vtgraph.cli.shared import (
-    AnswerMode,
-    AnswerModel,
-    AsJson,
-    BaseUrl,
-    Budget,
-    InVideos,
-    RecordedFrom,
-    RecordedTo,
-    VisionModel,
-    WithTags,
-    existing_folder,
-    open_existing,
-)
+from vtgraph.cli import options
+from vtgraph.cli.opening import folder_of, open_library
+from vtgraph.cli.output import say, say_result, say_wrapped, span, warn, write
 from vtgraph.errors import CallError, UsageError, VtgraphError
 from vtgraph.text import shorten
 
@@ -39,29 +27,28 @@ def ask(
     question: Annotated[
         list[str] | None, Argument(help="Without one, it asks for one question after another.")
     ] = None,
-    mode: AnswerMode = "fast",
+    mode: options.AnswerMode = "fast",
     option: Annotated[list[str] | None, Option(help="An option to choose. Repeatable.")] = None,
     after: Annotated[
         Path | None, Option(help="Follow up on an answer that --json wrote to this file.")
     ] = None,
-    video: InVideos = None,
-    tags: WithTags = None,
-    recorded_from: RecordedFrom = None,
-    recorded_to: RecordedTo = None,
-    llm: AnswerModel = None,
-    vlm: VisionModel = None,
-    base_url: BaseUrl = None,
-    budget: Budget = None,
+    video: options.InVideos = None,
+    tags: options.WithTags = None,
+    recorded_from: options.RecordedFrom = None,
+    recorded_to: options.RecordedTo = None,
+    answer_model: options.AnswerModel = None,
+    vlm: options.VisionModel = None,
+    base_url: options.BaseUrl = None,
+    budget: options.Budget = None,
     trace: Annotated[
         bool | None, Option(help="Show each step. Default: in the slower modes.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Answer a question, with citations that have been checked."""
     last = _read_answer(after) if after else None
     is_traced = mode != "fast" and not as_json if trace is None else trace
-    settings = {"vlm": vlm, "base_url": base_url, "budget": budget}
-    with open_existing(context, answer_model=llm, **settings) as library:
+    with open_library(context) as library:
         answer = partial(
             library.ask,
             mode=mode,
@@ -73,7 +60,7 @@ def ask(
             on_text=None if as_json else write,
             on_step=_say_step if is_traced else None,
         )
-        for text in [" ".join(question)] if question else _typed():
+        for text in [" ".join(question)] if question else _typed_questions():
             try:
                 last = answer(text, after=last)
             except (UsageError, CallError) as error:
@@ -81,16 +68,18 @@ def ask(
                     raise
                 warn(f"Error: {error}")
             else:
-                say_json(last) if as_json else _say_citations(last)
+                say_result(last, as_json, _say_citations)
 
 
-def mcp(context: typer.Context, vlm: VisionModel = None, base_url: BaseUrl = None) -> None:
+def mcp(
+    context: typer.Context, vlm: options.VisionModel = None, base_url: options.BaseUrl = None
+) -> None:
     """Serve the library's tools to an MCP client over stdio, read-only."""
     from vtgraph.library import Library
     from vtgraph.mcp.server import make_server
     from vtgraph.settings import Settings
 
-    folder, lock = existing_folder(context), Lock()
+    folder, lock = folder_of(context, must_exist=True), Lock()
     has_vision = bool(Settings.load(folder, vlm=vlm, base_url=base_url).vlm)
     opened = cache(lambda: Library.open(folder, vlm=vlm, base_url=base_url))
 
@@ -106,7 +95,7 @@ def mcp(context: typer.Context, vlm: VisionModel = None, base_url: BaseUrl = Non
     make_server(open_tools, has_vision=has_vision).run("stdio")
 
 
-def _typed() -> Iterator[str]:
+def _typed_questions() -> Iterator[str]:
     prompt = partial(write, "\n? " * sys.stdin.isatty(), sys.stderr)
     prompt()
     for line in sys.stdin:
@@ -131,7 +120,7 @@ def _say_step(step: Step) -> None:
 
 def _say_citations(answer: Answer) -> None:
     say()
-    if answer.mode == "quotations":  # which name their own places
+    if answer.mode == "quotations":  # each quotation names its own video and time
         return
     for each in answer.citations:
         gap = "\n" * (each.number == 1)

@@ -1,1 +1,1 @@
-"""One background process for each library: it owns Neo4j and keeps the query models warm."""
+"""The keeper is a library's background process, which owns Neo4j and keeps query models loaded."""

@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
 
-from vtgraph.keeper.process import keep
+from vtgraph.keeper.process import run_keeper
 
-keep(Path(sys.argv[1]), idle_seconds=float(sys.argv[2]), device=sys.argv[3])
+run_keeper(Path(sys.argv[1]), idle_seconds=float(sys.argv[2]), device=sys.argv[3])

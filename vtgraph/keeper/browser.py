@@ -1,4 +1,4 @@
-"""The way into Neo4j Browser, and the example queries to try there."""
+"""Makes the link that opens Neo4j Browser on a library, with an example query in its editor."""
 
 from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
@@ -13,21 +13,22 @@ from vtgraph.store.queries import STYLE_SHEET
 from vtgraph.store.server import LocalServer
 
 
-class Visit(BaseModel):
+class BrowserLink(BaseModel):
     link: str
     user: str
     password_file: Path | None
-    """None for the user's own server."""
+    """This is None for the user's own server."""
     style_sheet: Path = STYLE_SHEET
 
 
 def example(name: str) -> str:
+    """Return the Cypher of the named example."""
     if name not in examples():
         raise UsageError(f"There is no example {name!r}. Try {', '.join(examples())}.")
     return examples()[name]
 
 
-def visit(library: Path, settings: Settings, query: str) -> Visit:
+def browser_link(library: Path, settings: Settings, query: str) -> BrowserLink:
     server, own = LocalServer(library), own_server(settings)
     address = own or server.address()
     uri = urlsplit(address.uri)
@@ -43,4 +44,6 @@ def visit(library: Path, settings: Settings, query: str) -> Visit:
         "arg": query,
     }
     link = f"{origin}/{page}?{urlencode(form, quote_via=quote, safe='/:@,')}"
-    return Visit(link=link, user=address.user, password_file=None if own else server.password_file)
+    return BrowserLink(
+        link=link, user=address.user, password_file=None if own else server.password_file
+    )

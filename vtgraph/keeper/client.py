@@ -1,10 +1,12 @@
-"""Reaching a library's keeper, and starting one if there is none."""
+"""Connects to a library's keeper, and starts one if there is none."""
 
 import base64
 import io
+import logging
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -17,8 +19,9 @@ from PIL.Image import Image
 
 from vtgraph import errors
 from vtgraph.errors import StoreError
-from vtgraph.keeper.wire import KeeperFiles, greet, receive, send, while_patient
+from vtgraph.keeper.protocol import KeeperFiles, connect, polling, receive, send
 from vtgraph.progress import Reporter
+from vtgraph.redaction import add_secret
 from vtgraph.settings import Settings
 from vtgraph.store import jars, quick_start
 from vtgraph.store.graph import Address, own_server
@@ -28,10 +31,11 @@ from vtgraph.tree.nodes import Matrix
 from vtgraph.version import __version__
 
 _LEAST_FREE_BYTES = 20 * 10**6
+logger = logging.getLogger(__name__)
 
 
 class KeeperClient:
-    """The keeper stays alive for as long as a client holds a connection."""
+    """A connection to the keeper, which stays alive for as long as any client holds one."""
 
     def __init__(self, library: Path, settings: Settings, report: Reporter | None = None) -> None:
         self._library = library
@@ -44,8 +48,9 @@ class KeeperClient:
         self._lock = Lock()
 
     def database(self) -> Address:
-        """The user's own server, or else the library's, started if need be."""
+        """Return the address of the user's own Neo4j, or else of the library's, once started."""
         if address := own_server(self._settings):
+            logger.info("Using your own Neo4j at %s", address.uri)
             return address
         if shutil.disk_usage(self._library).free < _LEAST_FREE_BYTES:
             raise StoreError(
@@ -60,23 +65,22 @@ class KeeperClient:
             jars.fetch(self._settings.maven_mirror, report)
             quick_start.prepare(report)
         report("start", "Neo4j")
-        address = Address(**self._ask(ask="database"))
+        address = Address(**self._request(ask="database"))
+        add_secret(address.password)
+        logger.info("%s Neo4j at %s", "Joined" if is_running else "Started", address.uri)
         report("start", "Neo4j", 1, 1)
         self._server.warn_of_damage()
         return address
 
     def embed(self, space: str, model: str, texts: Sequence[str]) -> Matrix:
-        reply = self._ask(ask="embed", space=space, model=model, texts=list(texts))
-        return np.array(reply["vectors"], np.float32)
+        return self._vectors(model, space=space, texts=list(texts))
 
     def embed_documents(self, model: str, texts: Sequence[str]) -> Matrix:
-        reply = self._ask(ask="embed", model=model, documents=list(texts))
-        return np.array(reply["vectors"], np.float32)
+        return self._vectors(model, documents=list(texts))
 
     def embed_image(self, model: str, image: Image) -> Matrix:
         image.save(png := io.BytesIO(), "PNG", compress_level=1)
-        reply = self._ask(ask="embed", model=model, png=base64.b64encode(png.getvalue()).decode())
-        return np.array(reply["vectors"][0], np.float32)
+        return self._vectors(model, png=base64.b64encode(png.getvalue()).decode())[0, :]
 
     def close(self) -> None:
         with self._lock:
@@ -84,7 +88,13 @@ class KeeperClient:
                 self._connection.close()
             self._connection = None
 
-    def _ask(self, **request: Any) -> dict[str, Any]:
+    def _vectors(self, model: str, **inputs: object) -> Matrix:
+        started = time.perf_counter()
+        reply = self._request(ask="embed", model=model, **inputs)
+        logger.info("The keeper ran %s in %.2f s", model, time.perf_counter() - started)
+        return np.array(reply["vectors"], np.float32)
+
+    def _request(self, **request: Any) -> dict[str, Any]:
         with self._lock:
             for _ in range(3):
                 # Put back only after a whole reply, or Ctrl-C would leave it to the next request.
@@ -96,18 +106,21 @@ class KeeperClient:
                     if "error" in reply:
                         raise getattr(errors, reply["error"])(reply["message"])
                     return reply
+                logger.info("Lost the connection to the keeper")
         raise StoreError(f"The library's keeper keeps dying. Its log is {self.files.log}.")
 
     def _connect(self) -> Connection:
         started: subprocess.Popen[bytes] | None = None
-        for _ in while_patient(self.files):
-            if (contact := self.files.read_contact()) and (connection := greet(contact)):
+        for _ in polling(self.files):
+            if (contact := self.files.read_contact()) and (connection := connect(contact)):
+                add_secret(contact.secret)
                 if contact.version == __version__:
+                    logger.info("Connected to the keeper, process %d", contact.pid)
                     return connection
                 if started and contact.pid == started.pid:
                     connection.close()
                     raise StoreError("vtgraph was upgraded while this program ran. Start it again.")
-                with connection, suppress(OSError):  # vtgraph was upgraded under it
+                with connection, suppress(OSError):  # replace a keeper of another version
                     send(connection, {"ask": "stop"})
             elif started and started.returncode:
                 raise StoreError(f"The library's keeper cannot start. Its log is {self.files.log}.")
@@ -116,7 +129,9 @@ class KeeperClient:
         raise AssertionError
 
     def _start_keeper(self) -> subprocess.Popen[bytes]:
-        """If several start at once, the lock picks one and the others exit."""
+        """Start a keeper. If several start at once, one gets the lock and the others exit."""
+        logger.info("Starting a keeper, whose log is %s", self.files.log)
+        self.files.log.touch(0o600)
         arguments = [str(self._library), str(self._settings.idle_seconds), self._settings.device]
         with self.files.log.open("ab") as log:
             keeper = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""Looking at a library's server and stopping it, neither of which starts anything."""
+"""Reports on a library's server, or stops it, without starting anything."""
 
 from contextlib import closing, suppress
 from pathlib import Path
@@ -7,7 +7,7 @@ from filelock import Timeout
 from pydantic import BaseModel
 
 from vtgraph.errors import StoreError
-from vtgraph.keeper.wire import KeeperFiles, greet, receive, send, while_patient
+from vtgraph.keeper.protocol import KeeperFiles, connect, polling, receive, send
 from vtgraph.settings import Settings
 from vtgraph.store.browser import ENTRANCE
 from vtgraph.store.graph import Graph, own_server
@@ -27,7 +27,7 @@ class ServerStatus(BaseModel):
 
 def library_status(library: Path, settings: Settings) -> ServerStatus:
     status, server = ServerStatus(library=library), LocalServer(library)
-    if (contact := KeeperFiles(library).read_contact()) and (connection := greet(contact)):
+    if (contact := KeeperFiles(library).read_contact()) and (connection := connect(contact)):
         connection.close()
         status.keeper_pid = contact.pid
     if own := own_server(settings):
@@ -42,14 +42,14 @@ def library_status(library: Path, settings: Settings) -> ServerStatus:
 
 
 def stop_library(library: Path) -> None:
-    """Stop the keeper and the server, also one that a killed keeper left behind."""
+    """Stop the keeper and the server, even a server that a killed keeper left behind."""
     if not (files := KeeperFiles(library)).folder.exists():
         return
-    for _ in while_patient(files):
+    for _ in polling(files):
         with suppress(Timeout), files.keeper_lock():
             LocalServer(library).stop()
             return
-        if connection := greet(files.read_contact()):
+        if connection := connect(files.read_contact()):
             with connection, suppress(OSError, EOFError):
                 send(connection, {"ask": "stop"})
                 receive(connection)

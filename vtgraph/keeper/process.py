@@ -1,4 +1,4 @@
-"""The keeper itself. It exits, taking Neo4j with it, when no client has been there for a while."""
+"""The keeper's process, which stops Neo4j and exits when it has had no client for a while."""
 
 import base64
 import io
@@ -6,6 +6,7 @@ import os
 import secrets
 import signal
 import socket
+import sys
 import time
 import traceback
 from contextlib import suppress
@@ -21,9 +22,10 @@ from filelock import Timeout
 from PIL import Image
 
 from vtgraph.errors import StoreError, VtgraphError
-from vtgraph.keeper.wire import Contact, KeeperFiles, connection_from, receive, send
+from vtgraph.keeper.protocol import Contact, KeeperFiles, connection_from, receive, send
 from vtgraph.models.registry import Registry
 from vtgraph.models.roles import Models
+from vtgraph.redaction import add_secret, redacted
 from vtgraph.settings import Settings
 from vtgraph.store.private import write_private
 from vtgraph.store.server import LocalServer
@@ -41,8 +43,9 @@ class Keeper:
         self._server = LocalServer(library)
         self._server_lock = Lock()
         self._models = Registry(Models(), device)
-        self._embed = lru_cache(256)(self._embed_afresh)
+        self._embed = lru_cache(256)(self._embed_uncached)
         self._secret = secrets.token_hex(32)
+        add_secret(self._secret)
         self._clients: set[Connection] = set()
         self._last_seen = time.monotonic() + _GRACE_SECONDS
         self.stopping = Event()
@@ -98,14 +101,15 @@ class Keeper:
                     with self._server_lock:
                         if self.stopping.is_set():
                             raise StoreError("The library's server was stopped as it started.")
-                        return asdict(self._server.start())
+                        address = self._server.start()
+                    add_secret(address.password)
+                    return asdict(address)
                 case {"ask": "embed", "space": space, "model": model, "texts": texts}:
                     return {"vectors": [self._embed(space, model, text) for text in texts]}
                 case {"ask": "embed", "model": model, "png": png}:
                     image = Image.open(io.BytesIO(base64.b64decode(png)))
-                    return {
-                        "vectors": self._embedder("image", model).embed_images([image]).tolist()
-                    }
+                    vectors = self._embedder("image", model).embed_images([image])
+                    return {"vectors": vectors.tolist()}
                 case {"ask": "embed", "model": model, "documents": texts}:
                     return {"vectors": self._embedder("text", model).embed_texts(texts).tolist()}
                 case {"ask": "stop"}:
@@ -114,11 +118,11 @@ class Keeper:
         except VtgraphError as error:
             return {"error": type(error).__name__, "message": str(error)}
         except Exception as error:
-            traceback.print_exc()
+            print(redacted(traceback.format_exc()), file=sys.stderr)
             message = f"The keeper failed ({error}). Its log is {self._files.log}."
-            return {"error": StoreError.__name__, "message": message}
+            return {"error": StoreError.__name__, "message": redacted(message)}
 
-    def _embed_afresh(self, space: str, model: str, text: str) -> list[float]:
+    def _embed_uncached(self, space: str, model: str, text: str) -> list[float]:
         vector: list[float] = self._embedder(space, model).embed_query(text).tolist()
         return vector
 
@@ -126,8 +130,9 @@ class Keeper:
         return self._models.embedder(space, ModelName(model), Settings.model_construct())
 
 
-def keep(library: Path, idle_seconds: float, device: str) -> None:
-    with suppress(Timeout), KeeperFiles(library).keeper_lock():  # or another keeper was first
+def run_keeper(library: Path, idle_seconds: float, device: str) -> None:
+    """Run as the library's keeper and end this process, or return if another keeper was first."""
+    with suppress(Timeout), KeeperFiles(library).keeper_lock():
         keeper = Keeper(library, device)
         signal.signal(signal.SIGTERM, lambda *_: Thread(target=keeper.stopping.set).start())
         keeper.run(idle_seconds)

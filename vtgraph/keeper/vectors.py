@@ -1,4 +1,4 @@
-"""Vectors for queries: from a hosted model, from one that this process has, or from the keeper."""
+"""Embeds queries with a hosted model, a model that this process has loaded, or the keeper's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class QueryVectors:
     settings: Settings
 
     def checked(self, space: Space, recorded: SpaceModel, texts: Sequence[str]) -> Matrix:
-        """Raises unless the model at hand is the one that made the space's vectors."""
+        """Return the texts' vectors. Raise ModelError if another model made the space's."""
         vectors = self.of_texts(space, ModelName(recorded.name, recorded.url), [PROBE_TEXT, *texts])
         check_model(space, recorded._replace(probe=vectors[0]), recorded)
         return vectors[1:]
@@ -35,7 +35,7 @@ class QueryVectors:
         return self.keeper.embed(space, model.name, texts)
 
     def of_documents(self, model: ModelName, texts: Sequence[str]) -> Matrix:
-        """Some models embed what is searched for otherwise than what is searched."""
+        """Return vectors for texts to be stored, which some models embed unlike queries."""
         if model.url or self.models.idle_embedder("text", model.name):
             return self._text_model(model).embed_texts(texts)
         return self.keeper.embed_documents(model.name, texts)
@@ -52,7 +52,7 @@ class QueryVectors:
 
 @dataclass
 class WarmTextEmbedder:
-    """For a job of a few texts, which would spend most of its time loading a model of its own."""
+    """A text embedder that borrows the keeper's model, so a small job need not load its own."""
 
     vectors: QueryVectors
     model: ModelName

@@ -1,4 +1,4 @@
-"""The JSON API. /api/openapi.json describes it."""
+"""The routes of the JSON API, which /api/openapi.json describes."""
 
 import mimetypes
 from collections.abc import AsyncIterable
@@ -17,7 +17,7 @@ from vtgraph.search.words import marked
 from vtgraph.tree.entities import Entity, EntityDetail
 from vtgraph.tree.nodes import Node, Note, OutlineEntry, Passage, Video
 from vtgraph.tree.speech import Cue
-from vtgraph.web.asking import Asked, AskEvent, answer_events
+from vtgraph.web.asking import AskEvent, AskRequest, answer_events
 from vtgraph.web.indexer import Addition, Indexer
 from vtgraph.web.previews import PIECE_SECONDS, Previews, may_play_as_it_is
 
@@ -38,24 +38,24 @@ class NamedModels(BaseModel):
 class Playback(BaseModel):
     video: Video
     source: Literal["file", "preview", "stills"]
-    """The best that may work. With `stills` there is no file, and only frames can be shown."""
+    """This is the best source that may play. With `stills`, there are only stored frames."""
     piece_seconds: int = PIECE_SECONDS
 
 
-class Found(Hit):
+class MarkedHit(Hit):
     words: list[tuple[str, bool]]
-    """Its text in pieces, each with whether it is one of the query's words."""
+    """This is the text in pieces, each with True if it is one of the query's words."""
 
 
-def finding(library: Library) -> APIRouter:
+def search_routes(library: Library) -> APIRouter:
     router = APIRouter(tags=["find"])
 
-    def found(hits: list[Hit], query: str) -> list[Found]:
-        return [Found(**dict(hit), words=marked(hit.text, query)) for hit in hits]
+    def with_marks(hits: list[Hit], query: str) -> list[MarkedHit]:
+        return [MarkedHit(**dict(hit), words=marked(hit.text, query)) for hit in hits]
 
     @router.get("/search")
-    def search(q: str, k: int = 10, video: str | None = None) -> list[Found]:
-        return found(library.search(q, k, video), q)
+    def search(q: str, k: int = 10, video: str | None = None) -> list[MarkedHit]:
+        return with_marks(library.search(q, k, video), q)
 
     @router.post("/search")
     def search_by_image(
@@ -63,8 +63,8 @@ def finding(library: Library) -> APIRouter:
         q: str = "",
         k: int = 10,
         video: str | None = None,
-    ) -> list[Found]:
-        return found(library.search(q, k, video, image=image), q)
+    ) -> list[MarkedHit]:
+        return with_marks(library.search(q, k, video, image=image), q)
 
     @router.get("/models")
     def models() -> NamedModels:
@@ -72,8 +72,8 @@ def finding(library: Library) -> APIRouter:
         return NamedModels(answer_model=named.answer_model or named.llm or named.vlm)
 
     @router.post("/ask")
-    async def ask(asked: Asked) -> AsyncIterable[AskEvent]:
-        async for event in answer_events(library, asked):
+    async def ask(request: AskRequest) -> AsyncIterable[AskEvent]:
+        async for event in answer_events(library, request):
             yield event
 
     @router.get("/entities")
@@ -91,7 +91,7 @@ def finding(library: Library) -> APIRouter:
     return router
 
 
-def reading(library: Library, previews: Previews) -> APIRouter:
+def video_routes(library: Library, previews: Previews) -> APIRouter:
     router = APIRouter(tags=["read"])
 
     @router.get("/videos/{video_id}")
@@ -144,7 +144,7 @@ def reading(library: Library, previews: Previews) -> APIRouter:
     return router
 
 
-def adding(library: Library, indexer: Indexer) -> APIRouter:
+def upload_routes(library: Library, indexer: Indexer) -> APIRouter:
     router = APIRouter(tags=["add"])
 
     @router.get("/additions")
@@ -152,8 +152,8 @@ def adding(library: Library, indexer: Indexer) -> APIRouter:
         return [each.model_copy() for each in indexer.additions]
 
     @router.get("/library")
-    def shelf() -> LibraryContents:
-        # Before the videos, so that a lot that is shown as done has them listed.
+    def contents() -> LibraryContents:
+        # Additions are read first, so that one shown as done has its videos in the list.
         return LibraryContents(
             additions=additions(), name=library.folder.name, videos=library.videos()
         )

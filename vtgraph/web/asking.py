@@ -1,5 +1,6 @@
-"""An answer as a stream of events, one JSON object a line."""
+"""Streams an answer as events, which the API sends as one JSON object a line."""
 
+import logging
 from collections.abc import AsyncIterator
 from queue import SimpleQueue
 from threading import Event, Thread
@@ -12,17 +13,19 @@ from vtgraph.errors import VtgraphError
 from vtgraph.library import Library
 from vtgraph.progress import Cancelled
 
+logger = logging.getLogger(__name__)
 
-class Asked(BaseModel):
+
+class AskRequest(BaseModel):
     question: str
     mode: Mode = "fast"
     video: str | None = None
     after: Answer | None = None
-    """The answer that it follows up on."""
+    """This is the answer that the question follows up on."""
 
 
 class AskEvent(BaseModel):
-    """It has one of these. The last event is the answer, or an error."""
+    """Each event has one of these fields. The last has the answer or an error."""
 
     text: str | None = None
     step: Step | None = None
@@ -30,12 +33,12 @@ class AskEvent(BaseModel):
     error: str | None = None
 
 
-async def answer_events(library: Library, asked: Asked) -> AsyncIterator[AskEvent]:
+async def answer_events(library: Library, request: AskRequest) -> AsyncIterator[AskEvent]:
     events: SimpleQueue[AskEvent] = SimpleQueue()
-    has_left = Event()
+    disconnected = Event()
 
-    def tell(event: AskEvent) -> None:
-        if has_left.is_set():  # so no more calls are paid for
+    def send(event: AskEvent) -> None:
+        if disconnected.is_set():  # so no more calls are paid for
             raise Cancelled
         events.put(event)
 
@@ -43,13 +46,15 @@ async def answer_events(library: Library, asked: Asked) -> AsyncIterator[AskEven
         last = AskEvent(error="The server failed. Its terminal says why.")
         try:
             answer = library.ask(
-                **dict(asked),
-                on_text=lambda text: tell(AskEvent(text=text)),
-                on_step=lambda step: tell(AskEvent(step=step)),
+                **dict(request),
+                on_text=lambda text: send(AskEvent(text=text)),
+                on_step=lambda step: send(AskEvent(step=step)),
             )
             last = AskEvent(answer=answer)
         except (VtgraphError, Cancelled) as error:
             last = AskEvent(error=str(error))
+        except Exception:
+            logger.exception("Answering failed")
         finally:
             events.put(last)
 
@@ -60,4 +65,4 @@ async def answer_events(library: Library, asked: Asked) -> AsyncIterator[AskEven
             if event.answer or event.error is not None:
                 return
     finally:
-        has_left.set()
+        disconnected.set()

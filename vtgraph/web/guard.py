@@ -1,4 +1,4 @@
-"""Who may talk to the server: this machine's browser, on our own page, with the token."""
+"""Refuses each request that is not from this machine, from our own page and with the token."""
 
 import re
 import secrets
@@ -21,7 +21,7 @@ _HEADERS = {
 
 
 class Guard:
-    """The token is never a cookie, which every other server on this machine would be sent."""
+    """ASGI middleware. The token is not a cookie, as every other local server would get that."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token.encode()
@@ -39,6 +39,7 @@ class Guard:
         await app(scope, receive, with_headers)
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
+        """Return the status and the message with which to refuse the request, if any."""
         headers, path = Headers(scope=scope), scope["path"]
         if not _LOOPBACK.fullmatch(host := headers.get("host", "")):
             return 403, "This server answers only to 127.0.0.1 and localhost."

@@ -1,5 +1,6 @@
-"""Files that come from the page: keeping them, and adding them one lot at a time."""
+"""Stores the files that the page uploads, and indexes one lot (files sent together) at a time."""
 
+import logging
 import re
 import shutil
 from collections.abc import AsyncIterator
@@ -22,6 +23,7 @@ from vtgraph.store.uploads import uploads_folder
 _NOT_IN_A_NAME = re.compile(r'[\0-\x1f/\\:*?"<>|]')
 _LONGEST_NAME = 200
 _SPARE_BYTES = 10**9
+logger = logging.getLogger(__name__)
 
 
 class Addition(BaseModel):
@@ -29,7 +31,7 @@ class Addition(BaseModel):
     state: Literal["waiting", "working", "done", "failed"] = "waiting"
     doing: str = ""
     share: float | None = None
-    """Of what it is doing now."""
+    """This is how much of `doing` is finished, from 0 to 1."""
     messages: list[str] = []
 
 
@@ -41,7 +43,7 @@ class Indexer:
         self.additions: list[Addition] = []
 
     async def receive(self, lot: str, name: str, size: int, chunks: AsyncIterator[bytes]) -> None:
-        """A browser gives a file's content and not its path, so the library keeps a copy."""
+        """Save an upload in the library, because a browser never tells a file's path."""
         given = Path(_NOT_IN_A_NAME.sub("_", name).lstrip(". "))
         if given.suffix.lower() not in MEDIA_SUFFIXES | SUBTITLE_SUFFIXES:
             raise UsageError(f"{name} is not a video, audio or subtitle file.")
@@ -79,12 +81,15 @@ class Indexer:
             results = self._library.add(files, progress=follow, cancel=self._cancel)
             for result in results:
                 paused = "It stopped before the budget." if result.state == "paused" else None
-                said = filter(None, (result.error, paused, *result.notes))
-                addition.messages += [f"{result.path.name}: {text}" for text in said]
+                texts = filter(None, (result.error, paused, *result.notes))
+                addition.messages += [f"{result.path.name}: {text}" for text in texts]
                 if result.error and not result.id and result.path.is_relative_to(self._uploads):
-                    result.path.unlink(missing_ok=True)  # our own copy of what is no video
+                    result.path.unlink(missing_ok=True)  # our own copy of an unusable file
             has_failed = any(result.error for result in results)
         except (VtgraphError, OSError) as error:
             addition.messages.append(explained(error))
+        except Exception:
+            logger.exception("Indexing failed")
+            addition.messages.append("Indexing failed. The server's terminal says why.")
         finally:
             addition.state = "failed" if has_failed else "done"

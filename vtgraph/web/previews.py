@@ -1,4 +1,4 @@
-"""For a file that a browser cannot play: short pieces, encoded when they are asked for."""
+"""Encodes short pieces, on demand, of a file that a browser cannot play."""
 
 from collections import OrderedDict
 from pathlib import Path
@@ -17,9 +17,10 @@ _SOUND_THAT_PLAYS = ("aac", "mp3", "opus", "vorbis", "flac", "pcm_s16le", "pcm_s
 
 
 def may_play_as_it_is(path: Path) -> bool:
-    """A browser says when it cannot show the picture, but plays on in silence without the sound.
+    """True if a browser can play the file's sound, and the file starts at time zero.
 
-    Nor does it count from the file's first frame, as the library does.
+    A browser reports a picture that it cannot show, but plays on in silence without the sound.
+    Nor does it count time from the file's first frame, as the library does.
     """
     try:
         with reading(path) as container:
@@ -31,6 +32,8 @@ def may_play_as_it_is(path: Path) -> bool:
 
 
 class Previews:
+    """A temporary folder that holds the pieces used most recently."""
+
     def __init__(self) -> None:
         self._folder = TemporaryDirectory(prefix="vtgraph-", ignore_cleanup_errors=True)
         self._made: OrderedDict[Path, Lock] = OrderedDict()

@@ -1,4 +1,4 @@
-"""The web application of one library, on a loopback socket."""
+"""Serves one library's page and API on a loopback socket."""
 
 import mimetypes
 import secrets
@@ -25,6 +25,7 @@ from vtgraph.errors import (
     explained,
 )
 from vtgraph.library import Library
+from vtgraph.redaction import add_secret
 from vtgraph.search.request import MAX_QUERY_CHARACTERS
 from vtgraph.version import __version__
 from vtgraph.web import api
@@ -67,13 +68,13 @@ def make_app(library: Library, token: str) -> FastAPI:
     )
     described = [Depends(HTTPBearer(auto_error=False))]  # the guard is what checks it
     for router in (
-        api.finding(library),
-        api.reading(library, previews),
-        api.adding(library, indexer),
+        api.search_routes(library),
+        api.video_routes(library, previews),
+        api.upload_routes(library, indexer),
     ):
         app.include_router(router, prefix="/api", dependencies=described)
     for kind in (*_STATUS, RequestValidationError):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, _error_response)
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     app.add_middleware(Guard, token=token)
@@ -82,18 +83,20 @@ def make_app(library: Library, token: str) -> FastAPI:
 
 class Server(uvicorn.Server):
     def __init__(self, library: Library, port: int | None = None) -> None:
-        self._socket, self.token = _listening(port), secrets.token_urlsafe(24)
+        self._socket, self.token = _listen(port), secrets.token_urlsafe(24)
+        add_secret(self.token)
         self.origin = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
         # After the #, the token is not part of any request.
         self.link = f"{self.origin}/#token={self.token}"
         config = uvicorn.Config(
             make_app(library, self.token),
+            log_config=None,  # the command chooses where errors go
             log_level="warning",
             access_log=False,
             proxy_headers=False,
             ws="none",
             http="h11",
-            h11_max_incomplete_event_size=15 * MAX_QUERY_CHARACTERS,  # as the address spells them
+            h11_max_incomplete_event_size=15 * MAX_QUERY_CHARACTERS,  # once percent-encoded
             timeout_graceful_shutdown=1,
         )
         super().__init__(config)
@@ -102,20 +105,20 @@ class Server(uvicorn.Server):
         self.run([self._socket])
 
 
-def _listening(port: int | None) -> socket.socket:
-    """The usual port if it is free, so that links to moments outlive a restart."""
+def _listen(port: int | None) -> socket.socket:
+    """Return a socket on `port`, or else on the usual one if free, so links outlive a restart."""
     try:
         listener = socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
     except OSError as error:
         if port is not None:
             raise UsageError(f"Port {port} is taken or not allowed. Leave --port out.") from error
-        return _listening(0)
+        return _listen(0)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
 def _warm_up(library: Library) -> None:
-    """Neo4j plans a query the first time, and the keeper loads the models."""
+    """Have Neo4j plan the page's queries, and the keeper load its models, before any request."""
     with suppress(VtgraphError):  # the first request reports it
         for video in library.videos()[:1]:
             library.video(video.id)
@@ -127,7 +130,7 @@ def _warm_up(library: Library) -> None:
         library.search("warm", 1)
 
 
-def _explain(_: Request, error: Exception) -> JSONResponse:
+def _error_response(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         return JSONResponse({"detail": f"{problem['loc'][-1]}: {problem['msg']}."}, 422)

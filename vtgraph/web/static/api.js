@@ -1,4 +1,4 @@
-// Talking to the server. The token comes in the link, and is kept for this origin alone.
+// Calls the server's API. The token comes in the link, and is kept for this origin alone.
 
 export function takeToken() {
   const [, token] = location.hash.match(/^#token=([\w-]+)$/) ?? [];
@@ -37,7 +37,7 @@ export async function post(path, options) {
   return (await request(path, { method: "POST", headers, ...options })).json();
 }
 
-/** Each line of the reply, as it comes. */
+/** Yields each JSON line of the reply as it arrives. */
 export async function* stream(path, body) {
   const headers = { "content-type": "application/json" };
   const response = await request(path, { method: "POST", headers, body: JSON.stringify(body) });
@@ -49,16 +49,16 @@ export async function* stream(path, body) {
   }
 }
 
-/** Not with fetch, which cannot tell how far it has got. */
+/** Uploads a file with XMLHttpRequest, because fetch reports no progress. */
 export function upload(path, file, onShare) {
   return new Promise((resolve, reject) => {
-    const sending = new XMLHttpRequest();
-    sending.open("PUT", withQuery(`/api${path}`, { name: file.name }));
-    sending.setRequestHeader("authorization", `Bearer ${token()}`);
-    sending.responseType = "json";
-    sending.upload.onprogress = (event) => onShare(event.loaded / event.total);
-    sending.onerror = () => reject(new Error(`${file.name} could not be sent.`));
-    sending.onload = () => (sending.status < 300 ? resolve() : reject(new Error(sending.response?.detail)));
-    sending.send(file);
+    const xhr = new XMLHttpRequest();
+    xhr.open("PUT", withQuery(`/api${path}`, { name: file.name }));
+    xhr.setRequestHeader("authorization", `Bearer ${token()}`);
+    xhr.responseType = "json";
+    xhr.upload.onprogress = (event) => onShare(event.loaded / event.total);
+    xhr.onerror = () => reject(new Error(`${file.name} could not be sent.`));
+    xhr.onload = () => (xhr.status < 300 ? resolve() : reject(new Error(xhr.response?.detail)));
+    xhr.send(file);
   });
 }

@@ -1,4 +1,4 @@
-// The frame of the page: routes, the search box, shortcuts and dropped files.
+// Handles what all views share: routes, the search box, shortcuts and dropped files.
 
 import { takeToken, withQuery } from "./api.js";
 import { ask } from "./ask.js";
@@ -14,7 +14,7 @@ const query = document.querySelector("#query");
 const drop = document.querySelector("#drop");
 let leaving;
 
-/** A view gets its id, its query and a signal that says when it is left. */
+/** Shows the address's view, which gets an id, a query and a signal that aborts when the user leaves. */
 async function route() {
   takeToken();
   const isFirst = !leaving;
@@ -49,7 +49,7 @@ function go(hash) {
   else location.hash = hash;
 }
 
-function take(files) {
+function takeFiles(files) {
   const isImage = (file) => file.type.startsWith("image/");
   if (!files.length) return;
   if (files.every(isImage)) return go(searchByImage(files[0]));
@@ -61,14 +61,14 @@ document.querySelector("#search").addEventListener("submit", (event) => {
   event.preventDefault();
   if (query.value.trim()) go(withQuery("#/search", { q: query.value.trim() }));
 });
-document.querySelector("#by-image").addEventListener("click", () => pickFiles({ accept: "image/*" }, take));
+document.querySelector("#by-image").addEventListener("click", () => pickFiles({ accept: "image/*" }, takeFiles));
 
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input:not([type=range]), textarea")) return;
   event.preventDefault();
   query.select();
 });
-addEventListener("paste", (event) => take([...event.clipboardData.files]));
+addEventListener("paste", (event) => takeFiles([...event.clipboardData.files]));
 addEventListener("dragover", (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
   event.preventDefault();
@@ -79,7 +79,7 @@ addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
   drop.hidden = true;
-  take([...event.dataTransfer.files]);
+  takeFiles([...event.dataTransfer.files]);
 });
 addEventListener("hashchange", route);
 route();

@@ -1,8 +1,8 @@
-// A conversation: answers as they are written, with citations that play.
+// Shows a conversation's answers as they are written, with citations that play.
 
 import { get, stream } from "./api.js";
 import { failure, fill, h, loading, shorten, span } from "./dom.js";
-import { Stage, thumbnail } from "./moments.js";
+import { PlayerPane, thumbnail } from "./moments.js";
 
 const MODES = { fast: "Fast", thorough: "Thorough", agent: "Agent" };
 let turns = [];
@@ -10,7 +10,7 @@ let changed = () => {};
 
 export async function ask({ signal }) {
   const { answer_model: model } = await get("/models", {}, signal);
-  const stage = new Stage(signal);
+  const pane = new PlayerPane(signal);
   const conversation = h("div.conversation");
   const question = h("input", { "aria-label": "Question", autocomplete: "off", maxlength: 5000 });
   const modes = Object.entries(MODES).map(([value, name]) => h("option", { value }, name));
@@ -22,7 +22,7 @@ export async function ask({ signal }) {
   function draw(turn) {
     if (!elements.has(turn)) elements.set(turn, conversation.appendChild(h("article.turn")));
     elements.get(turn).ariaBusy = isOpen(turn);
-    fill(elements.get(turn), h("h2", {}, turn.question), reply(stage, turn));
+    fill(elements.get(turn), h("h2", {}, turn.question), reply(pane, turn));
     update();
   }
 
@@ -53,7 +53,7 @@ export async function ask({ signal }) {
   const how = model
     ? `${model} answers, and every citation is checked against the videos.`
     : "Answers quote the videos. For written ones, start vtgraph serve with --llm.";
-  const content = stage.beside(
+  const content = pane.beside(
     h("div.row.heading", {}, h("div.grow", {}, h("h1", {}, "Ask"), h("p.muted", {}, how)), anew),
     conversation,
     h("form.asking", { onsubmit }, question, mode, send),
@@ -81,13 +81,13 @@ async function answer(turn, mode) {
   changed(turn);
 }
 
-function reply(stage, { text, step, answer, error }) {
+function reply(pane, { text, step, answer, error }) {
   if (error) return failure({ message: error });
   if (!answer) return text ? h("p.answer", {}, text) : loading(step ? `Working: ${step.action}` : "Looking");
   const cited = (number) => answer.citations.find((citation) => citation.number === +number);
   const pieces = answer.text.split(/\[(\d+)\]/).map((piece, place) => {
     if (place % 2 === 0) return piece;
-    return cited(piece) ? stage.link("a.citation", cited(piece), piece) : `[${piece}]`;
+    return cited(piece) ? pane.link("a.citation", cited(piece), piece) : `[${piece}]`;
   });
   const doubts = [
     answer.truncated && "The answer was cut off.",
@@ -97,12 +97,12 @@ function reply(stage, { text, step, answer, error }) {
   return [
     h("p.answer", {}, pieces),
     doubts.map((doubt) => doubt && h("p.muted", {}, doubt)),
-    h("ol.moments.small", {}, answer.citations.map((citation) => h("li", {}, source(stage, citation)))),
+    h("ol.moments.small", {}, answer.citations.map((citation) => h("li", {}, source(pane, citation)))),
   ];
 }
 
-function source(stage, citation) {
+function source(pane, citation) {
   const { video_id, start, end, number, video, kind, text } = citation;
   const about = h("span.about", {}, h("strong.name", {}, `${number}. ${video}`), h("span.words", {}, h("span.muted", {}, `${kind}: `), shorten(text, 300)));
-  return stage.link("a.moment", citation, thumbnail(video_id, (start + end) / 2, span(citation)), about);
+  return pane.link("a.moment", citation, thumbnail(video_id, (start + end) / 2, span(citation)), about);
 }

@@ -1,4 +1,4 @@
-// Building the page. Strings only ever become text nodes, so nothing from a video can be markup.
+// Builds elements. Strings only ever become text nodes, so nothing from a video can be markup.
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -14,7 +14,7 @@ export function fill(node, ...children) {
   node.replaceChildren(...children.flat(Infinity).filter((child) => child));
 }
 
-/** h("a.button", {href}, "text") */
+/** Returns a new element, as in h("a.button", {href}, "text"). */
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
@@ -48,8 +48,8 @@ export const span = ({ start, end }) => `${clock(start)}–${clock(Math.round(en
 export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 export const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
-/** The place of the last item that starts by this time, or -1. */
-export function placeAt(items, time, startOf = (item) => item.start) {
+/** Returns the index of the last item that starts by this time, or -1. */
+export function indexAt(items, time, startOf = (item) => item.start) {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;

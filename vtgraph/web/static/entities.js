@@ -1,8 +1,8 @@
-// The entities, and one entity with its neighbours and its appearances.
+// Shows the entities, or one entity with its neighbours and its appearances.
 
 import { get } from "./api.js";
 import { clock, count, empty, failure, fill, h, shorten, svg } from "./dom.js";
-import { Stage, thumbnail } from "./moments.js";
+import { PlayerPane, thumbnail } from "./moments.js";
 
 const [NEIGHBOURS, AT_ONCE] = [12, 60];
 const link = (id) => `#/entity/${id}`;
@@ -29,19 +29,19 @@ export async function entities({ signal }) {
 
 export async function entity({ id, signal }) {
   const found = await get(`/entities/${id}`, {}, signal);
-  const stage = new Stage(signal);
+  const pane = new PlayerPane(signal);
   const also = found.aliases.length ? ` · also ${found.aliases.join(", ")}` : "";
   const appearances = h("ol.moments.small");
   const more = h("button", { onclick: showMore }, "Show more");
 
   function showMore() {
     const shown = appearances.children.length;
-    appearances.append(...found.timeline.slice(shown, shown + AT_ONCE).map((each) => appearance(stage, each)));
+    appearances.append(...found.timeline.slice(shown, shown + AT_ONCE).map((each) => appearance(pane, each)));
     more.hidden = appearances.children.length === found.timeline.length;
   }
 
   showMore();
-  const content = stage.beside(
+  const content = pane.beside(
     h("div.heading", {}, h("h1", {}, found.name), h("p.muted", {}, `${found.type} · ${extent(found)}${also}`)),
     found.description && h("p", {}, found.description),
     h("h2", {}, "Neighbours"),
@@ -53,12 +53,12 @@ export async function entity({ id, signal }) {
   return { title: found.name, content };
 }
 
-function appearance(stage, each) {
+function appearance(pane, each) {
   const about = h("span.about", {}, h("strong.name", {}, each.video), h("span.words", {}, each.description || each.name));
-  return h("li", {}, stage.link("a.moment", each, thumbnail(each.video_id, each.start, clock(each.start)), about));
+  return h("li", {}, pane.link("a.moment", each, thumbnail(each.video_id, each.start, clock(each.start)), about));
 }
 
-/** A ring around the entity, with an arrow for each relation that has a direction. */
+/** Draws the entity's neighbours in a ring, with an arrow for each relation that has a direction. */
 function neighbours({ id, name, relations }) {
   const others = new Map();
   for (const relation of relations) {

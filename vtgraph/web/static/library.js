@@ -1,4 +1,4 @@
-// The library: its videos, what is being indexed, and adding files.
+// Shows the library's videos and what is being indexed, and uploads files.
 
 import { get, momentLink, post, upload } from "./api.js";
 import { clock, count, empty, fill, h, pickFiles } from "./dom.js";
@@ -6,39 +6,39 @@ import { thumbnail } from "./moments.js";
 
 const STATES = { new: "Not searchable yet", speech: "Speech only so far", frames: "Cards to come" };
 const AT_ONCE = 120;
-const sendings = [];
+const uploads = [];
 const dismissed = new Set();
 let changed = () => {};
 
 export async function addFiles(files) {
-  const sending = { names: files.map((file) => file.name), state: "working", messages: [] };
+  const batch = { names: files.map((file) => file.name), state: "working", messages: [] };
   const lot = crypto.randomUUID().replaceAll("-", "").slice(0, 12);
-  sendings.push(sending);
+  uploads.push(batch);
   let sent = 0;
   for (const file of files) {
     const onShare = (share) => {
-      Object.assign(sending, { doing: `Copying ${file.name}`, share });
+      Object.assign(batch, { doing: `Copying ${file.name}`, share });
       changed();
     };
-    await upload(`/uploads/${lot}`, file, onShare).then(() => sent++, (error) => sending.messages.push(error.message));
+    await upload(`/uploads/${lot}`, file, onShare).then(() => sent++, (error) => batch.messages.push(error.message));
   }
-  if (sent) await post(`/uploads/${lot}`).catch((error) => sending.messages.push(error.message));
-  sending.state = sending.messages.length ? "failed" : "done";
+  if (sent) await post(`/uploads/${lot}`).catch((error) => batch.messages.push(error.message));
+  batch.state = batch.messages.length ? "failed" : "done";
   changed(true);
 }
 
 export async function library({ signal }) {
-  let shelf = await get("/library", {}, signal);
+  let contents = await get("/library", {}, signal);
   let [listed, freshUntil, shownAs, timer] = [AT_ONCE, 0];
   const [summary, work, grid] = [h("p.muted"), h("div.work", { "aria-live": "polite" }), h("div")];
   const filter = h("input", { type: "search", placeholder: "Filter by name or tag", "aria-label": "Filter", oninput: draw });
   const add = () => h("button.primary", { onclick: () => pickFiles({ multiple: true }, addFiles) }, "Add files");
 
   function draw() {
-    const { videos, additions } = shelf;
+    const { videos, additions } = contents;
     const hours = videos.reduce((sum, video) => sum + video.duration, 0);
-    summary.textContent = `${shelf.name} · ${count(videos.length, "video")} · ${clock(hours)}`;
-    const entries = [...additions.map((each, i) => [`a${i}`, each]), ...sendings.map((each, i) => [`s${i}`, each])];
+    summary.textContent = `${contents.name} · ${count(videos.length, "video")} · ${clock(hours)}`;
+    const entries = [...additions.map((each, i) => [`a${i}`, each]), ...uploads.map((each, i) => [`s${i}`, each])];
     fill(work, entries.filter(([key]) => !dismissed.has(key)).map(([key, each]) => progress(each, key, draw)));
     filter.hidden = videos.length < 8;
 
@@ -59,12 +59,12 @@ export async function library({ signal }) {
 
   async function refresh(isDue) {
     clearTimeout(timer);
-    const additions = await get("/additions", {}, signal).catch(() => shelf.additions);
+    const additions = await get("/additions", {}, signal).catch(() => contents.additions);
     const asked = performance.now();
-    if (isDue || asked > freshUntil || additions.filter(isOpen).length !== shelf.additions.filter(isOpen).length) {
-      shelf = await get("/library", {}, signal).catch(() => shelf);
-      freshUntil = asked + 20 * (performance.now() - asked); // a large library's list must leave time for the build
-    } else shelf.additions = additions;
+    if (isDue || asked > freshUntil || additions.filter(isOpen).length !== contents.additions.filter(isOpen).length) {
+      contents = await get("/library", {}, signal).catch(() => contents);
+      freshUntil = asked + 20 * (performance.now() - asked); // a large library's list must leave time for indexing
+    } else contents.additions = additions;
     if (signal.aborted) return;
     draw();
     wait();
@@ -72,8 +72,8 @@ export async function library({ signal }) {
 
   function wait() {
     clearTimeout(timer);
-    const isUnfinished = shelf.videos.some((video) => video.state !== "complete");
-    timer = setTimeout(refresh, shelf.additions.some(isOpen) ? 700 : isUnfinished ? 5000 : 30000);
+    const isUnfinished = contents.videos.some((video) => video.state !== "complete");
+    timer = setTimeout(refresh, contents.additions.some(isOpen) ? 700 : isUnfinished ? 5000 : 30000);
   }
 
   changed = (onServer) => signal.aborted || (onServer ? refresh(true) : draw());
@@ -120,4 +120,4 @@ function card(video, isBusy) {
   );
 }
 
-const noteFailure = (error) => sendings.push({ state: "failed", messages: [error.message] });
+const noteFailure = (error) => uploads.push({ state: "failed", messages: [error.message] });

@@ -1,4 +1,4 @@
-// Lists of moments, and the player beside them in which each plays.
+// Draws lists of moments, and the player beside them in which each plays.
 
 import { get, mediaAddress, momentLink } from "./api.js";
 import { failure, fill, h, icon, loading } from "./dom.js";
@@ -12,15 +12,15 @@ export function thumbnail(videoId, time, label, side = 400) {
 
 export const isPlainClick = (event) => !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
 
-export class Stage {
-  element = h("aside.stage", { "aria-label": "Player" }, h("p.idle", {}, icon("play"), "Pick a moment to play it here"));
+export class PlayerPane {
+  element = h("aside.pane", { "aria-label": "Player" }, h("p.idle", {}, icon("play"), "Pick a moment to play it here"));
   #playing;
 
   constructor(signal) {
     signal.addEventListener("abort", () => this.#playing?.abort());
   }
 
-  /** A real link, so that it can be copied or opened in a tab. A plain click plays it here. */
+  /** Returns a real link, which can be copied or opened in a tab. A plain click plays the moment here. */
   link(selector, moment, ...children) {
     const onclick = (event) => {
       if (!isPlainClick(event)) return;

@@ -1,4 +1,4 @@
-// One player with three sources: the file, pieces that the server encodes, or stored frames.
+// Plays a video from one of three sources: the file, pieces that the server encodes, or stored frames.
 
 import { mediaAddress } from "./api.js";
 import { clock, fill, h, icon } from "./dom.js";
@@ -10,7 +10,7 @@ const REMARKS = {
   stills: "Stored frames, since the file is not at hand",
 };
 
-/** It sends "time" whenever `time` changes, and stops when `signal` is aborted. */
+/** A player dispatches "time" whenever `time` changes, and stops when `signal` is aborted. */
 export class Player extends EventTarget {
   time = 0;
   #isPlaying = false;

@@ -1,8 +1,8 @@
-// Search results, by words or by an image.
+// Shows the results of a search by words or by an image.
 
 import { get, post, withQuery } from "./api.js";
 import { count, empty, h, span } from "./dom.js";
-import { Stage, thumbnail } from "./moments.js";
+import { PlayerPane, thumbnail } from "./moments.js";
 
 const WHY = {
   speech: "meaning of the speech",
@@ -15,7 +15,7 @@ const WHY = {
 const [FIRST, MOST, SHOWN_CHARACTERS] = [10, 80, 320];
 const images = [];
 
-/** Returns the link to its results, which lasts as long as this tab. */
+/** Returns the link to the image's results, which lasts as long as this tab. */
 export const searchByImage = (file) => `#/search?image=${images.push(file) - 1}`;
 
 export async function search({ parameters, signal }) {
@@ -29,23 +29,23 @@ export async function search({ parameters, signal }) {
   const title = image ? "Moments like this image" : given.q;
   if (!hits.length) return { title, content: empty("Nothing found", "Try other words, or add more videos.") };
 
-  const stage = new Stage(signal);
+  const pane = new PlayerPane(signal);
   const allWeak = hits.every((hit) => hit.weak);
   const example = image && h("img.example", { alt: "The example", src: URL.createObjectURL(image) });
   const lead = allWeak ? "Nothing matches well. These are the closest." : count(hits.length, "moment");
   const more = hits.length === k && k < MOST && withQuery("#/search", { ...given, k: 2 * k });
-  const content = stage.beside(
+  const content = pane.beside(
     h("div.row.heading", {}, example, h("div.grow", {}, h("h1", {}, title), h("p.muted", {}, lead))),
-    h("ol.moments", {}, hits.map((hit) => h("li", {}, result(stage, hit, hit.weak && !allWeak)))),
+    h("ol.moments", {}, hits.map((hit) => h("li", {}, result(pane, hit, hit.weak && !allWeak)))),
     more && h("div.state", {}, h("a.button", { href: more }, "Show more")),
   );
   return { title, content };
 }
 
-function result(stage, hit, isWeak) {
+function result(pane, hit, isWeak) {
   const hasWords = hit.words.some(([, isMatch]) => isMatch);
   const why = (channel) => (channel === "keywords" && !hasWords ? "words nearby" : WHY[channel]);
-  return stage.link(
+  return pane.link(
     "a.moment",
     hit,
     thumbnail(hit.video_id, hit.peak, span(hit)),
@@ -64,7 +64,7 @@ function result(stage, hit, isWeak) {
   );
 }
 
-/** A long text begins a little before its first matched word. */
+/** Cuts a long text to begin a little before its first matched word. */
 function excerpt(words) {
   const isLong = words.reduce((sum, [text]) => sum + text.length, 0) > SHOWN_CHARACTERS;
   return words.map(([text, isMatch], place) => {

@@ -1,7 +1,7 @@
-// A transcript that follows playback. Its lines are made a block at a time, as they come into view.
+// Draws a transcript that follows playback. Its lines are made a block at a time, as they come into view.
 
 import { momentLink } from "./api.js";
-import { clock, fill, h, placeAt } from "./dom.js";
+import { clock, fill, h, indexAt } from "./dom.js";
 import { isPlainClick } from "./moments.js";
 
 const BLOCK = 50;
@@ -32,7 +32,7 @@ export function transcript(sentences, player, goTo) {
   const lineAt = (place) => drawn(Math.floor(place / BLOCK)).children[place % BLOCK];
 
   function follow() {
-    const next = lineAt(Math.max(placeAt(sentences, player.time, ([start]) => start), 0));
+    const next = lineAt(Math.max(indexAt(sentences, player.time, ([start]) => start), 0));
     if (next === current) return;
     if (current) Object.assign(current, { ariaCurrent: null, tabIndex: -1 });
     current = Object.assign(next, { ariaCurrent: "true", tabIndex: 0 });

@@ -1,7 +1,7 @@
-// One video: its player, its timeline, the Cards of the moment, and its transcript.
+// Shows one video's player, its timeline, the Cards of the moment, and its transcript.
 
 import { get, momentLink } from "./api.js";
-import { clock, count, failure, fill, h, loading, placeAt, span } from "./dom.js";
+import { clock, count, failure, fill, h, loading, indexAt, span } from "./dom.js";
 import { isPlainClick, thumbnail } from "./moments.js";
 import { Player } from "./player.js";
 import { transcript } from "./transcript.js";
@@ -42,7 +42,7 @@ export async function video({ id, parameters, signal }) {
   return { title: video.name, content, shown };
 }
 
-/** Three rows, each the children of the node that is playing in the row above, and their Cards. */
+/** Draws three rows and their Cards. Each row has the children of the node playing in the row above. */
 function tree(outline, player, goTo, signal) {
   if (!outline.length) return h("p.tree.muted", {}, "This video has no scenes yet.");
   const [scenes, events] = [1, 2].map((level) => outline.filter((node) => node.level === level));
@@ -51,7 +51,7 @@ function tree(outline, player, goTo, signal) {
   const [current, loaded] = [[], new Map()];
 
   function show(level, nodes, time) {
-    const node = nodes[Math.max(placeAt(nodes, time), 0)];
+    const node = nodes[Math.max(indexAt(nodes, time), 0)];
     const [row, key] = [rows[level - 1], nodes[0]?.id ?? ""];
     if (row.dataset.first !== key) fill(row, nodes.map((each) => block(each, player.video.id, goTo)));
     row.dataset.first = key;

@@ -1,4 +1,4 @@
-"""Commands that find moments and cut them out."""
+"""`vtgraph search`, and `vtgraph clip`, which cuts a moment out."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from vtgraph.cli.output import say, say_json, say_wrapped, span, warn
-from vtgraph.cli.shared import AsJson, InVideos, RecordedFrom, RecordedTo, WithTags, open_existing
+from vtgraph.cli import options
+from vtgraph.cli.opening import open_library
+from vtgraph.cli.output import say, say_result, say_wrapped, span, warn
 from vtgraph.errors import NotFoundError, UsageError
 from vtgraph.text import shorten
 
@@ -23,7 +24,7 @@ def search(
     ] = None,
     k: Annotated[int, Option("-k", help="How many hits.")] = 5,
     image: Annotated[Path | None, Option(help="Find frames that look like this picture.")] = None,
-    video: InVideos = None,
+    video: options.InVideos = None,
     start: Annotated[str | None, Option(metavar="TIME", help="From this time, as 12:30.")] = None,
     end: Annotated[str | None, Option(metavar="TIME", help="Up to this time.")] = None,
     level: Annotated[
@@ -34,15 +35,15 @@ def search(
         Option(help="Only speech, cards, image, keywords, graph or sound. Repeatable."),
     ] = None,
     entity: Annotated[str | None, Option(help="Only events that mention this entity.")] = None,
-    tags: WithTags = None,
-    recorded_from: RecordedFrom = None,
-    recorded_to: RecordedTo = None,
-    as_json: AsJson = False,
+    tags: options.WithTags = None,
+    recorded_from: options.RecordedFrom = None,
+    recorded_to: options.RecordedTo = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Find moments."""
     if not query and not image:
         raise UsageError("Say what to look for, or give a picture with --image.")
-    with open_existing(context) as library:
+    with open_library(context) as library:
         hits = library.search(
             " ".join(query or ()),
             k,
@@ -57,7 +58,7 @@ def search(
             recorded_from=recorded_from,
             recorded_to=recorded_to,
         )
-    say_json(hits) if as_json else say_hits(hits)
+    say_result(hits, as_json, say_hits)
 
 
 def clip(
@@ -76,14 +77,14 @@ def clip(
     ] = None,
     margin: Annotated[float, Option(min=0, help="Seconds to add at each end.")] = 0,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a file that exists.")] = False,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Write a span, a node or a hit as a file that plays anywhere."""
     ends = " ".join(times or ()).replace("-", " ").replace("–", " ").split()
     if len(ends) not in (0, 2) or not (what or query):
         raise UsageError("Give a video and a span such as 1:05-1:30, a node's id, or --search.")
     start, end = ends or (None, None)
-    with open_existing(context) as library:
+    with open_library(context) as library:
         source: Hit | str = what or ""
         if query:
             if not (hits := library.search(query, 1, what, start=start, end=end)):
@@ -92,7 +93,7 @@ def clip(
             if not as_json:
                 say_hits(hits)
         path = library.clip(source, start, end, to=output, margin=margin, overwrite=overwrite)
-    say_json({"path": str(path)}) if as_json else say(f"Wrote {path}.")
+    say_result({"path": str(path)}, as_json, f"Wrote {path}.")
 
 
 def say_hits(hits: Sequence[Hit]) -> None:

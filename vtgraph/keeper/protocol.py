@@ -1,4 +1,4 @@
-"""How clients find and talk to a keeper: JSON on loopback, once both sides prove a secret."""
+"""Clients find a keeper through a file. Both sides prove its secret, then talk JSON on loopback."""
 
 import json
 import socket
@@ -16,12 +16,14 @@ from pydantic import BaseModel
 from vtgraph.errors import StoreError
 
 _LARGEST_MESSAGE = 1 << 24
-_GREETING_SECONDS = 5
-_PATIENCE_SECONDS = 300
+_HANDSHAKE_SECONDS = 5
+_LONGEST_WAIT_SECONDS = 300
 """A keeper that is shutting a large database down holds its lock that long at most."""
 
 
 class Contact(BaseModel):
+    """The content of the file in which a keeper says how to reach it."""
+
     library: Path
     """A copy of a library holds a copy of this file, which must not lead to the original."""
     version: str
@@ -36,14 +38,14 @@ class KeeperFiles:
         self._library = library
         self.contact = folder / "contact.json"
         self.log = folder / "keeper.log"
-        self._keeper_lock = folder / "keeper.lock"
 
     def lock(self, name: str) -> FileLock:
+        """Return the named lock that all processes using this library share."""
         return FileLock(self.folder / f"{name}.lock")
 
     def keeper_lock(self) -> FileLock:
-        """Held by the keeper for as long as it lives. Acquiring it never waits."""
-        return FileLock(self._keeper_lock, timeout=0)
+        """Return the lock that the keeper holds while it lives. Acquiring it never waits."""
+        return FileLock(self.folder / "keeper.lock", timeout=0)
 
     def read_contact(self) -> Contact | None:
         try:
@@ -68,23 +70,23 @@ def receive(connection: Connection) -> dict[str, Any]:
     return message
 
 
-def greet(contact: Contact | None) -> Connection | None:
-    """A connection, unless the keeper is gone and its port is closed or someone else's."""
+def connect(contact: Contact | None) -> Connection | None:
+    """Return a connection to the keeper, or None if its port is closed or someone else's."""
     if not contact:
         return None
     with suppress(OSError, EOFError, AuthenticationError, AssertionError):
         address = ("127.0.0.1", contact.port)
-        connection = connection_from(socket.create_connection(address, _GREETING_SECONDS))
-        if connection.poll(_GREETING_SECONDS):
+        connection = connection_from(socket.create_connection(address, _HANDSHAKE_SECONDS))
+        if connection.poll(_HANDSHAKE_SECONDS):
             answer_challenge(connection, contact.secret.encode())
             deliver_challenge(connection, contact.secret.encode())
             return connection
     return None
 
 
-def while_patient(files: KeeperFiles) -> Iterator[None]:
-    """Paces a loop that waits for a keeper, and ends it with an error if that takes too long."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+def polling(files: KeeperFiles) -> Iterator[None]:
+    """Yield at short intervals, to wait for a keeper. Raise StoreError if that takes too long."""
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     while time.monotonic() < deadline:
         yield
         time.sleep(0.05)

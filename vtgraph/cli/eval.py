@@ -1,4 +1,4 @@
-"""`vtgraph eval`: scores search on labelled queries, or answers on a benchmark's questions."""
+"""`vtgraph eval`, which scores search on labelled queries, or answers on questions."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,16 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from vtgraph.cli.output import count, say, say_json, say_table, warn
-from vtgraph.cli.shared import (
-    AnswerMode,
-    AnswerModel,
-    AsJson,
-    BaseUrl,
-    Budget,
-    VisionModel,
-    open_existing,
-)
+from vtgraph.cli import options
+from vtgraph.cli.opening import open_library
+from vtgraph.cli.output import count, exit_if, say, say_result, say_table, warn
+from vtgraph.cli.progress import Display
 
 if TYPE_CHECKING:
     from vtgraph.evaluation.answers import Exam
@@ -36,33 +30,31 @@ def evaluate(
         Path | None,
         Option("--output", "-o", help="Where answers are kept. Default: NAME.answers.jsonl here."),
     ] = None,
-    mode: AnswerMode = "fast",
+    mode: options.AnswerMode = "fast",
     limit: Annotated[int | None, Option(min=1, help="Only the first so many questions.")] = None,
-    llm: AnswerModel = None,
-    vlm: VisionModel = None,
-    base_url: BaseUrl = None,
-    budget: Budget = None,
+    answer_model: options.AnswerModel = None,
+    vlm: options.VisionModel = None,
+    base_url: options.BaseUrl = None,
+    budget: options.Budget = None,
     concurrency: Annotated[int | None, Option(help="Questions at once. Default: 16.")] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Score search on labelled queries, or answers on questions. Run it again to resume those."""
-    from vtgraph.cli.progress import Display
     from vtgraph.evaluation.labels import has_labels
 
     if file and has_labels(file):
-        with open_existing(context) as library, Display() as display:
+        with open_library(context) as library, Display() as display:
             scores = library.evaluate(file, by_channel=by_channel, progress=display)
-        return say_json(scores) if as_json else _say_evaluation(scores)
-
-    settings = {"vlm": vlm, "base_url": base_url, "budget": budget, "concurrency": concurrency}
+        say_result(scores, as_json, _say_search_scores)
+        return
     output = output or Path(f"{file.resolve().stem if file else 'imported'}.answers.jsonl")
-    with open_existing(context, answer_model=llm, **settings) as library, Display() as display:
-        exam = library.evaluate_answers(file, output, mode=mode, limit=limit, progress=display)
-    say_json(exam) if as_json else _say_exam(exam)
-    return end_questions(exam.missing_videos, exam.failed, exam.paused)
+    with open_library(context) as library, Display() as display:
+        result = library.evaluate_answers(file, output, mode=mode, limit=limit, progress=display)
+    say_result(result, as_json, _say_answer_scores)
+    report_unfinished(result.missing_videos, result.failed, result.paused)
 
 
-def _say_evaluation(result: Evaluation) -> None:
+def _say_search_scores(result: Evaluation) -> None:
     def row(name: str, scores: Scores) -> list[str]:
         return [name, *(f"{each:.3f}" for each in (scores.hit_at_1, scores.hit_at_5, scores.miou))]
 
@@ -77,22 +69,23 @@ def _say_evaluation(result: Evaluation) -> None:
     say_table(["CHANNELS", "hit@1", "hit@5", "mIoU"], rows)
 
 
-def _say_exam(exam: Exam) -> None:
-    kept = f", {exam.reused:,} of them by an earlier run" * bool(exam.reused)
-    say(f"{exam.answered:,} of {exam.questions:,} questions are answered in {exam.output}{kept}.")
+def _say_answer_scores(result: Exam) -> None:
+    kept = f", {result.reused:,} of them by an earlier run" * bool(result.reused)
+    answered = f"{result.answered:,} of {result.questions:,} questions"
+    say(f"{answered} are answered in {result.output}{kept}.")
     say(
-        f"Each took {exam.tokens_each:,.0f} tokens, {exam.calls_each:.1f} calls and "
-        f"{exam.seconds_each:.2f} s on average."
+        f"Each took {result.tokens_each:,.0f} tokens, {result.calls_each:.1f} calls and "
+        f"{result.seconds_each:.2f} s on average."
     )
-    if exam.accuracy:
+    if result.accuracy:
         say()
-        scores = [*exam.by_task_type.items(), ("all", exam.accuracy)]
+        scores = [*result.by_task_type.items(), ("all", result.accuracy)]
         rows = ([name, str(each.right), str(each.of), f"{each.share:.1%}"] for name, each in scores)
         say_table(["TASK TYPE", "RIGHT", "OF", "ACCURACY"], rows)
 
 
-def end_questions(missing: Sequence[str], failed: Mapping[str, str], paused: bool) -> None:
-    """Say what became of the questions that were not gone through, and exit accordingly."""
+def report_unfinished(missing: Sequence[str], failed: Mapping[str, str], paused: bool) -> None:
+    """Print which questions were left out or failed, and exit with the status that fits."""
     if missing:
         warn(
             f"Left out: the questions on {count(len(missing), 'video')} that the library "
@@ -103,4 +96,4 @@ def end_questions(missing: Sequence[str], failed: Mapping[str, str], paused: boo
     if failed or paused:
         why = "Stopped before the budget" if paused else f"{len(failed)} failed"
         warn(f"{why}. Run the same command to go on.")
-        raise typer.Exit(3 if paused else 1)
+    exit_if(failed=failed, paused=paused)

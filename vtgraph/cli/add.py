@@ -1,46 +1,32 @@
-"""Commands that change what a library holds."""
+"""`vtgraph add`, and `vtgraph demo`, which adds the sample video."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
-from vtgraph.cli.output import count, say, say_json, warn
-from vtgraph.cli.shared import (
-    AsJson,
-    BaseUrl,
-    Budget,
-    PriceIn,
-    PriceOut,
-    TextModel,
-    VideoName,
-    WritingModel,
-    exists,
-    folder_of,
-    given_settings,
-    open_existing,
-    open_library,
-)
+from vtgraph.cli import options
+from vtgraph.cli.opening import folder_of, given_settings, has_library, open_library
+from vtgraph.cli.output import PAUSED, count, exit_if, say, say_result, spending, warn
+from vtgraph.cli.progress import Display
+from vtgraph.cli.search import say_hits
+from vtgraph.cli.videos import contents
 from vtgraph.times import clock
 
 if TYPE_CHECKING:
     from vtgraph.library import Library
     from vtgraph.pipeline.add import AddResult
-    from vtgraph.pipeline.predict import Forecast
-    from vtgraph.tree.nodes import Video
-    from vtgraph.tree.usage import Usage
-
-NewTags = Annotated[list[str] | None, Option("--tag", help="Give this tag. Repeatable.")]
-Recorded = Annotated[str | None, Option(metavar="DATE", help="The recording date, as 2026-03-31.")]
+    from vtgraph.pipeline.predict import Estimate, Forecast
 
 
 def add(
     context: typer.Context,
-    paths: Annotated[list[str], typer.Argument(help="Videos, audio, subtitle files or folders.")],
-    tags: NewTags = None,
-    recorded: Recorded = None,
+    paths: Annotated[list[str], Argument(help="Videos, audio, subtitle files or folders.")],
+    tags: options.NewTags = None,
+    recorded: options.Recorded = None,
     until: Annotated[
         Literal["speech", "frames", "captions"], Option(help="Stop after this pass.")
     ] = "captions",
@@ -78,11 +64,11 @@ def add(
     caption_model: Annotated[str | None, Option(help="A local vision-language model.")] = None,
     sound_model: Annotated[str | None, Option(help="A CLAP model, to search sounds.")] = None,
     device: Annotated[str | None, Option(help="auto (default), cpu, cuda or mps.")] = None,
-    vlm: WritingModel = None,
-    llm: TextModel = None,
+    vlm: options.WritingModel = None,
+    llm: options.TextModel = None,
     embedding_model: Annotated[str | None, Option(help="A hosted model for text vectors.")] = None,
     transcription_model: Annotated[str | None, Option(help="A hosted model for speech.")] = None,
-    base_url: BaseUrl = None,
+    base_url: options.BaseUrl = None,
     card_language: Annotated[
         str | None, Option(help="The language of hosted Cards. Default: the video's.")
     ] = None,
@@ -96,74 +82,68 @@ def add(
     cluster: Annotated[
         str | None, Option(metavar="ADDRESS", help="Spread the videos over this Dask cluster.")
     ] = None,
-    budget: Budget = None,
-    price_in: PriceIn = None,
-    price_out: PriceOut = None,
+    budget: options.Budget = None,
+    price_in: options.PriceIn = None,
+    price_out: options.PriceOut = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Estimate the hosted calls; pay and store nothing.")
     ] = False,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Index files. Run it again to resume; only what is missing is done."""
-    settings = given_settings(context)
     work = {"subtitles": subtitles, "until": until, "replan": replan, "attach_to": attach_to}
     if dry_run:
-        return _dry_run(folder_of(context), paths, settings, work, as_json)
-    library, results = index(folder_of(context), paths, settings, work, tags or (), recorded)
+        with open_library(context, create=True) as library, Display() as display:
+            estimates = library.estimate(paths, progress=display, **work)
+        say_result(estimates, as_json, _say_estimates)
+        exit_if(failed=any(each.error for each in estimates))
+        return
+    library, results = _open_and_add(context, paths, work, tags or (), recorded)
     library.close()
-    if as_json:
-        say_json(results)
-    else:
-        report(results)
-    if any(result.state == "failed" for result in results):
-        raise typer.Exit(1)
-    if any(result.state == "paused" for result in results):
-        warn("Stopped before the budget. Run the same command to go on.")
-        raise typer.Exit(3)
-    return None
+    say_result(results, as_json, _say_results)
+    states = {result.state for result in results}
+    exit_if(failed="failed" in states)
+    if "paused" in states:
+        warn(PAUSED)
+        exit_if(paused=True)
 
 
-def _dry_run(
-    folder: Path, paths: list[str], settings: dict[str, Any], work: dict[str, Any], as_json: bool
-) -> None:
-    from vtgraph.cli.progress import Display
-    from vtgraph.tree.usage import Usage
+def demo(context: typer.Context) -> None:
+    """Index the sample video in a library of its own, and find three moments in it."""
+    from vtgraph import sample
+    from vtgraph.settings import cache_folder
 
-    with open_library(folder, **settings) as library, Display() as display:
-        estimates = library.estimate(paths, progress=display, **work)
-    if as_json:
-        say_json(estimates)
-    else:
-        for each in estimates:
-            say(f"{each.path.name}: {each.error or spending(each.usage) or 'no hosted calls'}")
-        total = spending(sum((each.usage for each in estimates), Usage()))
-        say(f"In all, about {total}." if total else "Nothing would be sent to a hosted model.")
-    if any(each.error for each in estimates):
-        raise typer.Exit(1)
+    context.obj = context.obj or cache_folder() / "demo"
+    context.params["neo4j_uri"] = ""  # the sample never goes into the user's own Neo4j
+    library, results = _open_and_add(context, [str(sample.VIDEO)], {})
+    with library:
+        _say_results(results)
+        exit_if(failed=results[0].error)
+        for query in sample.QUERIES:
+            say(f'\n$ vtgraph search -k 1 "{query}"')
+            say_hits(library.search(query, k=1))
+    say("\nNow try your own: vtgraph add VIDEO, then vtgraph search QUERY.")
 
 
-def index(
-    folder: Path,
+def _open_and_add(
+    context: typer.Context,
     paths: list[str],
-    settings: dict[str, Any],
     work: dict[str, Any],
-    tags: Any = (),
+    tags: Sequence[str] = (),
     recorded: str | None = None,
 ) -> tuple[Library, list[AddResult]]:
-    """Say what is about to happen, then add. The library is returned open."""
-    from vtgraph.cli.progress import Display
+    """Print the forecast, add the files, and return the library, still open, with the results."""
     from vtgraph.pipeline.predict import forecast_first_add
     from vtgraph.settings import Settings
     from vtgraph.store.videos import as_date
 
-    day = as_date(recorded)
-    is_new, chosen = not exists(folder), Settings.load(folder, **settings)
-    if is_new and not chosen.cluster:  # so speak before Neo4j is fetched
-        given = [Path(path) for path in paths if path]
-        _announce(forecast_first_add(given, chosen, **work))
-    library = open_library(folder, **settings)
-    if not (is_new or chosen.cluster):
-        _announce(library.forecast(paths, **work))
+    day, folder = as_date(recorded), folder_of(context)
+    is_new, settings = not has_library(folder), Settings.load(folder, **given_settings(context))
+    if is_new and not settings.cluster:  # the forecast must come before Neo4j is fetched
+        _say_forecast(forecast_first_add([Path(path) for path in paths if path], settings, **work))
+    library = open_library(context, create=True)
+    if not (is_new or settings.cluster):
+        _say_forecast(library.forecast(paths, **work))
     try:
         with Display() as display:
             return library, library.add(paths, tags=tags, recorded=day, progress=display, **work)
@@ -172,25 +152,16 @@ def index(
         raise typer.Exit(130) from None
 
 
-def tag(
-    context: typer.Context,
-    video: VideoName,
-    tags: Annotated[list[str] | None, typer.Argument(help="Tags to give it.")] = None,
-    remove: Annotated[list[str] | None, Option(help="Take this tag off. Repeatable.")] = None,
-    recorded: Recorded = None,
-    as_json: AsJson = False,
-) -> None:
-    """Change a video's tags or recording date."""
-    with open_existing(context) as library:
-        found = library.label(video, tags=tags or (), untag=remove or (), recorded=recorded)
-    if as_json:
-        say_json(found)
-    else:
-        day = f"; recorded {found.recorded}" if found.recorded else ""
-        say(f"{found.name}: {', '.join(found.tags) or 'no tags'}{day}")
+def _say_estimates(estimates: list[Estimate]) -> None:
+    from vtgraph.tree.usage import Usage
+
+    for each in estimates:
+        say(f"{each.path.name}: {each.error or spending(each.usage) or 'no hosted calls'}")
+    total = spending(sum((each.usage for each in estimates), Usage()))
+    say(f"In all, about {total}." if total else "Nothing would be sent to a hosted model.")
 
 
-def report(results: list[AddResult]) -> None:
+def _say_results(results: list[AddResult]) -> None:
     for result in results:
         if result.error:
             warn(f"failed     {result.path.name}: {result.error}")
@@ -202,33 +173,7 @@ def report(results: list[AddResult]) -> None:
     say(", ".join(f"{number} {state}" for state, number in states.items()) + ".")
 
 
-def contents(video: Video) -> str:
-    parts = [clock(video.duration)]
-    if video.events:
-        parts += [count(video.events, "event"), count(video.frames, "frame")]
-    parts.append(count(video.passages, "passage") if video.passages else "no speech")
-    if video.subtitle_coverage is not None:
-        parts.append(
-            f"subtitles cover {video.subtitle_coverage:.0%} "
-            f"(longest gap {video.longest_subtitle_gap:.0f} s)"
-        )
-    if "recognised" in video.speech_sources:
-        parts.append(f"transcribed ({video.language})")
-    return ", ".join(parts) + (f"; so far {spending(video.usage)}" if video.usage.calls else "")
-
-
-def spending(usage: Usage) -> str:
-    parts = [
-        (usage.calls, count(usage.calls, "call")),
-        (usage.images, count(usage.images, "image")),
-        (usage.tokens, f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"),
-        (usage.audio_seconds, f"{clock(usage.audio_seconds)} of sound"),
-        (usage.cost, f"cost {usage.cost:.{2 if usage.cost >= 0.1 else 4}f}"),
-    ]
-    return ", ".join(text for amount, text in parts if amount)
-
-
-def _announce(forecast: Forecast) -> None:
+def _say_forecast(forecast: Forecast) -> None:
     if forecast.downloads:
         warn("To download, once:")
         for name, megabytes in forecast.downloads.items():

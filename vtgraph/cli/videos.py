@@ -1,0 +1,188 @@
+"""`vtgraph list`, `show`, `tag` and `remove`: the commands on the videos that a library holds."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from vtgraph.cli import options
+from vtgraph.cli.opening import open_library
+from vtgraph.cli.output import (
+    confirm,
+    count,
+    say,
+    say_json,
+    say_result,
+    say_table,
+    say_wrapped,
+    span,
+    spending,
+    warn,
+)
+from vtgraph.errors import UsageError, WouldLoseError
+from vtgraph.text import shorten
+from vtgraph.times import clock
+
+if TYPE_CHECKING:
+    from vtgraph.tree.nodes import Node, Note, Passage, Tree, Video
+
+
+def list_videos(
+    context: typer.Context,
+    tags: options.WithTags = None,
+    recorded_from: options.RecordedFrom = None,
+    recorded_to: options.RecordedTo = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the videos. STATE is the last pass that is finished."""
+    with open_library(context) as library:
+        videos = library.videos(
+            tags=tags or (), recorded_from=recorded_from, recorded_to=recorded_to
+        )
+    say_result(videos, as_json, _say_videos)
+
+
+def show(
+    context: typer.Context,
+    what: Annotated[str, Argument(metavar="VIDEO_OR_NODE", help="A name, a path or an id.")],
+    depth: Annotated[int, Option(min=1, max=3, help="1 scenes, 2 events, 3 frames.")] = 3,
+    video: Annotated[
+        str | None, Option(help="The video, for an imported id that several have.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show a video's tree, or one node's Card."""
+    from vtgraph.tree.nodes import Video
+
+    with open_library(context) as library:
+        found = library.node(what, video) if video else library.find(what)
+        if isinstance(found, Video):
+            tree = library.tree(found.id)
+            as_dict = {"video": tree.video, "scenes": tree.scenes}
+            say_result(as_dict, as_json, lambda _: _say_tree(tree, depth))
+        else:
+            say_result(found, as_json, _say_node)
+
+
+def tag(
+    context: typer.Context,
+    video: options.VideoName,
+    tags: Annotated[list[str] | None, Argument(help="Tags to give it.")] = None,
+    remove: Annotated[list[str] | None, Option(help="Take this tag off. Repeatable.")] = None,
+    recorded: options.Recorded = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Change a video's tags or recording date."""
+    with open_library(context) as library:
+        found = library.label(video, tags=tags or (), untag=remove or (), recorded=recorded)
+    day = f"; recorded {found.recorded}" if found.recorded else ""
+    say_result(found, as_json, f"{found.name}: {', '.join(found.tags) or 'no tags'}{day}")
+
+
+def remove(
+    context: typer.Context,
+    video: Annotated[
+        str | None, Argument(metavar="VIDEO", help="A file name, a path or an id.")
+    ] = None,
+    everything: Annotated[bool, Option("--all", help="Every video of the library.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    dry_run: options.DryRun = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Take a video out of the library. Its file stays, unless the page uploaded it."""
+    if bool(video) == everything:
+        raise UsageError("Name one video, or say --all.")
+    with open_library(context) as library:
+        if video:
+            attempt = partial(library.remove, video, dry_run=dry_run)
+            try:
+                removed = [attempt(yes=yes)]
+            except WouldLoseError as error:
+                removed = [attempt(yes=confirm(error, dry_run))]
+        else:
+            videos = library.videos()
+            loss = f"This removes {count(len(videos), 'video')}, with all corrections and uploads."
+            yes = yes or not videos or confirm(WouldLoseError(loss, "--yes"), dry_run)
+            removed = [library.remove(each.id, yes=yes, dry_run=dry_run) for each in videos]
+    if as_json:
+        say_json(removed[0] if video else removed)
+    for each in () if as_json else removed:
+        say(f"{'Would remove' if dry_run else 'Removed'} {each.name} ({each.id}).")
+
+
+def contents(video: Video) -> str:
+    """Return one line on the video's length, its tree, its speech and what it has cost."""
+    parts = [clock(video.duration)]
+    if video.events:
+        parts += [count(video.events, "event"), count(video.frames, "frame")]
+    parts.append(count(video.passages, "passage") if video.passages else "no speech")
+    if video.subtitle_coverage is not None:
+        parts.append(
+            f"subtitles cover {video.subtitle_coverage:.0%} "
+            f"(longest gap {video.longest_subtitle_gap:.0f} s)"
+        )
+    if "recognised" in video.speech_sources:
+        parts.append(f"transcribed ({video.language})")
+    return ", ".join(parts) + (f"; so far {spending(video.usage)}" if video.usage.calls else "")
+
+
+def _say_videos(videos: list[Video]) -> None:
+    if rows := list(map(_row, videos)):
+        header = [name for name in rows[0] if any(row[name] for row in rows)]
+        say_table(header, ([row[name] for name in header] for row in rows))
+    else:
+        warn("No videos.")
+
+
+def _row(video: Video) -> dict[str, str]:
+    usage = video.usage
+    cells = {
+        "ID": video.id,
+        "NAME": video.name,
+        "LENGTH": clock(video.duration),
+        "STATE": video.state,
+        "FRAMES": str(video.frames),
+        "PASSAGES": str(video.passages),
+        "CALLS": usage.calls,
+        "IMAGES": usage.images,
+        "TOKENS": usage.tokens and f"{usage.tokens:,}",
+        "COST": usage.cost and f"{usage.cost:.4f}",
+        "RECORDED": video.recorded,
+        "TAGS": ", ".join(video.tags),
+    }
+    return {name: str(cell or "") for name, cell in cells.items()}
+
+
+def _say_tree(tree: Tree, depth: int) -> None:
+    say(f"{tree.video.name} ({tree.video.id}): {contents(tree.video)}")
+    if len(tree.scenes) > 1:
+        say_wrapped(tree.video.overview, 4)
+    for node in tree:
+        if node.level <= depth:
+            _say_outline(node)
+
+
+def _say_outline(node: Node) -> None:
+    indent = 2 * (node.level - 1)
+    say(f"{' ' * indent}{span(node.start, node.end)}  {node.id}")
+    say_wrapped(shorten(node.card.summary, 200) or "(no Card yet)", indent + 4)
+
+
+def _say_node(node: Node | Passage | Note) -> None:
+    from vtgraph.tree.nodes import Note, Passage
+
+    say(f"{span(node.start, node.end)}  {node.id}")
+    if isinstance(node, Passage | Note):
+        say_wrapped(node.text, 2)
+        return
+    fields = node.card.lines() | node.model_dump(include={"speech", "frame", "card_model"})
+    fields |= {f"unsupported {name}": "; ".join(each) for name, each in node.unsupported.items()}
+    for name, value in fields.items():
+        if value:
+            say(f"  {name}")
+            say_wrapped(value, 4)
+    if node.children:
+        say("\nchildren")
+    for child in node.children:
+        _say_outline(child)
