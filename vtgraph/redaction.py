@@ -5,6 +5,7 @@ import os
 import re
 
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/]+(?=@)")
+_SECRET_VARIABLE = re.compile(r"VTGRAPH_\w*(API_KEY|PASSWORD)|OPENAI_API_KEY|HF_TOKEN")
 _secrets: set[str] = set()
 
 
@@ -15,7 +16,8 @@ def add_secret(secret: str) -> None:
 
 def redacted(text: str) -> str:
     """Return the text without any known secret, and without the credentials of any URL."""
-    add_secret(os.environ.get("OPENAI_API_KEY", ""))
+    for name in filter(_SECRET_VARIABLE.fullmatch, os.environ):
+        add_secret(os.environ[name])
     for secret in sorted(_secrets - {""}, key=len, reverse=True):
         # A placeholder key such as "x" must not blank out parts of words.
         pattern = re.escape(secret) if len(secret) >= 8 else rf"(?<!\w){re.escape(secret)}(?!\w)"

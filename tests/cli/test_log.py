@@ -39,11 +39,13 @@ def named_log(message):
 def echo_the_key(api):
     """Have the server quote the key, first in an error and then in a reply that is no Card."""
     api.key = KEY
-    replies = [
-        lambda call: error(500, f"Busy \x1b[2J for {call.headers['authorization']}"),
-        lambda call: completion(call, f"I got {call.headers['authorization']}"),
-    ]
-    api.script = lambda call: replies.pop(0)(call) if replies else None
+    replies = {"event+frames": lambda _, text: error(500, text), "scene": completion}
+
+    def script(call):
+        reply = replies.pop(call.kind, None)
+        return reply and reply(call, f"I got \x1b[2J {call.headers['authorization']}")
+
+    api.script = script
 
 
 def test_verbose_shows_stages_calls_and_retries_but_no_secret(
@@ -51,7 +53,6 @@ def test_verbose_shows_stages_calls_and_retries_but_no_secret(
 ):
     echo_the_key(api)
     monkeypatch.setenv("VTGRAPH_API_KEY", KEY)
-    monkeypatch.setenv("VTGRAPH_CONCURRENCY", "1")
     out, err = vtgraph("--verbose", "add", talk, "--vlm", "big", "--base-url", api.url)
     assert out.endswith("1 added.\n") and "Stage" not in out
     assert re.search(r"(?m)^\d\d:\d\d:\d\d Stage speech took \d+\.\d+ s for talk.mp4$", err)
@@ -67,7 +68,7 @@ def test_verbose_shows_stages_calls_and_retries_but_no_secret(
 def test_a_programs_own_handlers_get_no_secret(library, api, talk, hosted, caplog):
     echo_the_key(api)
     with caplog.at_level(logging.INFO, "vtgraph"):
-        library.add(talk, api_key=KEY, concurrency=1, **hosted)
+        library.add(talk, api_key=KEY, **hosted)
         logger.info("Failed with %s", KEY, exc_info=ValueError(KEY))
     assert "Retrying big" in caplog.text and "ValueError: [hidden]" in caplog.text
     assert KEY not in caplog.text
@@ -128,6 +129,8 @@ def test_a_record_is_one_whole_line_above_the_progress_bar(monkeypatch):
 
 def test_every_kind_of_secret_is_hidden(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-from-the-environment")
+    monkeypatch.setenv("HF_TOKEN", "hf_from_the_environment")
+    assert redacted("Bearer hf_from_the_environment") == "Bearer [hidden]"
     Settings(neo4j_password="back\\slash'ed", embedding_api_key="zq")
     text = json.dumps(["sk-from-the-environment", "zq zqx", "socks5://me:p@ss@proxy:1080/a"])
     assert redacted(text) == '["[hidden]", "[hidden] zqx", "socks5://[hidden]@proxy:1080/a"]'

@@ -107,8 +107,9 @@ def remove(
             removed = [library.remove(each.id, yes=yes, dry_run=dry_run) for each in videos]
     if as_json:
         say_json(removed[0] if video else removed)
-    for each in () if as_json else removed:
-        say(f"{'Would remove' if dry_run else 'Removed'} {each.name} ({each.id}).")
+    else:
+        for each in removed:
+            say(f"{'Would remove' if dry_run else 'Removed'} {each.name} ({each.id}).")
 
 
 def contents(video: Video) -> str:
