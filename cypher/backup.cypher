@@ -1,4 +1,4 @@
-// Copying the whole graph out, and in again. A null $labels means every node of the database.
+// Backing up and restoring the whole graph. A null $labels means every node of the database.
 
 // name: freeze
 // Every write takes one of these locks first, so the copy is of one moment.

@@ -15,7 +15,7 @@ MATCH (:Video {id: $video_id})-[:HAS_ORIGINAL]->(original)
 DETACH DELETE original;
 
 // name: tree
-// Each level is in time order. $scene_of and $event_of give each node's parent by its place.
+// Each level is in time order. $scene_of and $event_of give each node's parent by its index.
 MATCH (video:Video {id: $video_id})
 CALL (video) {
   UNWIND $scenes AS row

@@ -1,6 +1,6 @@
 """Libraries of made-up videos, in the default models' vector spaces.
 
-An hour has about 500 text vectors and 320 image vectors. A scene dwells on one stretch of the real
+An hour has about 500 text vectors and 320 image vectors. A scene draws on one stretch of the real
 sentences and one look, so vectors lie in clusters. Names follow Zipf's law. There are no JPEGs.
 """
 
@@ -43,24 +43,24 @@ class Vectors(NamedTuple):
 
 
 class Video:
-    """The same number always gives the same video."""
+    """A made-up video. The same number always gives the same video."""
 
     def __init__(self, seeds: Seeds, number: int) -> None:
-        self._seeds, self._chance = seeds, (chance := np.random.default_rng(number))
-        self.id, self.name = chance.bytes(8).hex(), f"generated_{number:04}.mp4"
+        self._seeds, self._random = seeds, (random := np.random.default_rng(number))
+        self.id, self.name = random.bytes(8).hex(), f"generated_{number:04}.mp4"
         starts = np.arange(0, SECONDS - _SENTENCE_SECONDS, _SENTENCE_SECONDS)
-        topics = chance.integers(len(seeds.sentences) - _TOPIC_SENTENCES, size=5)
-        within = chance.integers(_TOPIC_SENTENCES, size=len(starts))
+        topics = random.integers(len(seeds.sentences) - _TOPIC_SENTENCES, size=5)
+        within = random.integers(_TOPIC_SENTENCES, size=len(starts))
         self._said = topics[(starts // 600).astype(int)] + within
         self.cues = [
             Cue(start, start + _SENTENCE_SECONDS - 0.5, seeds.sentences[said])
             for start, said in zip(starts.tolist(), self._said, strict=True)
         ]
-        kept = chance.random(int(SECONDS // 2)) < _SHARE_KEPT
+        kept = random.random(int(SECONDS // 2)) < _SHARE_KEPT
         samples = [Sample(2.0 * i, False, bool(differs), 0) for i, differs in enumerate(kept)]
         self.nodes = plan_tree(self.id, SECONDS, samples, self.cues, _PLAN)
         self.passages = transcripts.passage_rows(self.id, SECONDS, self.cues)
-        looks = chance.integers(len(seeds.captions), size=5)
+        looks = random.integers(len(seeds.captions), size=5)
         self._looks = looks[[int(node.start // 600) for node in self.nodes]]
         self.vectors = {"speech": self._speech(), "cards": self._cards(), "images": self._images()}
 
@@ -71,7 +71,7 @@ class Video:
     def _texts(self, ids: list[str], parts: list[list[int]]) -> Vectors:
         cloud = self._seeds.text
         ways = cloud.scaled(np.array([cloud.ways[each].sum(axis=0) for each in parts]))
-        return Vectors(ids, cloud.vectors(ways + _NOISE * cloud.noise(self._chance, len(ids))))
+        return Vectors(ids, cloud.vectors(ways + _NOISE * cloud.noise(self._random, len(ids))))
 
     def _speech(self) -> Vectors:
         parts = [self._spoken(row["start"], row["end"]) for row in self.passages]
@@ -86,14 +86,14 @@ class Video:
         return self._texts([node.id for node in self.nodes], parts)
 
     def _images(self) -> Vectors:
-        cloud, chance = self._seeds.images, self._chance
-        scenes = cloud.noise(chance, 5)[[int(node.start // 600) for node in self.nodes]]
-        ways = cloud.ways[self._looks] + scenes + _NOISE * cloud.noise(chance, len(self.nodes))
+        cloud, random = self._seeds.images, self._random
+        scenes = cloud.noise(random, 5)[[int(node.start // 600) for node in self.nodes]]
+        ways = cloud.ways[self._looks] + scenes + _NOISE * cloud.noise(random, len(self.nodes))
         shown = [i for i, node in enumerate(self.nodes) if node.level > 1]
         return Vectors([self.nodes[i].id for i in shown], cloud.vectors(ways[shown]))
 
     def rows(self) -> dict[str, list[Row]]:
-        """By label, as a backup has them."""
+        """Return the nodes' rows by label, in the form that a restore writes."""
         said = transcripts.speech_by_node(self.nodes, self.cues)
         rows: dict[str, list[Row]] = defaultdict(list)
         vectors: dict[str, Row] = defaultdict(dict)
@@ -135,7 +135,7 @@ class Video:
     def found(self) -> list[mentions.Found]:
         events = [node for node in self.nodes if node.level == 2]
         shares = 1 / (np.arange(len(self._seeds.names)) + 10)
-        ranks = self._chance.choice(len(shares), (len(events), _MENTIONS), p=shares / shares.sum())
+        ranks = self._random.choice(len(shares), (len(events), _MENTIONS), p=shares / shares.sum())
         found = []
         for event, own in zip(events, ranks, strict=True):
             names = [self._seeds.names[rank] for rank in own]
@@ -156,7 +156,7 @@ def video_count(hours: int) -> int:
 
 @contextmanager
 def generated(bench: Bench, hours: int) -> Iterator[Library]:
-    """It grows from a copy of the next smaller one. If it is cut short, it goes on from there."""
+    """Open a generated library, grown from a copy of the next smaller one. It can be resumed."""
     folder, made_of = bench.work / f"{hours}h", seeds(bench)
     smaller = [bench.work / f"{each}h" for each in sorted(bench.hours) if each < hours]
     if smaller and smaller[-1].exists() and not folder.exists():

@@ -1,4 +1,4 @@
-"""The import of a generated TRM4 store beside one MERGE per node, then upkeep and backup."""
+"""Times a generated TRM4 store's import against one MERGE per node, then upkeep and backup."""
 
 import shutil
 import time
@@ -11,8 +11,8 @@ from scripts.benchmark.bench import Bench, say, watching_memory
 from scripts.make_store import write_store
 from vtgraph import Library
 from vtgraph.exchange.formats.trees import node_rows
-from vtgraph.exchange.importing.bundle import opened
-from vtgraph.exchange.importing.reader import Parcels
+from vtgraph.exchange.importing.files import open_files
+from vtgraph.exchange.importing.reader import TreeReader
 from vtgraph.keeper.control import stop_library
 from vtgraph.store import transcripts
 
@@ -34,16 +34,16 @@ def timed(name: str, work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def one_merge_per_node(library: Library, store: Path) -> float:
-    """The median seconds for a video: the same graph and indexes, a transaction for each node."""
+    """Return the median seconds to write a video's graph with one transaction for each node."""
     address, times = library.tools.graph.address, []
-    with opened(store) as bundle, address.driver() as driver, driver.session() as session:
-        parcels = Parcels(bundle, None, None)
-        for file in parcels.tree_files()[:_BASELINE_VIDEOS]:
-            started, parcel = time.perf_counter(), parcels.read(file)
-            id_, nodes = parcel.video_id, [each.node for each in parcel.nodes]
+    with open_files(store) as files, address.driver() as driver, driver.session() as session:
+        reader = TreeReader(files, None, None)
+        for file in reader.tree_files()[:_BASELINE_VIDEOS]:
+            started, video = time.perf_counter(), reader.read(file)
+            id_, nodes = video.video_id, [each.node for each in video.nodes]
             parents = {node.id: node.parent_id for node in nodes}
             rows = node_rows(
-                id_, parcel.tree, parcel.nodes, transcripts.speech_by_node(nodes, parcel.cues)
+                id_, video.tree, video.nodes, transcripts.speech_by_node(nodes, video.cues)
             )
             session.run("CREATE (:Video {id: $id})", id=id_).consume()
             for level, parent in ((1, "Video"), (2, "L1"), (3, "L2")):
@@ -51,7 +51,7 @@ def one_merge_per_node(library: Library, store: Path) -> float:
                 for row in rows[level]:
                     session.run(query, parent=parents[row["id"]], row=row, before=before).consume()
                     before = row["id"]
-            said = transcripts.passage_rows(id_, parcel.duration, parcel.cues)
+            said = transcripts.passage_rows(id_, video.duration, video.cues)
             links = transcripts.link_passages(nodes, said)[1]["links"]
             for row in said:
                 events = [event for passage, event in links if passage == row["id"]]

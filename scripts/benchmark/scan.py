@@ -1,6 +1,6 @@
-"""The frame scan beside decord's, at one full-size RGB frame for every 2 s.
+"""Times the frame scan against decord's, at one full-size RGB frame for every 2 s.
 
-Times are medians of five runs, taken in turns. Each of our frames is also compared with the one
+Times are medians of five runs, taken alternately. Each of our frames is also compared with the one
 that a plain decode of the whole file has there.
 """
 
@@ -22,7 +22,7 @@ RUNS = 5
 TIMED_ABOVE_SECONDS = 30
 
 
-def scanning(name: str, path: Path) -> float:
+def scan_seconds(name: str, path: Path) -> float:
     scan = decoder(name)
     return seconds(lambda: deque(scan(path, Sampling()), maxlen=0))
 
@@ -52,7 +52,7 @@ def run(bench: Bench) -> None:
         wrong, count = wrong_frames(path)
         line = f"{path.name:32} {count:4} frames, {wrong} wrong"
         if probe(path).duration > TIMED_ABOVE_SECONDS:
-            runs = [(scanning("decord", path), scanning("pyav", path)) for _ in range(RUNS)]
+            runs = [(scan_seconds("decord", path), scan_seconds("pyav", path)) for _ in range(RUNS)]
             theirs, ours = map(median, zip(*runs, strict=True))
             ratios.append(theirs / ours)
             line += f"; decord {theirs:.2f} s, vtgraph {ours:.2f} s, {ratios[-1]:.1f} times"

@@ -5,7 +5,9 @@ from markdown_it import MarkdownIt
 
 from tests import footage
 from vtgraph.errors import NotFoundError, UsageError
-from vtgraph.exchange.formats import documents
+from vtgraph.exchange import exporting
+from vtgraph.exchange.formats.documents import srt
+from vtgraph.exchange.formats.vtt import vtt
 from vtgraph.media.subtitles import parse_subtitles, read_subtitles
 from vtgraph.tree.speech import Cue
 
@@ -21,7 +23,7 @@ def test_a_transcript_reads_back_as_it_was(drawn):
             ms: Cue(ms / 1000, (ms + 5) / 1000, " ".join([*words, "end"])) for ms, words in drawn
         }.values()
     )
-    for write in (documents.srt, documents.vtt):
+    for write in (srt, vtt):
         assert parse_subtitles(write(cues)).cues == cues
 
 
@@ -46,6 +48,15 @@ def test_transcripts_and_outlines(library, talk, transcript, tmp_path):
     library.add(footage.write_video(tmp_path / "mute.mp4", footage.moving, 2), until="speech")
     with pytest.raises(NotFoundError, match="no speech"):
         library.export("mute.mp4", tmp_path / "mute.srt")
+
+
+def test_a_format_needs_only_its_entry_in_the_list(library, transcript, tmp_path, monkeypatch):
+    plain = exporting.ExportFormat("plain", ".txt", lambda c: c.cues()[0].text, is_transcript=True)
+    monkeypatch.setattr(exporting, "FORMATS", (*exporting.FORMATS, plain))
+    library.add(transcript("a.srt", "Otters."), until="speech")
+    by_suffix = library.export("a.srt", tmp_path / "out.txt")
+    by_name = library.export(to=tmp_path / "all", format="plain")
+    assert [each.path.read_text() for each in by_suffix + by_name] == ["Otters.", "Otters."]
 
 
 def test_an_unknown_suffix_is_no_folder(library, transcript, tmp_path):

@@ -80,7 +80,7 @@ def test_cover_art_is_no_picture(library, tmp_path):
 
 
 def test_sound_whose_length_has_to_be_measured(tmp_path):
-    """Quiet and then loud, with a bit rate to match and no header."""
+    """Write sound that is quiet and then loud, with a bit rate to match and no header."""
     with av.open(path := tmp_path / "talk.aac", "w") as file:
         stream = file.add_stream("aac", 16000, layout="mono")
         noise = np.random.default_rng(0).uniform(-1, 1, (1, 60 * 16000)).astype(np.float32)
@@ -139,7 +139,7 @@ def test_paths_as_they_come(library, tmp_path):
 
 
 def huge_picture(path):
-    """15,000 pixels each way in a megabyte, as a PNG inside a movie."""
+    """Write a movie of one PNG that is 15,000 pixels each way and takes a megabyte."""
 
     def chunk(kind, data):
         return (
@@ -165,8 +165,8 @@ import resource, sys
 from pathlib import Path
 from vtgraph.pipeline.intake import describe
 from vtgraph.errors import VtgraphError
-from vtgraph.exchange.importing.bundle import opened
-from vtgraph.exchange.importing.reader import Parcels
+from vtgraph.exchange.importing.files import open_files
+from vtgraph.exchange.importing.reader import TreeReader
 from vtgraph.exchange.records import read_records
 from vtgraph.sources.files import Source
 
@@ -178,8 +178,8 @@ before = peak()
 for path in map(Path, sys.argv[1:]):
     try:
         if path.suffix == ".json":
-            with opened(path) as bundle:
-                Parcels(bundle, None, None).read(path.name)
+            with open_files(path) as files:
+                TreeReader(files, None, None).read(path.name)
         else:
             read_records(path) if path.suffix == ".jsonl" else describe(Source(path), None)
     except VtgraphError as error:

@@ -1,1 +1,1 @@
-"""What goes in and out of a library as files: clips, labelled queries and their scores."""
+"""What goes in and out of a library as files: backups, imports, exports and clips."""

@@ -1,12 +1,11 @@
 """A whole library as one zip: its graph as JSON Lines, its frames, and its settings.
 
-It is made through queries, so the server goes on running, and any Neo4j can take it in.
+A backup is read through queries, so the server keeps running and any Neo4j can restore it.
 """
 
 import json
 import re
 import zipfile
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -25,10 +24,12 @@ from vtgraph.version import __version__
 
 MANIFEST, NODES, RELATIONSHIPS = "vtgraph-backup.json", "nodes.jsonl", "relationships.jsonl"
 FRAME = re.compile(r"frames/([0-9a-f]{16}/[0-9_]{1,40}\.jpg)")
-_OF_THIS_MACHINE = re.compile(r"neo4j_.*|.*api_key|frames_url|cluster|maven_mirror|device")
+_MACHINE_SETTINGS = re.compile(r"neo4j_.*|.*api_key|frames_url|cluster|maven_mirror|device")
 
 
 class Backup(Frozen):
+    """A backup's manifest: the versions that wrote it, and how much it holds."""
+
     format: int
     vtgraph: str
     created: datetime
@@ -38,14 +39,16 @@ class Backup(Frozen):
     frames: int = 0
 
 
-def our_labels(settings: Settings) -> list[str] | None:
-    """None for the library's own server, where whatever the user has added belongs to it too."""
+def library_labels(settings: Settings) -> list[str] | None:
+    """Return the labels of the library's nodes, or None if all in the database are its own."""
     return schema.LABELS if settings.neo4j_uri else None
 
 
-def portable(settings: dict[str, object]) -> str:
-    """As TOML, without keys, passwords and places."""
-    kept = (n for n in settings if n in Settings.model_fields and not _OF_THIS_MACHINE.fullmatch(n))
+def portable_settings(settings: dict[str, object]) -> str:
+    """Return the settings as TOML, without keys, passwords and this machine's addresses."""
+    kept = (
+        n for n in settings if n in Settings.model_fields and not _MACHINE_SETTINGS.fullmatch(n)
+    )
     return "".join(f"{name} = {json.dumps(settings[name], ensure_ascii=False)}\n" for name in kept)
 
 
@@ -61,73 +64,60 @@ def back_up(
     dry_run: bool,
 ) -> Backup:
     check_targets(graph, [target], overwrite=overwrite)
-    labels = our_labels(settings)
+    labels = library_labels(settings)
 
-    def counted(transaction: Transaction) -> Backup:
+    def count(transaction: Transaction) -> Backup:
         (counts,) = transaction.run("backup.counts", labels=labels)
         now = datetime.now(UTC)
         return Backup(format=max(migrations()), vtgraph=__version__, created=now, **counts)
 
     def write(transaction: Transaction) -> Backup:
         transaction.run("backup.freeze")
-        copy = _Copy(transaction, labels, counted(transaction), report)
+        backup, stored = count(transaction), 0
         with zipfile.ZipFile(part, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, lines in ((NODES, copy.nodes()), (RELATIONSHIPS, copy.relationships())):
-                with archive.open(name, "w", force_zip64=True) as file:
-                    file.writelines(lines)
-            for key, jpeg in copy.frames(frames):
-                archive.writestr(f"frames/{key}", jpeg, zipfile.ZIP_STORED)
-            archive.writestr(SETTINGS_FILE, portable(read_settings_file(folder / SETTINGS_FILE)))
-            archive.writestr(MANIFEST, (manifest := copy.manifest()).model_dump_json(indent=2))
-        return manifest
+            backup, keys = _write_graph(archive, transaction, labels, backup, report)
+            for done, key in enumerate(dict.fromkeys(keys)):
+                report("backup", "the frames", done, len(keys))
+                with suppress(FileNotFoundError):  # `repair` reports a missing frame
+                    archive.writestr(f"frames/{key}", frames.jpeg(key), zipfile.ZIP_STORED)
+                    stored += 1
+            backup = backup.model_copy(update={"frames": stored})
+            text = portable_settings(read_settings_file(folder / SETTINGS_FILE))
+            archive.writestr(SETTINGS_FILE, text)
+            archive.writestr(MANIFEST, backup.model_dump_json(indent=2))
+        return backup
 
     if dry_run:
-        return graph.transact(counted)
+        return graph.transact(count)
     with appearing_whole(target) as part:
         part.chmod(0o600)  # as private as the library
         return graph.transact(write)
 
 
-class _Copy:
-    def __init__(
-        self, transaction: Transaction, labels: list[str] | None, counts: Backup, report: Reporter
-    ) -> None:
-        self._transaction, self._labels, self._counts = transaction, labels, counts
-        self._report = report
-        self._numbers: dict[str, int] = {}
-        self._frame_keys: list[str] = []
-        self._relationships = self._frames = 0
-
-    def nodes(self) -> Iterator[bytes]:
-        for row in self._transaction.stream("backup.nodes", labels=self._labels):
-            if len(self._numbers) % 1000 == 0:
-                self._report("backup", "the graph", len(self._numbers), self._counts.nodes)
-            self._numbers[row["key"]] = len(self._numbers)
+def _write_graph(
+    archive: zipfile.ZipFile,
+    transaction: Transaction,
+    labels: list[str] | None,
+    backup: Backup,
+    report: Reporter,
+) -> tuple[Backup, list[str]]:
+    """Write the nodes and relationships. Return the manifest with their counts, and frame keys."""
+    numbers: dict[str, int] = {}  # a relationship names each end by the number of its line
+    frame_keys, relationships = [], 0
+    with archive.open(NODES, "w", force_zip64=True) as file:
+        for row in transaction.stream("backup.nodes", labels=labels):
+            if len(numbers) % 1000 == 0:
+                report("backup", "the graph", len(numbers), backup.nodes)
+            numbers[row["key"]] = len(numbers)
             properties = {n: v for n, v in row["properties"].items() if not n.startswith("lease_")}
             if "L3" in row["labels"] and FRAME.fullmatch(f"frames/{properties.get('frame')}"):
-                self._frame_keys.append(properties["frame"])
-            yield _line([row["labels"], values.encoded(properties)])
-
-    def relationships(self) -> Iterator[bytes]:
-        """Each end is the number of its line among the nodes."""
-        for row in self._transaction.stream("backup.relationships"):
-            if row["a"] in self._numbers and row["b"] in self._numbers:
-                self._relationships += 1
-                ends = self._numbers[row["a"]], self._numbers[row["b"]]
-                yield _line([row["type"], *ends, values.encoded(row["properties"])])
-
-    def frames(self, store: FrameStore) -> Iterator[tuple[str, bytes]]:
-        for done, key in enumerate(dict.fromkeys(self._frame_keys)):
-            self._report("backup", "the frames", done, len(self._frame_keys))
-            with suppress(FileNotFoundError):  # `repair` says so, there as here
-                jpeg = store.jpeg(key)
-                self._frames += 1
-                yield key, jpeg
-
-    def manifest(self) -> Backup:
-        done = {"relationships": self._relationships, "frames": self._frames}
-        return self._counts.model_copy(update=done | {"nodes": len(self._numbers)})
-
-
-def _line(value: object) -> bytes:
-    return to_json(value) + b"\n"
+                frame_keys.append(properties["frame"])
+            file.write(to_json([row["labels"], values.encoded(properties)]) + b"\n")
+    with archive.open(RELATIONSHIPS, "w", force_zip64=True) as file:
+        for row in transaction.stream("backup.relationships"):
+            if row["a"] in numbers and row["b"] in numbers:
+                relationships += 1
+                ends = numbers[row["a"]], numbers[row["b"]]
+                file.write(to_json([row["type"], *ends, values.encoded(row["properties"])]) + b"\n")
+    counts = {"nodes": len(numbers), "relationships": relationships}
+    return backup.model_copy(update=counts), frame_keys

@@ -23,7 +23,7 @@ def write_clip(
     *,
     overwrite: bool,
 ) -> Path:
-    """`target` is a file or a folder. The file appears only once it is whole."""
+    """Write the clip to `target`, a file or a folder. The file appears only once it is whole."""
     if video.kind == "subtitles":
         raise MediaError(f"{video.name} is subtitles alone, so there is nothing to play.")
     if video.imported and not video.path:

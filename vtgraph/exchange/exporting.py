@@ -1,20 +1,22 @@
-"""`export`: trees, transcripts and outlines, to a file or into a folder."""
+"""Exporting videos to a file or into a folder. To add a format, list it in `FORMATS`."""
 
 import json
 import zlib
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import batched
 from pathlib import Path
-from typing import Literal, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import NotFoundError, UsageError
-from vtgraph.exchange.formats import documents
-from vtgraph.exchange.formats.treeindex import Embed, Form, Writer
+from vtgraph.exchange.formats.documents import srt
+from vtgraph.exchange.formats.markdown import markdown
+from vtgraph.exchange.formats.treeindex import Form, Writer
+from vtgraph.exchange.formats.vtt import vtt
 from vtgraph.exchange.targets import appearing_whole, check_targets, safe_stem
 from vtgraph.progress import Reporter
 from vtgraph.store import spaces
@@ -23,15 +25,10 @@ from vtgraph.store.nodes import read_tree
 from vtgraph.store.transcripts import all_cues, read_transcripts
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix, Tree, Video
-from vtgraph.tree.usage import ModelName
+from vtgraph.tree.speech import Cue
 
-Format = Literal["treeindex", "srt", "vtt", "markdown"]
-_SUFFIXES: dict[Format, str] = {
-    "treeindex": ".json",
-    "srt": ".srt",
-    "vtt": ".vtt",
-    "markdown": ".md",
-}
+Format = str
+"""The name of one of the `FORMATS`."""
 _BATCH = 256
 
 
@@ -51,110 +48,131 @@ class Exported(Frozen):
     video: str
     video_id: str
     path: Path | None
-    """None if the video has nothing of the kind, as when it has no speech."""
+    """None if the video has nothing for the format, such as no speech for SRT."""
     frames: int = 0
+
+
+@dataclass
+class Content:
+    """One video's content, read from the library as a format asks for it."""
+
+    tools: Tools
+    video: Video
+    request: ExportRequest
+    frames: dict[str, str] = field(default_factory=dict)
+    """The keys of the frames to write beside the document, by the paths that it gives them."""
+
+    def cues(self) -> list[Cue]:
+        return all_cues(read_transcripts(self.tools.graph, self.video.id))
+
+    def tree(self) -> Tree:
+        return read_tree(self.tools.graph, self.tools.store, self.video)
+
+    def treeindex(self) -> str:
+        rows = self.tools.graph.run("imports.original", video_id=self.video.id)
+        original = [json.loads(zlib.decompress(row["json"])) for row in rows]
+        writer = Writer(self.tree(), original, self.request.form)
+        stored = self.tools.store.keys(self.video.id)
+        embed = self._embed if self.request.embeddings and not self.request.dry_run else None
+        document = writer.document(lambda frame: frame_key(frame.id) in stored, embed)
+        if self.request.frames:
+            self.frames = {path: frame_key(frame.id) for path, frame in writer.frames.items()}
+        return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+
+    def _embed(self, summaries: Sequence[str]) -> tuple[str, Matrix]:
+        """Embed summaries for a TreeIndex. The stored vectors are of whole Cards, so do not fit."""
+        if not (space := spaces.space_models(self.tools.graph).get("text")):
+            raise UsageError("The library has no text model yet. `vtgraph repair` gives it one.")
+        self.tools.embed.checked("text", space, [])
+        batches = batched((text or "-" for text in summaries), _BATCH)
+        vectors = [self.tools.embed.of_documents(space.model, batch) for batch in batches]
+        return space.name, np.concatenate(vectors)
+
+
+class ExportFormat(NamedTuple):
+    name: str
+    suffix: str
+    text: Callable[[Content], str]
+    is_transcript: bool = False
+    """True if the format needs a video's speech, and False if it needs its tree."""
+
+
+TREEINDEX = ExportFormat("treeindex", ".json", Content.treeindex)
+FORMATS = (
+    TREEINDEX,
+    ExportFormat("srt", ".srt", lambda content: srt(content.cues()), is_transcript=True),
+    ExportFormat("vtt", ".vtt", lambda content: vtt(content.cues()), is_transcript=True),
+    ExportFormat("markdown", ".md", lambda content: markdown(content.tree())),
+)
 
 
 def export(
     tools: Tools, videos: Sequence[Video], to: Path, request: ExportRequest, report: Reporter
 ) -> list[Exported]:
     named = None if request.into_folder or to.is_dir() else _format_named_by(to)
-    kind = request.format or named or "treeindex"
-    _check(request, kind, named, len(videos))
-    targets = [to] if named else _targets(videos, to, kind)
-    has_content = [bool(v.passages if kind in ("srt", "vtt") else v.scenes) for v in videos]
-    if not any(has_content):
-        lack = "speech" if kind in ("srt", "vtt") else "tree yet"
-        raise NotFoundError(
-            f"{videos[0].name if len(videos) == 1 else 'The library'} has no {lack}."
-        )
-    due = [target for target, has in zip(targets, has_content, strict=True) if has]
-    check_targets(tools.graph, due, overwrite=request.overwrite)
+    kind = _choose_format(request, named, len(videos))
+    paths = zip(videos, [to] if named else _targets(videos, to, kind), strict=False)
+    targets = {v.id: path for v, path in paths if (v.passages if kind.is_transcript else v.scenes)}
+    if not targets:
+        owner = videos[0].name if len(videos) == 1 else "The library"
+        raise NotFoundError(f"{owner} has no {'speech' if kind.is_transcript else 'tree yet'}.")
+    check_targets(tools.graph, targets.values(), overwrite=request.overwrite)
 
     exported = []
-    for done, (video, target, has) in enumerate(zip(videos, targets, has_content, strict=True)):
+    for done, video in enumerate(videos):
         report("export", "the videos", done, len(videos))
-        frames = _export(tools, video, kind, target, request) if has else 0
-        path = target if has else None
+        path = targets.get(video.id)
+        frames = _write(Content(tools, video, request), kind, path) if path else 0
         exported.append(Exported(video=video.name, video_id=video.id, path=path, frames=frames))
     return exported
 
 
-def _format_named_by(target: Path) -> Format | None:
+def _format_named_by(target: Path) -> ExportFormat | None:
     """Return the format that a file's suffix names, or None for a folder's name such as v1.2."""
-    by_suffix = {suffix: name for name, suffix in _SUFFIXES.items()}
+    by_suffix = {kind.suffix: kind for kind in FORMATS}
     if (suffix := target.suffix.lower()) in by_suffix or not any(map(str.isalpha, suffix)):
         return by_suffix.get(suffix)
-    formats = ", ".join(f"{suffix} ({name})" for suffix, name in by_suffix.items())
+    formats = ", ".join(f"{kind.suffix} ({kind.name})" for kind in FORMATS)
     raise UsageError(
         f"No format ends in {target.suffix}. The formats are {formats}. For a folder of that "
         f"name, write {target.name}/."
     )
 
 
-def _check(request: ExportRequest, kind: Format, named: Format | None, videos: int) -> None:
-    if kind not in _SUFFIXES or request.form not in (None, *get_args(Form)):
-        raise UsageError(f"The format is one of {', '.join(_SUFFIXES)}; the form, cards or older.")
+def _choose_format(request: ExportRequest, named: ExportFormat | None, videos: int) -> ExportFormat:
+    """Return the format to write, after checking it against the target and the options."""
+    by_name = {kind.name: kind for kind in FORMATS}
+    kind = by_name.get(request.format) if request.format else named or TREEINDEX
+    if not kind or request.form not in (None, *get_args(Form)):
+        raise UsageError(f"The format is one of {', '.join(by_name)}; the form, cards or older.")
     if named not in (None, kind):
-        raise UsageError(f"A file in the {kind} format should end in {_SUFFIXES[kind]}.")
+        raise UsageError(f"A file in the {kind.name} format should end in {kind.suffix}.")
     if named and videos > 1:
         raise UsageError("One file holds one video. Name the video, or give a folder.")
-    if kind != "treeindex" and (request.embeddings or request.form):
+    if kind != TREEINDEX and (request.embeddings or request.form):
         raise UsageError("Only a TreeIndex has embeddings and forms.")
+    return kind
 
 
-def _targets(videos: Sequence[Video], folder: Path, kind: Format) -> list[Path]:
-    """Each tree gets a folder of its own, since its frames' names carry no video."""
-    stems = [safe_stem(video.name) for video in videos]
-    uses = Counter(map(str.casefold, stems))
-    stems = [
-        s if uses[s.casefold()] == 1 else f"{s}_{v.id}" for s, v in zip(stems, videos, strict=True)
-    ]
-    parent = (lambda stem: folder / stem) if kind == "treeindex" else (lambda _: folder)
-    return [parent(stem) / (stem + _SUFFIXES[kind]) for stem in stems]
+def _targets(videos: Sequence[Video], folder: Path, kind: ExportFormat) -> Iterator[Path]:
+    """Yield each video's file. A TreeIndex gets its own folder, as its frames' names may clash."""
+    uses = Counter(safe_stem(video.name).casefold() for video in videos)
+    for video in videos:
+        if uses[(stem := safe_stem(video.name)).casefold()] > 1:
+            stem += f"_{video.id}"
+        yield (folder / stem if kind == TREEINDEX else folder) / (stem + kind.suffix)
 
 
-def _export(tools: Tools, video: Video, kind: Format, target: Path, request: ExportRequest) -> int:
-    frames: dict[Path, str] = {}
-    if kind in ("srt", "vtt"):
-        cues = all_cues(read_transcripts(tools.graph, video.id))
-        text = documents.srt(cues) if kind == "srt" else documents.vtt(cues)
-    elif kind == "markdown":
-        text = documents.markdown(read_tree(tools.graph, tools.store, video))
-    else:
-        text, keys = _treeindex(tools, read_tree(tools.graph, tools.store, video), request)
-        frames = {target.parent / path: key for path, key in keys.items() if request.frames}
-        check_targets(tools.graph, frames, overwrite=request.overwrite)
-    if not request.dry_run:
+def _write(content: Content, kind: ExportFormat, target: Path) -> int:
+    """Write one video's document and frames, and return the number of frames."""
+    text = kind.text(content)
+    frames = {target.parent / path: key for path, key in content.frames.items()}
+    check_targets(content.tools.graph, frames, overwrite=content.request.overwrite)
+    if not content.request.dry_run:
         for folder in {path.parent for path in (target, *frames)}:
             folder.mkdir(parents=True, exist_ok=True)
         for path, key in frames.items():
-            path.write_bytes(tools.store.jpeg(key))
+            path.write_bytes(content.tools.store.jpeg(key))
         with appearing_whole(target) as part:
             part.write_text(text, encoding="utf-8", newline="\n")
     return len(frames)
-
-
-def _treeindex(tools: Tools, tree: Tree, request: ExportRequest) -> tuple[str, dict[str, str]]:
-    """The document, and the keys of its frames by the paths that it gives them."""
-    rows = tools.graph.run("imports.original", video_id=tree.video.id)
-    writer = Writer(tree, [json.loads(zlib.decompress(row["json"])) for row in rows], request.form)
-    stored = tools.store.keys(tree.video.id)
-    embed = _embedder(tools) if request.embeddings and not request.dry_run else None
-    document = writer.document(lambda frame: frame_key(frame.id) in stored, embed)
-    keys = {path: frame_key(frame.id) for path, frame in writer.frames.items()}
-    return json.dumps(document, ensure_ascii=False, indent=2) + "\n", keys
-
-
-def _embedder(tools: Tools) -> Embed:
-    """The format's vectors are of the summary alone, and the library's are of the whole Card."""
-
-    def embed(texts: Sequence[str]) -> tuple[str, Matrix]:
-        if not (space := spaces.space_models(tools.graph).get("text")):
-            raise UsageError("The library has no text model yet. `vtgraph repair` gives it one.")
-        tools.embed.checked("text", space, [])
-        name, texts = ModelName(space.name, space.url), [text or "-" for text in texts]
-        batches = batched(texts, _BATCH)
-        return space.name, np.concatenate([tools.embed.of_documents(name, b) for b in batches])
-
-    return embed

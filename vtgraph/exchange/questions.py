@@ -19,6 +19,8 @@ _YOUTUBE_ID = re.compile(r"(?:[?&]v=|youtu\.be/)([\w-]{11})")
 
 
 class Item(Frozen):
+    """One question of a benchmark."""
+
     id: str
     videos: tuple[str, ...]
     """Names by which its video, or the videos of its collection, may be known."""
@@ -45,7 +47,7 @@ class _Fields(Frozen):
 
 
 def read_questions(path: Path) -> list[Item]:
-    """From a file, or from all the question files in and below a folder."""
+    """Return the questions in a file, or in all the question files in and below a folder."""
     files = [path]
     if path.is_dir():
         found = (file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES)
@@ -56,12 +58,12 @@ def read_questions(path: Path) -> list[Item]:
 
 
 def items_in(records: Iterable[Record], stem: str) -> list[Item]:
-    """A question that names no video is about the one that its file is named after."""
+    """Return the records' questions. One that names no video is about the video `stem`."""
     return [item for record in records for item in _items(record, {}, stem)]
 
 
 def _items(record: Record, group: dict[str, Any], stem: str) -> Iterator[Item]:
-    """A record is a question, a video with its questions, or LongerVideos' collections."""
+    """Yield the questions of a record: a question, a video, or LongerVideos' collections."""
     if not isinstance(fields := record.fields, dict):
         raise UsageError(f"{record.place}: it is not a question or a group of questions.")
     if "question" in fields:

@@ -1,4 +1,4 @@
-"""JSON, JSON Lines and Parquet files as a list of records, each with where it stands."""
+"""Reading JSON, JSON Lines and Parquet files as records that know their line or row."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 class Record(NamedTuple):
     fields: Any
     place: str
-    """For messages, as in "queries.jsonl, line 3"."""
+    """Where the record is, for messages, as in "queries.jsonl, line 3"."""
 
     def mistake(self, error: ValidationError) -> str:
         problem = error.errors()[0]
@@ -36,7 +36,7 @@ def read_records(path: Path) -> list[Record]:
 
 
 def records_in(data: bytes, name: str) -> list[Record]:
-    """JSON objects may each have a line, run over several, or stand in a list."""
+    """Return a file's records. JSON objects may each have a line, span lines, or be in a list."""
     if data.startswith(b"PAR1"):
         return _parquet(data, name)
     try:

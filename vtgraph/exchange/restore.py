@@ -20,8 +20,8 @@ from vtgraph.exchange.backup import (
     NODES,
     RELATIONSHIPS,
     Backup,
-    our_labels,
-    portable,
+    library_labels,
+    portable_settings,
 )
 from vtgraph.progress import Reporter
 from vtgraph.settings import SETTINGS_FILE, Settings
@@ -32,11 +32,13 @@ from vtgraph.store.queries import migrations, queries
 
 _BATCH = 1000
 _MAX_BYTES = 256 * 10**6
-"""Of one node or one frame."""
+"""The largest size of one node or one frame."""
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
 @contextmanager
 def opened_backup(path: Path, report: Reporter) -> Iterator[tuple[zipfile.ZipFile, Backup]]:
+    """Open a backup, check that all of it can be read, and yield it with its manifest."""
     try:
         archive = zipfile.ZipFile(path)
     except OSError as error:
@@ -51,16 +53,7 @@ def opened_backup(path: Path, report: Reporter) -> Iterator[tuple[zipfile.ZipFil
             if backup.format <= max(migrations()):
                 report("check", path.name)
                 _check(archive, backup)
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            RuntimeError,
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-        ):
+        except (*_ZIP_ERRORS, ValueError, LookupError, TypeError, AttributeError):
             raise UsageError(f"{path.name} is damaged. Nothing has been changed.") from None
         if backup.format > max(migrations()):
             raise UsageError(
@@ -70,16 +63,13 @@ def opened_backup(path: Path, report: Reporter) -> Iterator[tuple[zipfile.ZipFil
 
 
 def _check(archive: zipfile.ZipFile, backup: Backup) -> None:
-    """Reading an entry to its end checks its CRC."""
-    nodes = sum(bool(values.decoded(properties)) for _, properties in _lines(archive, NODES))
-    ends = [0 <= min(a, b) <= max(a, b) < nodes for _, a, b, _ in _lines(archive, RELATIONSHIPS)]
-    frames = sum(1 for _ in _frames(archive))
+    """Raise if the backup differs from its manifest. Reading each entry also checks its CRC."""
+    nodes = sum(bool(values.decoded(stored)) for _, stored in _json_lines(archive, NODES))
+    links = _json_lines(archive, RELATIONSHIPS)
+    in_range = [0 <= min(a, b) <= max(a, b) < nodes for _, a, b, _ in links]
+    counts = nodes, len(in_range), sum(1 for _ in _frames(archive))
     _settings(archive)
-    if (nodes, sum(ends), len(ends), frames) != (
-        backup.nodes,
-        *[backup.relationships] * 2,
-        backup.frames,
-    ):
+    if not all(in_range) or counts != (backup.nodes, backup.relationships, backup.frames):
         raise ValueError
 
 
@@ -95,11 +85,9 @@ def restore(
     overwrite: bool,
     dry_run: bool,
 ) -> None:
-    (archive, backup), labels = source, our_labels(settings)
-    (state,), (held,) = (
-        graph.run("schema.state", labels=[]),
-        graph.run("backup.counts", labels=labels),
-    )
+    (archive, backup), labels = source, library_labels(settings)
+    (state,) = graph.run("schema.state", labels=[])
+    (held,) = graph.run("backup.counts", labels=labels)
     if held["nodes"] > held["spaces"] and not (overwrite or state["restoring"]):
         raise WouldLoseError(
             f"The library at {folder} is not empty (videos: {held['videos']}), and a restore "
@@ -131,8 +119,8 @@ def restore(
 def _add_nodes(
     graph: Graph, archive: zipfile.ZipFile, backup: Backup, report: Reporter
 ) -> list[str]:
-    """Returns what Neo4j calls each, by the number of its line."""
-    keys, lines = [""] * backup.nodes, enumerate(_lines(archive, NODES))
+    """Create the nodes, and return their element ids in the order of their lines."""
+    keys, lines = [""] * backup.nodes, enumerate(_json_lines(archive, NODES))
     for batch in batched(lines, _BATCH):
         report("restore", "the nodes", batch[0][0], backup.nodes)
         by_labels: dict[tuple[str, ...], list[Row]] = defaultdict(list)
@@ -149,7 +137,7 @@ def _add_nodes(
 def _add_relationships(
     graph: Graph, archive: zipfile.ZipFile, backup: Backup, keys: list[str], report: Reporter
 ) -> None:
-    lines = enumerate(_lines(archive, RELATIONSHIPS))
+    lines = enumerate(_json_lines(archive, RELATIONSHIPS))
     for batch in batched(lines, 5 * _BATCH):
         report("restore", "the relationships", batch[0][0], backup.relationships)
         by_type: dict[str, list[Row]] = defaultdict(list)
@@ -164,20 +152,20 @@ def _create(graph: Graph, query: str, **parameters: Any) -> list[Row]:
     return graph.transact_once(lambda transaction: transaction.run(query, **parameters))
 
 
-def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[Any]:
+def _json_lines(archive: zipfile.ZipFile, name: str) -> Iterator[Any]:
     with archive.open(name) as file:
         while line := file.readline(_MAX_BYTES):
             yield from_json(line)
 
 
 def _frames(archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]:
-    """An entry with any other name is never written anywhere."""
+    """Yield each frame's key and bytes. Entries with other names are never written anywhere."""
     found = filter(None, map(FRAME.fullmatch, archive.namelist()))
     return ((name[1], _read(archive, name[0])) for name in found)
 
 
 def _settings(archive: zipfile.ZipFile) -> str:
-    return portable(tomllib.loads(_read(archive, SETTINGS_FILE).decode()))
+    return portable_settings(tomllib.loads(_read(archive, SETTINGS_FILE).decode()))
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> bytes:

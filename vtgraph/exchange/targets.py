@@ -29,7 +29,7 @@ def check_targets(graph: Graph, targets: Iterable[Path], *, overwrite: bool) -> 
 
 @contextmanager
 def appearing_whole(target: Path) -> Iterator[Path]:
-    """A file to write, which takes the target's place only if nothing goes wrong."""
+    """Yield a temporary file, which replaces the target only if the block succeeds."""
     if not target.parent.is_dir():
         raise UsageError(f"There is no folder {target.parent}.")
     part = target.with_name(f".{secrets.token_hex(6)}.part")

@@ -1,4 +1,4 @@
-"""TreeIndex JSON, with Cards or in its older form, read and written."""
+"""Reading and writing TreeIndex JSON, with Cards or in its older form."""
 
 import base64
 import hashlib
@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from vtgraph.errors import MediaError
-from vtgraph.exchange.formats.trees import Branch, Incoming, OriginalId, Seconds, card_fields
+from vtgraph.exchange.formats.trees import OriginalId, Seconds, SourceNode, SourceTree, card_fields
 from vtgraph.store.graph import Row
 from vtgraph.text import typed
 from vtgraph.tree.cards import CARD_TYPES
@@ -20,7 +20,7 @@ from vtgraph.tree.nodes import L1Node, L3Node, Matrix, Node, Tree
 
 Form = Literal["cards", "older"]
 Embed = Callable[[Sequence[str]], tuple[str, Matrix]]
-"""Gives the model's name with the vectors."""
+"""A function that returns the text model's name and the vectors of some texts."""
 _OLDER_SUMMARY = {1: "summary", 2: "description", 3: "description"}
 _SAFE_ID = re.compile(r"\w[\w.-]{0,150}")
 
@@ -58,20 +58,20 @@ class _Document(BaseModel):
     roots: list[_Entry]
 
 
-def read(data: Row, file_name: str) -> Incoming:
+def read(data: Row, file_name: str) -> SourceTree:
     document = _Document.model_validate(data)
-    scenes = [_branch(entry, 1) for entry in document.roots]
-    branches = [branch for scene in scenes for branch in scene.walk()]
-    for id_, uses in Counter(branch.original_id for branch in branches).most_common(1):
+    scenes = [_source_node(entry, 1) for entry in document.roots]
+    sources = [source for scene in scenes for source in scene.walk()]
+    for id_, uses in Counter(source.original_id for source in sources).most_common(1):
         if uses > 1:
             raise MediaError(f"the id {id_} is used {uses} times")
-    source = document.metadata.source_path or ""
-    # Its file's name is no identity: trees of two videos are often both called tree.json.
-    nodes = [(b.original_id, b.card, b.span, b.timestamp) for b in branches]
-    content = json.dumps([source, document.metadata.modality, nodes], sort_keys=True).encode()
-    return Incoming(
+    path = document.metadata.source_path or ""
+    # The file's name cannot identify it: trees of two videos are often both called tree.json.
+    nodes = [(each.original_id, each.card, each.span, each.timestamp) for each in sources]
+    content = json.dumps([path, document.metadata.modality, nodes], sort_keys=True).encode()
+    return SourceTree(
         "treeindex",
-        name=PureWindowsPath(source).name or file_name,
+        name=PureWindowsPath(path).name or file_name,
         identity=hashlib.sha256(content).hexdigest(),
         scenes=scenes,
         original=[
@@ -82,11 +82,11 @@ def read(data: Row, file_name: str) -> Incoming:
     )
 
 
-def _branch(entry: _Entry, level: int) -> Branch:
+def _source_node(entry: _Entry, level: int) -> SourceNode:
     if level == 3 and entry.children:
         raise MediaError(f"{entry.id} has children, though it is on the third level")
     paths = [entry.frame_path, f"frames/{entry.id}.jpg"] if entry.frame_path else []
-    return Branch(
+    return SourceNode(
         entry.id,
         level,
         entry.as_card(level),
@@ -95,12 +95,12 @@ def _branch(entry: _Entry, level: int) -> Branch:
         entry.subtitle or entry.raw_content,
         paths,
         is_leaf=level == 2 and not entry.children and "subtitle" in entry.model_fields_set,
-        children=[_branch(child, level + 1) for child in entry.children or ()],
+        children=[_source_node(child, level + 1) for child in entry.children or ()],
     )
 
 
 class Writer:
-    """What came in a TreeIndex goes out as it came, wherever it has not been changed since."""
+    """Writes a tree as a TreeIndex. Imported entries that have not changed go out as they came."""
 
     def __init__(self, tree: Tree, original: Sequence[Row], form: Form | None) -> None:
         self._tree = tree
@@ -116,7 +116,7 @@ class Writer:
             for node in tree
         )
         self.frames: dict[str, L3Node] = {}
-        """By the path that the document gives each."""
+        """The frames that the document refers to, by the path that it gives each."""
 
     def document(self, has_frame: Callable[[L3Node], bool], embed: Embed | None) -> Row:
         video, written = self._tree.video, list[tuple[Node, Row]]()
@@ -147,29 +147,27 @@ class Writer:
         return self._head | {"metadata": metadata, "roots": roots}
 
     def _entry(self, node: Node, id_: str, has_frame: Callable[[L3Node], bool]) -> Row:
-        came = self._entries.get(node.original_id or "", {})
-        entry = {"id": id_} | {name: came[name] for name in came if name not in ("id", "children")}
+        imported = self._entries.get(node.original_id or "", {})
+        entry = {"id": id_} | {n: v for n, v in imported.items() if n not in ("id", "children")}
         old = card_fields(node.level, _Entry(**entry).as_card(node.level))
-        if next(iter(old[0].values())) != node.card.summary:
+        if next(iter(old.known.values())) != node.card.summary:
             entry.pop("embedding", None)
         is_same = old == (node.card.properties(), node.card.model_extra)
-        if not (came and is_same and ("card" in came) == (self._form == "cards")):
+        if not (imported and is_same and ("card" in imported) == (self._form == "cards")):
             entry = {n: v for n, v in entry.items() if n not in ("card", "summary", "description")}
-            is_older = self._form == "older"
-            entry |= (
-                {_OLDER_SUMMARY[node.level]: node.card.summary}
-                if is_older
-                else {"card": _card(node)}
-            )
+            if self._form == "older":
+                entry[_OLDER_SUMMARY[node.level]] = node.card.summary
+            else:
+                entry["card"] = _card(node)
         if isinstance(node, L3Node):
-            entry = entry if came else entry | {"timestamp": node.timestamp, "frame_path": None}
+            entry = entry if imported else entry | {"timestamp": node.timestamp, "frame_path": None}
             if has_frame(node) or entry.get("frame_path"):
                 entry["frame_path"] = f"frames/{id_}.jpg"
             if has_frame(node):
                 self.frames[entry["frame_path"]] = node
-        elif not came or _has_moved(node, came.get("time_range")):
+        elif not imported or _has_moved(node, imported.get("time_range")):
             entry["time_range"] = [node.start, node.end]
-        if not (came or isinstance(node, L1Node) or node.children):
+        if not (imported or isinstance(node, L1Node) or node.children):
             entry["subtitle"] = node.speech or None
         return entry
 
@@ -180,10 +178,9 @@ def _has_moved(node: Node, span: Sequence[float] | None) -> bool:
 
 def _card(node: Node) -> Row:
     card = node.card.model_dump(mode="json")
-    for name in [
-        name for name in card if name.startswith("visual_attributes.") and node.level == 3
-    ]:
-        card["visual_attributes"][name.partition(".")[2]] = card.pop(name)
+    for name in list(card):
+        if node.level == 3 and name.startswith("visual_attributes."):
+            card["visual_attributes"][name.partition(".")[2]] = card.pop(name)
     return card
 
 

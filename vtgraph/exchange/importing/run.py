@@ -1,6 +1,6 @@
-"""`import`: TreeIndex files and TRM4 stores, a few videos at a time, with a report of the whole."""
+"""Importing TreeIndex files and TRM4 stores, a few videos at a time, and reporting on them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +8,8 @@ from typing import Literal
 
 from vtgraph.errors import FILE_ERRORS, UsageError, explained
 from vtgraph.exchange.importing import storing
-from vtgraph.exchange.importing.bundle import opened
-from vtgraph.exchange.importing.reader import Parcel, Parcels
+from vtgraph.exchange.importing.files import open_files
+from vtgraph.exchange.importing.reader import TreeReader
 from vtgraph.parallel import read_ahead
 from vtgraph.pipeline.runner import STAGES, Pipeline
 from vtgraph.stages.cards import CardStage
@@ -19,7 +19,7 @@ from vtgraph.stages.vectors import VectorStage
 from vtgraph.tree.cards import Frozen
 
 _AT_ONCE = 2
-"""Videos that Neo4j writes while Python reads the next."""
+"""How many videos Neo4j writes while Python reads the next."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Imported(Frozen):
     frames: int = 0
     frames_missing: int = 0
     has_subtitles: bool = False
-    """In a file of their own."""
+    """True if it came with a subtitle file."""
     questions: int = 0
     notes: tuple[str, ...] = ()
 
@@ -59,10 +59,10 @@ class ImportReport(Frozen):
     """The names of the store's videos that lack them. A TreeIndex is not expected to have any."""
     questions_missing: tuple[str, ...]
     problems: tuple[str, ...]
-    """Why it is not accepted."""
+    """The reasons why the import is not accepted."""
     accepted: bool
     finished: bool
-    """False if it was stopped. The same import goes on from there."""
+    """False if the import was stopped. Running it again continues from there."""
 
 
 def import_trees(pipeline: Pipeline, path: Path, request: ImportRequest) -> ImportReport:
@@ -71,45 +71,48 @@ def import_trees(pipeline: Pipeline, path: Path, request: ImportRequest) -> Impo
     results: list[Imported] = []
     finished = False
     with ExitStack() as stack, pipeline.working():
-        more = stack.enter_context(opened(request.subtitles)) if request.subtitles else None
-        parcels = Parcels(
-            stack.enter_context(opened(path)), more, pipeline.policy.settings.encoding
-        )
+        more = stack.enter_context(open_files(request.subtitles)) if request.subtitles else None
+        files = stack.enter_context(open_files(path))
+        reader = TreeReader(files, more, pipeline.policy.settings.encoding)
         is_one_tree = path.is_file() and path.suffix.lower() != ".zip"
-        if not (files := [path.name] if is_one_tree else parcels.tree_files()):
+        if not (trees := [path.name] if is_one_tree else reader.tree_files()):
             raise UsageError(f"{path.name} holds no TreeIndex file and no TRM4 store.")
-        pipeline.report("import", path.name, 0, len(files))
-        for _, result in read_ahead(
-            _prepared(pipeline, parcels, files, request), _written, _AT_ONCE
-        ):
+        pipeline.report("import", path.name, 0, len(trees))
+        tasks = (_prepare(pipeline, reader, file, request) for file in trees)
+        for _, result in read_ahead(tasks, _write, _AT_ONCE):
             results.append(result)
-            pipeline.report("import", path.name, len(results), len(files))
+            pipeline.report("import", path.name, len(results), len(trees))
         if request.vectors and not request.dry_run:
-            results = _enrich(pipeline, results)
+            results = _run_stages(pipeline, results)
         finished = True
     return _report(results, request, finished)
 
 
-def _prepared(
-    pipeline: Pipeline, parcels: Parcels, files: Sequence[str], request: ImportRequest
-) -> Iterator[_Task]:
-    for file in files:
-        try:
-            parcel = parcels.read(file)
-            if request.dry_run:
-                prepared = storing.rehearse(
-                    pipeline, parcels.bundle, parcel, replace=request.replace
-                )
-            else:
-                prepared = storing.prepare(
-                    pipeline, parcels.bundle, parcel, replace=request.replace
-                )
-            yield _outcome(parcel, prepared), prepared.write
-        except FILE_ERRORS as error:
-            yield Imported(file=file, state="failed", error=explained(error)), lambda: None
+def _prepare(pipeline: Pipeline, reader: TreeReader, file: str, request: ImportRequest) -> _Task:
+    """Read one tree, and return its outcome with the function that writes it to the graph."""
+    prepare = storing.preview if request.dry_run else storing.prepare
+    try:
+        video = reader.read(file)
+        prepared = prepare(pipeline, reader.files, video, replace=request.replace)
+    except FILE_ERRORS as error:
+        return Imported(file=file, state="failed", error=explained(error)), lambda: None
+    outcome = Imported(
+        file=file,
+        state=prepared.state,
+        id=video.video_id,
+        name=video.tree.name,
+        format=video.tree.format,
+        nodes=len(video.nodes),
+        frames=len(video.framed) - prepared.frames_missing,
+        frames_missing=prepared.frames_missing,
+        has_subtitles=video.has_subtitle_file,
+        questions=len(video.questions or ()),
+        notes=tuple(video.notes),
+    )
+    return outcome, prepared.write
 
 
-def _written(task: _Task) -> Imported:
+def _write(task: _Task) -> Imported:
     outcome, write = task
     try:
         write()
@@ -118,23 +121,7 @@ def _written(task: _Task) -> Imported:
     return outcome
 
 
-def _outcome(parcel: Parcel, prepared: storing.Prepared) -> Imported:
-    return Imported(
-        file=parcel.file,
-        state=prepared.state,
-        id=parcel.video_id,
-        name=parcel.tree.name,
-        format=parcel.tree.format,
-        nodes=len(parcel.nodes),
-        frames=len(parcel.framed) - prepared.frames_missing,
-        frames_missing=prepared.frames_missing,
-        has_subtitles=parcel.has_subtitle_file,
-        questions=len(parcel.questions or ()),
-        notes=tuple(parcel.notes),
-    )
-
-
-def _enrich(pipeline: Pipeline, results: Sequence[Imported]) -> list[Imported]:
+def _run_stages(pipeline: Pipeline, results: Sequence[Imported]) -> list[Imported]:
     """Run the stages, the cheapest first, so that search is useful soonest."""
     ids = dict.fromkeys(result.id for result in results if result.id and not result.error)
     jobs, first = list(map(pipeline.job, ids)), (VectorStage, EntityStage)
@@ -147,25 +134,26 @@ def _enrich(pipeline: Pipeline, results: Sequence[Imported]) -> list[Imported]:
 def _report(results: Sequence[Imported], request: ImportRequest, finished: bool) -> ImportReport:
     stored = [result for result in results if result.format == "trm4"]
     loaded = len({result.id for result in results if not result.error})
-    silent = tuple(str(result.name) for result in stored if not result.has_subtitles)
-    unasked = tuple(str(result.name) for result in stored if not result.questions)
-    failed, unframed = sum(bool(r.error) for r in results), sum(r.frames_missing for r in stored)
+    no_subtitles = tuple(str(result.name) for result in stored if not result.has_subtitles)
+    no_questions = tuple(str(result.name) for result in stored if not result.questions)
+    failed, no_frames = sum(bool(r.error) for r in results), sum(r.frames_missing for r in stored)
     allowed, expected = request.allow_missing_subtitles, request.expect_videos
+    lacking = len(no_subtitles)
     problems = [
         (not finished, "It was stopped before its end."),
         (failed, f"Trees that did not load: {failed}."),
         (expected not in (None, loaded), f"Videos expected: {expected}. Loaded: {loaded}."),
-        (unframed, f"Frames missing: {unframed:,}."),
-        (len(silent) > allowed, f"Videos without subtitles: {len(silent)}. Allowed: {allowed}."),
-        (unasked, f"Videos without questions: {len(unasked)}."),
+        (no_frames, f"Frames missing: {no_frames:,}."),
+        (lacking > allowed, f"Videos without subtitles: {lacking}. Allowed: {allowed}."),
+        (no_questions, f"Videos without questions: {len(no_questions)}."),
     ]
     return ImportReport(
         videos=tuple(results),
         trees_loaded=loaded,
         frames_missing=sum(result.frames_missing for result in results),
-        subtitles_missing=silent,
-        questions_missing=unasked,
-        problems=tuple(text for is_so, text in problems if is_so),
-        accepted=not any(is_so for is_so, _ in problems),
+        subtitles_missing=no_subtitles,
+        questions_missing=no_questions,
+        problems=tuple(text for applies, text in problems if applies),
+        accepted=not any(applies for applies, _ in problems),
         finished=finished,
     )

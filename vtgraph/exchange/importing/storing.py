@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from pydantic_core import to_json
 
@@ -12,9 +12,9 @@ from vtgraph.cards import extractive
 from vtgraph.cards.revision import reattach_notes
 from vtgraph.entities import mentions
 from vtgraph.errors import MediaError
-from vtgraph.exchange.formats.trees import Placed, node_rows
-from vtgraph.exchange.importing.bundle import Bundle, beside
-from vtgraph.exchange.importing.reader import Parcel
+from vtgraph.exchange.formats.trees import NodePair, node_rows
+from vtgraph.exchange.importing.files import ImportFiles, resolve
+from vtgraph.exchange.importing.reader import VideoImport
 from vtgraph.exchange.questions import Item
 from vtgraph.pipeline.runner import Pipeline
 from vtgraph.store import transcripts
@@ -30,63 +30,76 @@ MAX_FRAME_BYTES = 64 * 10**6
 State = Literal["added", "updated", "unchanged"]
 
 
-def _change_by(pipeline: Pipeline, parcel: Parcel, *, replace: bool) -> tuple[State, Row]:
-    """What storing it would do, and what the library has of it."""
-    for stored in pipeline.graph.run("imports.state", video_id=parcel.video_id):
-        if not stored["tree"]:
-            return "added", stored
-        if stored["tree"] == parcel.digest:
-            return "updated" if _has_new_speech(parcel, stored) else "unchanged", stored
-        (own,) = pipeline.graph.run("imports.cards_written_here", video_id=parcel.video_id)
-        if own["count"] and not replace:
-            raise MediaError(
-                f"{parcel.file} has changed, and {own['count']} of its Cards have been written "
-                "again in the library since. Add --replace to give those up."
-            )
-        return "updated", stored
-    return "added", {}
+class _Stored(TypedDict):
+    """What the library already has of an imported video."""
+
+    tree: str | None
+    speech: str | None
+    """`tree` and `speech` are the digests of what was imported."""
+    namesakes: int
+
+
+def _compare(pipeline: Pipeline, video: VideoImport, *, replace: bool) -> tuple[State, _Stored]:
+    """Return what storing the video would do, and what the library already has of it."""
+    rows = pipeline.graph.run("imports.state", video_id=video.video_id)
+    stored: _Stored = rows[0] if rows else _Stored(tree=None, speech=None, namesakes=0)
+    if not stored["tree"]:
+        return "added", stored
+    if stored["tree"] == video.digest:
+        return "updated" if _has_new_speech(video, stored) else "unchanged", stored
+    (own,) = pipeline.graph.run("imports.cards_written_here", video_id=video.video_id)
+    if own["count"] and not replace:
+        raise MediaError(
+            f"{video.file} has changed, and {own['count']} of its Cards have been written "
+            "again in the library since. Add --replace to give those up."
+        )
+    return "updated", stored
 
 
 class Prepared(NamedTuple):
     state: State
     frames_missing: int
     write: Callable[[], None] = lambda: None
-    """Does what is left, which is nearly all Neo4j's work."""
+    """Finishes the import. Nearly all of its work is Neo4j's."""
 
 
-def rehearse(pipeline: Pipeline, bundle: Bundle, parcel: Parcel, *, replace: bool) -> Prepared:
-    found = sum(1 for _ in _pictures(bundle, parcel, parcel.framed))
-    return Prepared(_change_by(pipeline, parcel, replace=replace)[0], len(parcel.framed) - found)
+def preview(
+    pipeline: Pipeline, files: ImportFiles, video: VideoImport, *, replace: bool
+) -> Prepared:
+    """Return what `prepare` would, without changing anything."""
+    found = sum(1 for _ in _pictures(files, video, video.framed))
+    return Prepared(_compare(pipeline, video, replace=replace)[0], len(video.framed) - found)
 
 
-def prepare(pipeline: Pipeline, bundle: Bundle, parcel: Parcel, *, replace: bool) -> Prepared:
-    """Copies the frames, and takes the video's lease until `write` has run."""
-    tree, video_id = parcel.tree, parcel.video_id
-    has_frames = parcel.nodes[-1].node.level == 3 or not any(b.is_leaf for _, b in parcel.nodes)
+def prepare(
+    pipeline: Pipeline, files: ImportFiles, video: VideoImport, *, replace: bool
+) -> Prepared:
+    """Copy the video's frames, and hold its lease until the result's `write` has run."""
+    tree, video_id = video.tree, video.video_id
+    has_frames = video.nodes[-1].node.level == 3 or not any(s.is_leaf for _, s in video.nodes)
     first = {
         "name": tree.name,
         "original_name": tree.name,
         "imported": tree.format,
         "kind": "text" if tree.is_text else "video" if has_frames else "audio",
-        "duration": parcel.duration,
+        "duration": video.duration,
         "has_audio": False,
     }
     pipeline.frames.claim(video_id)
     pipeline.graph.run("videos.create", video_id=video_id, properties=first)
     with ExitStack() as stack:
         lease = stack.enter_context(pipeline.wait_for(video_id, tree.name))
-        state, stored = _change_by(pipeline, parcel, replace=replace)
-        is_new_tree = stored["tree"] != parcel.digest
-        by_key = {frame_key(each.node.id): each for each in parcel.framed}
+        state, stored = _compare(pipeline, video, replace=replace)
+        is_new_tree = stored["tree"] != video.digest
+        by_key = {frame_key(each.node.id): each for each in video.framed}
         had = set() if is_new_tree else pipeline.frames.whole(video_id, by_key)
         lacking = [each for key, each in by_key.items() if key not in had]
-        copied = pipeline.frames.write_all(_pictures(bundle, parcel, lacking))
-        steps = (
-            _tree_steps(pipeline.graph, parcel, stored)
-            if is_new_tree
-            else _new_speech(lease, parcel, stored)
-        )
-        steps += [_set_questions(parcel.questions)] if parcel.questions else []
+        copied = pipeline.frames.write_all(_pictures(files, video, lacking))
+        if is_new_tree:
+            steps = _tree_steps(pipeline.graph, video, stored)
+        else:
+            steps = _new_speech_steps(lease, video) if _has_new_speech(video, stored) else []
+        steps += [_set_questions(video.questions)] if video.questions else []
         steps += [reattach_notes] if stored["tree"] else []
         held = stack.pop_all()
 
@@ -94,38 +107,34 @@ def prepare(pipeline: Pipeline, bundle: Bundle, parcel: Parcel, *, replace: bool
         with held:
             lease.write_all(steps)
             if is_new_tree and stored["tree"]:
-                pipeline.frames.keep_only(
-                    video_id, {frame_key(each.node.id) for each in parcel.nodes}
-                )
+                pipeline.frames.keep_only(video_id, {frame_key(n.id) for n, _ in video.nodes})
 
     if state == "added" and stored["namesakes"]:
-        parcel.notes.append(f"Another video is named {tree.name} too. This one is {video_id}.")
-    return Prepared(
-        "updated" if state == "unchanged" and copied else state, len(lacking) - copied, write
-    )
+        video.notes.append(f"Another video is named {tree.name} too. This one is {video_id}.")
+    state = "updated" if state == "unchanged" and copied else state
+    return Prepared(state, len(lacking) - copied, write)
 
 
 def _pictures(
-    bundle: Bundle, parcel: Parcel, nodes: Sequence[Placed]
+    files: ImportFiles, video: VideoImport, nodes: Sequence[NodePair]
 ) -> Iterator[tuple[str, bytes]]:
-    """The frames that are there and whole, with their keys. None is outside the tree's folder."""
-    for node, branch in nodes:
-        for path in branch.frame_paths:
+    """Yield the key and JPEG of each whole frame. Paths out of the tree's folder are skipped."""
+    for node, source in nodes:
+        for path in source.frame_paths:
             if path.startswith(("/", "\\")) or ".." in path.replace("\\", "/").split("/"):
                 continue
             with suppress(OSError, MediaError):
-                if content := bundle.read(beside(parcel.file, path), MAX_FRAME_BYTES):
+                if content := files.read(resolve(video.file, path), MAX_FRAME_BYTES):
                     yield frame_key(node.id), as_jpeg(content)
                     break
 
 
-def _tree_steps(graph: Graph, parcel: Parcel, stored: Row) -> list[Step]:
-    nodes = [each.node for each in parcel.nodes]
-    has_new_speech = _has_new_speech(parcel, stored)
-    cues = parcel.cues if has_new_speech else all_cues(read_transcripts(graph, parcel.video_id))
-    rows = node_rows(
-        parcel.video_id, parcel.tree, parcel.nodes, transcripts.speech_by_node(nodes, cues)
-    )
+def _tree_steps(graph: Graph, video: VideoImport, stored: _Stored) -> list[Step]:
+    nodes = [each.node for each in video.nodes]
+    has_new_speech = _has_new_speech(video, stored)
+    cues = video.cues if has_new_speech else all_cues(read_transcripts(graph, video.video_id))
+    speech = transcripts.speech_by_node(nodes, cues)
+    rows = node_rows(video.video_id, video.tree, video.nodes, speech)
     place = {row["id"]: i for level in (1, 2) for i, row in enumerate(rows[level])}
     tree = {
         "scenes": rows[1],
@@ -135,65 +144,58 @@ def _tree_steps(graph: Graph, parcel: Parcel, stored: Row) -> list[Step]:
         "event_of": [place[node.parent_id] for node in nodes if node.level == 3],
     }
     summaries = [row["summary"] for row in rows[1] if row.get("summary")]
-    video = {
-        "tree_digest": parcel.digest,
-        "duration": parcel.duration,
+    properties = {
+        "tree_digest": video.digest,
+        "duration": video.duration,
         "plan": PRESETS["standard"].model_dump(),
         "overview": extractive.overview(summaries),
         "card_model": extractive.NAME,
         "card_inputs": [row["id"] for row in rows[1]],
         **dict.fromkeys(["card_prompt", "card_language", "stale"]),
     }
-    said = transcripts.passage_rows(parcel.video_id, parcel.duration, cues)
-    old: list[Step] = [
+    said = transcripts.passage_rows(video.video_id, video.duration, cues)
+    clear_old: list[Step] = [
         ("build.clear_tree", {"keep": []}),
         ("imports.clear", {}),
         mentions.drop_strays,
     ]
-    parts = [zlib.compress(to_json(part), 1) for part in parcel.tree.original]
+    parts = [zlib.compress(to_json(part), 1) for part in video.tree.original]
     return [
-        *(old if stored["tree"] else ()),
+        *(clear_old if stored["tree"] else ()),
         ("imports.tree", tree),
         ("imports.keep_original", {"parts": parts}),
-        *(_speech_steps(parcel) if has_new_speech else ()),
+        *(_speech_steps(video) if has_new_speech else ()),
         transcripts.set_passages(said),
         transcripts.link_passages(nodes, said),
-        ("videos.label", {"add": as_tags(parcel.tree.tags), "remove": [], "recorded": None}),
-        set_video(video),
+        ("videos.label", {"add": as_tags(video.tree.tags), "remove": [], "recorded": None}),
+        set_video(properties),
     ]
 
 
-def _new_speech(lease: Lease, parcel: Parcel, stored: Row) -> list[Step]:
-    if not _has_new_speech(parcel, stored):
-        return []
+def _new_speech_steps(lease: Lease, video: VideoImport) -> list[Step]:
     nodes = [PlannedNode(**row) for row in lease.read("build.outline")]
-    derived = transcripts.derive_speech(parcel.video_id, parcel.duration, nodes, parcel.cues)
-    return [*_speech_steps(parcel), *derived]
+    derived = transcripts.derive_speech(video.video_id, video.duration, nodes, video.cues)
+    return [*_speech_steps(video), *derived]
 
 
-def _speech_steps(parcel: Parcel) -> list[Step]:
-    speech = [Transcript(IMPORTED, 0, parcel.duration, parcel.cues)] if parcel.cues else []
-    video: Row = {
-        "speech_digest": _speech_digest(parcel),
-        "subtitle_inputs": {},
-        "recogniser_inputs": None,
-    }
-    return [*transcripts.replace_speech(parcel.video_id, parcel.duration, speech), set_video(video)]
+def _speech_steps(video: VideoImport) -> list[Step]:
+    speech = [Transcript(IMPORTED, 0, video.duration, video.cues)] if video.cues else []
+    inputs: Row = {"subtitle_inputs": {}, "recogniser_inputs": None}
+    record = set_video({"speech_digest": _speech_digest(video), **inputs})
+    return [*transcripts.replace_speech(video.video_id, video.duration, speech), record]
 
 
-def _has_new_speech(parcel: Parcel, stored: Row) -> bool:
-    """A subtitle file that was imported once stands when a later import comes without it."""
+def _has_new_speech(video: VideoImport, stored: _Stored) -> bool:
+    """True if the import's speech should be stored. Nodes' subtitles never replace a file's."""
     if not stored["speech"]:
         return True
-    is_poorer = not parcel.cues or (
-        stored["speech"].startswith("file") and not parcel.has_subtitle_file
-    )
-    return not is_poorer and stored["speech"] != _speech_digest(parcel)
+    loses_file = stored["speech"].startswith("file") and not video.has_subtitle_file
+    return bool(video.cues) and not loses_file and stored["speech"] != _speech_digest(video)
 
 
-def _speech_digest(parcel: Parcel) -> str:
-    source = "file" if parcel.has_subtitle_file else "nodes"
-    return f"{source} {hashlib.sha256(to_json(parcel.cues)).hexdigest()}"
+def _speech_digest(video: VideoImport) -> str:
+    source = "file" if video.has_subtitle_file else "nodes"
+    return f"{source} {hashlib.sha256(to_json(video.cues)).hexdigest()}"
 
 
 def _set_questions(items: Sequence[Item]) -> Step:

@@ -16,18 +16,18 @@ from vtgraph.errors import MediaError, UsageError
 _PICTURES = (".jpg", ".jpeg", ".png", ".webp")
 
 
-class Bundle(Protocol):
+class ImportFiles(Protocol):
     names: list[str]
-    """Of its files other than pictures, with forward slashes. Hidden ones are left out."""
+    """The names of its files, with forward slashes, less pictures and hidden files."""
     folders: set[str]
 
     def read(self, name: str, limit: int) -> bytes | None:
-        """None if there is no such file inside."""
+        """Return a file's bytes, or None if there is no such file inside."""
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Bundle]:
-    """Any other file stands for its folder, without the folders below it."""
+def open_files(path: Path) -> Iterator[ImportFiles]:
+    """Open a folder or a zip. For any other file, open its folder without the subfolders."""
     if not path.exists():
         raise UsageError(f"There is no file or folder at {path}.")
     if path.suffix.lower() != ".zip" or path.is_dir():
@@ -41,8 +41,8 @@ def opened(path: Path) -> Iterator[Bundle]:
         yield _Zip(archive)
 
 
-def beside(name: str, relative: str) -> str:
-    """The name of a file that the file `name` refers to."""
+def resolve(name: str, relative: str) -> str:
+    """Return the name of the file that the file `name` refers to by a relative path."""
     return posixpath.normpath(name[: name.rfind("/") + 1] + relative.replace("\\", "/"))
 
 
@@ -60,17 +60,15 @@ class _Folder:
         self._is_inside = cache(self._leads_inside)
         self.names: list[str] = []
         self.folders: set[str] = set()
-        for folder, below, files in os.walk(self._root):
+        for folder, subfolders, files in os.walk(self._root):
             prefix = Path(folder).relative_to(self._root).as_posix()
             self.folders.add(prefix)
-            below[:] = [
-                name for name in below if deep and not _is_hidden(name) and name != "frames"
-            ]
+            subfolders[:] = [n for n in subfolders if deep and not _is_hidden(n) and n != "frames"]
             listed = (f for f in files if not _is_hidden(f) and not f.lower().endswith(_PICTURES))
             self.names += [posixpath.normpath(f"{prefix}/{name}") for name in listed]
         self.names.sort()
 
-    # With os.path, since this runs for every frame and pathlib would double its time.
+    # This uses os.path, since it runs for every frame and pathlib would double its time.
     def read(self, name: str, limit: int) -> bytes | None:
         path = f"{self._root}/{name}"
         try:

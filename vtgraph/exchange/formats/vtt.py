@@ -1,0 +1,13 @@
+"""A video's transcript as WebVTT."""
+
+import re
+from collections.abc import Sequence
+
+from vtgraph.exchange.formats.documents import cue_block
+from vtgraph.tree.speech import Cue
+
+_MARKUP = re.compile(r"[<>&]|\{(?=[\\/biu])")
+
+
+def vtt(cues: Sequence[Cue]) -> str:
+    return "WEBVTT\n\n" + "".join(cue_block(cue, ".", _MARKUP) for cue in cues)
