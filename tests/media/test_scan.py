@@ -55,7 +55,7 @@ def check_samples(path):
 
 
 @pytest.mark.parametrize("name", CHEAP)
-def test_each_cell_gets_the_frame_that_a_straight_decode_has_there(tmp_path, name, monkeypatch):
+def test_each_cell_gets_the_frame_that_a_full_decode_has_there(tmp_path, name, monkeypatch):
     path = footage(tmp_path, name)
     with av.open(path) as file:
         origin = file.start_time / av.time_base
@@ -63,7 +63,7 @@ def test_each_cell_gets_the_frame_that_a_straight_decode_has_there(tmp_path, nam
             round(frame.time - origin, 3): frame.to_ndarray(format="rgb24")
             for frame in file.decode(video=0)
         }
-    monkeypatch.delattr(pyav_scan, "straight")  # the cheap path must do it all
+    monkeypatch.delattr(pyav_scan, "decode_all")  # the cheap path must do it all
     assert all(np.array_equal(pixels, expected[time]) for time, pixels in check_samples(path))
 
 
@@ -71,10 +71,10 @@ def test_each_cell_gets_the_frame_that_a_straight_decode_has_there(tmp_path, nam
 def test_files_that_defeat_the_cheap_path_still_give_the_right_frames(tmp_path, name):
     path = footage(tmp_path, name)
     with av.open(path) as file:
-        straight = [f.to_ndarray(format="rgb24") for f in file.decode(video=0)]
+        all_frames = [f.to_ndarray(format="rgb24") for f in file.decode(video=0)]
     for time, pixels in check_samples(path):
-        index = next(i for i, other in enumerate(straight) if np.array_equal(pixels, other))
-        assert index / len(straight) * 41 == pytest.approx(time, abs=0.25)
+        index = next(i for i, other in enumerate(all_frames) if np.array_equal(pixels, other))
+        assert index / len(all_frames) * 41 == pytest.approx(time, abs=0.25)
 
 
 @pytest.mark.parametrize("name", ["open-gop.mp4", "one-keyframe.mkv", *AWKWARD])

@@ -51,9 +51,11 @@ def test_every_form_gives_the_same_cues(form):
 )
 def test_encodings_are_detected(tmp_path, text, encoding):
     (path := tmp_path / "a.srt").write_bytes(srt([(1, 2, text)]).encode(encoding))
-    cues, doubts = read_subtitles(path)
+    cues, warnings = read_subtitles(path)
     assert cues == [(1, 2, text)]
-    assert ["--encoding" in doubt for doubt in doubts] == ([] if "utf" in encoding else [True])
+    assert ["--encoding" in warning for warning in warnings] == (
+        [] if "utf" in encoding else [True]
+    )
 
 
 def test_a_named_encoding_is_used_or_refused(tmp_path):
@@ -65,9 +67,9 @@ def test_a_named_encoding_is_used_or_refused(tmp_path):
 
 def test_the_words_of_a_damaged_block_are_kept_apart_and_reported():
     text = srt([(1, 2, "one"), (3, 4, "two"), (5, 6, "three")]).replace("00:00:03", "00:xx:03")
-    cues, (doubt,) = parse_subtitles(text)
+    cues, (warning,) = parse_subtitles(text)
     assert cues == [(1, 2, "one"), (2, 5, "two"), (5, 6, "three")]
-    assert "line 6" in doubt
+    assert "line 6" in warning
 
 
 def test_rolling_captions_give_each_line_once():

@@ -1,4 +1,4 @@
-"""Sound as speech models want it, a few minutes at a time."""
+"""Reading a file's sound as mono samples, a few minutes at a time."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,7 +8,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from vtgraph.media.container import audio_stream, decoded, reading, resampler_to, timeline
+from vtgraph.media.container import Resampler, audio_stream, decoded, reading, timeline
 from vtgraph.tree.speech import SAMPLE_RATE as RATE
 
 WINDOW_SECONDS = 300
@@ -27,7 +27,7 @@ class Window(NamedTuple):
         return self.start + len(self.samples) / RATE
 
     def only(self, spans: Iterable[tuple[float, float]]) -> Samples:
-        """The samples, silent outside the spans."""
+        """Return the samples, with silence outside the spans."""
         kept = np.zeros_like(self.samples)
         for span in spans:
             part = slice(*(max(0, round((time - self.start) * RATE)) for time in span))
@@ -36,7 +36,7 @@ class Window(NamedTuple):
 
 
 def windows(path: Path) -> Iterator[Window]:
-    """Mono sound from time 0, cut at quiet moments so that no word is split."""
+    """Yield mono sound from time 0 in windows, cut at quiet moments so that no word is split."""
     pieces: list[Samples] = []
     held = start = 0
     for piece in _on_timeline(path):
@@ -54,7 +54,7 @@ def windows(path: Path) -> Iterator[Window]:
 
 
 def excerpts(path: Path, spans: Iterable[tuple[float, float]], rate: int) -> Iterator[Samples]:
-    """The mono sound of each span. They are in order, and do not overlap."""
+    """Yield the mono sound of each span. The spans must be in order and must not overlap."""
     pieces = _on_timeline(path, rate)
     held, position = np.zeros(0, np.float32), 0
     for span in spans:
@@ -70,23 +70,19 @@ def excerpts(path: Path, spans: Iterable[tuple[float, float]], rate: int) -> Ite
 
 
 def _on_timeline(path: Path, rate: int = RATE) -> Iterator[Samples]:
-    """The samples, with silence wherever the track starts late or has a hole."""
+    """Yield the samples, with silence wherever the track starts late or has a gap."""
     with reading(path) as container:
         if not (stream := audio_stream(container)):
             return
         length = (container.duration or np.inf) / av.time_base * rate
         seconds, position = timeline(container, stream), 0
-        layout = None
+        resample = Resampler("flt", "mono", rate)
         for frame in decoded(container, stream):
             due = round(seconds(frame.pts or 0) * rate)
             while due - position > _TOLERATED_DRIFT * rate and due <= length:
                 silence = np.zeros(min(due - position, rate), np.float32)
                 position += len(silence)
                 yield silence
-            # Broadcasts change layout midway, and a resampler serves only one.
-            if layout != (layout := (frame.layout.name, frame.sample_rate, frame.format.name)):
-                resampler = resampler_to("flt", "mono", rate)
-            frame.pts = None
-            for mono in resampler.resample(frame):
-                position += mono.samples
-                yield np.asarray(mono.to_ndarray()[0], np.float32)
+            for mono in resample(frame):
+                position += len(mono[0])
+                yield np.asarray(mono[0], np.float32)

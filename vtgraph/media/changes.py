@@ -1,10 +1,10 @@
-"""Which sampled frames differ enough from the last one kept to be worth a model's time.
+"""Finding the sampled frames that differ enough from the last one kept to be described.
 
-Counting changed pixels gets this backwards: a lecturer who leans changes far more of them than
+Counting changed pixels does not work: a lecturer who leans changes far more of them than
 a new line in a terminal. So a frame differs when it has one of these:
 
 - new colours: what changed is not just the same colours in other places;
-- new writing: strokes on a plain ground, in the shape of a line of text;
+- new writing: strokes on a plain background, in the shape of a line of text;
 - a new layout: most of the picture changed.
 """
 
@@ -53,18 +53,20 @@ class _Picture:
         self.small = np.asarray(cv2.resize(pixels, small, interpolation=cv2.INTER_AREA), np.uint8)
         self.gray = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
 
-        # Opening wipes out thin light strokes, and closing thin dark ones: the ground remains.
+        # Opening wipes out thin light strokes, and closing thin dark ones, leaving the background.
         self.strokes = np.zeros(self.gray.shape, bool)
         for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
-            ground = cv2.morphologyEx(self.gray, operation, _STROKE)
-            contrast = cv2.absdiff(self.gray, ground)
-            plain = cv2.morphologyEx(ground, cv2.MORPH_GRADIENT, _STROKE) < contrast // 3
+            background = cv2.morphologyEx(self.gray, operation, _STROKE)
+            contrast = cv2.absdiff(self.gray, background)
+            plain = cv2.morphologyEx(background, cv2.MORPH_GRADIENT, _STROKE) < contrast // 3
             self.strokes |= plain & (contrast > STROKE_CONTRAST)
         shades = np.bincount(self.gray[::4, ::4].ravel(), minlength=256)
         self.is_screen = np.convolve(shades, np.ones(3)).max() > SCREEN_BACKGROUND * shades.sum()
 
 
 class _Difference(NamedTuple):
+    """The shares of the picture that changed, and that changed to new colours."""
+
     changed: float
     new_colours: float
 
@@ -117,13 +119,13 @@ def _difference(before: _Picture, after: _Picture) -> _Difference:
 
 
 def _unseen_colours(before: _Picture, after: _Picture) -> float:
-    """The share of the picture in colours that were all but absent, as a title over a scene is."""
+    """Return the share of the picture in colours that were nearly absent, such as a title's."""
     old, new = (_histogram(picture.small.reshape(-1, 3)) for picture in (before, after))
     return float(np.maximum(new - 5 * old, 0).sum() / new.sum())
 
 
 def _histogram(colours: Pixels) -> NDArray[np.float64]:
-    """Blurred, so that a slightly different shade counts as nearly the same."""
+    """Return a colour histogram, blurred so that a slightly different shade counts as similar."""
     shape = (_COLOUR_BINS,) * 3
     bins = np.ravel_multi_index(tuple((colours.T.astype(np.intp) * _COLOUR_BINS) >> 8), shape)
     counts = np.bincount(bins, minlength=_COLOUR_BINS**3).reshape(shape).astype(np.float64)
@@ -133,14 +135,13 @@ def _histogram(colours: Pixels) -> NDArray[np.float64]:
 
 
 def _writing(strokes: NDArray[np.bool_]) -> float:
-    """The share of the picture under strokes that run like text, unlike a cursor or an outline."""
+    """Return the share of the picture under strokes shaped like text, not a cursor or outline."""
     joined = cv2.morphologyEx(strokes.view(np.uint8), cv2.MORPH_CLOSE, _WORD_GAP)
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
     labels = np.asarray(labels, np.int32)
     width, height, area = boxes[:, 2], boxes[:, 3], boxes[:, 4]
     ink = np.bincount(labels[strokes], minlength=count)
     stroke_starts = np.bincount(labels[:, 1:][strokes[:, 1:] > strokes[:, :-1]], minlength=count)
-    is_text = ((height >= 4) & (width >= 2 * height) & (area * 2.5 >= width * height)) & (
-        stroke_starts >= 3 * height
-    )
+    is_line = (height >= 4) & (width >= 2 * height) & (area * 2.5 >= width * height)
+    is_text = is_line & (stroke_starts >= 3 * height)
     return float(ink[1:][is_text[1:]].sum() / strokes.size)

@@ -1,4 +1,4 @@
-"""A span of a file as H.264 and AAC in MP4. It is encoded again, so that it starts on time."""
+"""Cutting a span of a file to H.264 and AAC in MP4. It is re-encoded so that it starts on time."""
 
 import heapq
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ import numpy as np
 from av.container import InputContainer
 
 from vtgraph.errors import MediaError
-from vtgraph.media.container import audio_stream, picture_stream, reading, resampler_to
+from vtgraph.media.container import Resampler, audio_stream, picture_stream, reading
 from vtgraph.media.frames import Pixels, Sampling
 from vtgraph.media.pixels import Converter
 from vtgraph.media.stills import Timed, frames_from
@@ -51,7 +51,7 @@ def cut(source: Path, start: float, end: float, target: Path, longest_side: int 
 
 
 def _pictures(container: InputContainer, start: float, end: float, side: int) -> Iterator[Timed]:
-    """From the one on screen at the start. A still one is repeated, so that it lasts to the end."""
+    """Yield the span's pictures, from the one on screen at its start. A still one is repeated."""
     if not (stream := picture_stream(container)):
         return
     stream.thread_type = "AUTO"
@@ -61,16 +61,16 @@ def _pictures(container: InputContainer, start: float, end: float, side: int) ->
         if time >= end and shown:
             break
         if shown and round(time - start, 3) > since:
-            yield from _held(convert(shown), since, time - start)
+            yield from _repeated(convert(shown), since, time - start)
             since = round(time - start, 3)
         shown = frame
     if shown:
-        yield from _held(pixels := convert(shown), since, end - start)
+        yield from _repeated(pixels := convert(shown), since, end - start)
         if (last := round(end - start - 1 / 30, 3)) > since + 0.05:
             yield last, pixels
 
 
-def _held(pixels: Pixels, start: float, end: float) -> Iterator[Timed]:
+def _repeated(pixels: Pixels, start: float, end: float) -> Iterator[Timed]:
     times = np.arange(start, max(end - 0.1, start + 0.001), _LONGEST_STILL)
     return ((float(time), pixels) for time in times)
 
@@ -82,16 +82,13 @@ def _video_frame(time: float, pixels: Pixels) -> av.VideoFrame:
 
 
 def _sounds(container: InputContainer, start: float, end: float) -> Iterator[Timed]:
-    """With silence wherever the track starts late or has a hole."""
+    """Yield the span's sound, with silence wherever the track starts late or has a gap."""
     if not (stream := audio_stream(container)):
         return
-    length, written, layout = round((end - start) * _RATE), 0, None
+    length, written = round((end - start) * _RATE), 0
+    resample = Resampler("fltp", "stereo", _RATE)
     for time, frame in frames_from(container, stream, start):
-        if layout != (layout := (frame.layout.name, frame.sample_rate, frame.format.name)):
-            resampler = resampler_to("fltp", "stereo", _RATE)
-        frame.pts = None
-        parts = [part.to_ndarray() for part in resampler.resample(frame)]
-        samples = np.concatenate([np.zeros((2, 0), np.float32), *parts], axis=1)
+        samples = np.concatenate([np.zeros((2, 0), np.float32), *resample(frame)], axis=1)
         due = min(round((time - start) * _RATE), length)
         while due - written > (_RATE // 10 if written else 0):
             yield _audio_frame(written, np.zeros((2, gap := min(due - written, _RATE))))

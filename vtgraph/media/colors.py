@@ -14,7 +14,7 @@ _HUES |= {343: "pink", 361: "red"}
 
 
 def dominant_colors(pixels: Pixels) -> tuple[str, ...]:
-    """Up to three, the commonest first."""
+    """Return the names of up to three colours, the commonest first."""
     sample = cv2.resize(pixels, (48, 48), interpolation=cv2.INTER_NEAREST).astype(np.float32)
     hue, saturation, value = cv2.cvtColor(sample / 255, cv2.COLOR_RGB2HSV).reshape(-1, 3).T
     by_hue = np.array(list(_HUES.values()))[np.searchsorted(list(_HUES), hue, side="right")]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from vtgraph.times import clock
 MAX_SECONDS = 100 * 3600
 MAX_PIXELS = 8192 * 8192
 _DECODING = {"max_pixels": str(MAX_PIXELS)}
-"""A header can understate the size, and even opening a file decodes a frame."""
+"""The decoder must enforce the limit: a header can lie, and opening a file decodes a frame."""
 
 # Formats that hold their own data. A playlist under a video's name could otherwise make
 # FFmpeg read other files and URLs.
@@ -28,7 +29,7 @@ _FORMATS = (
     "mp3,wav,w64,flac,aac,ac3,eac3,aiff,amr,ape,caf,wv,au,dts"
 )
 _LENGTH_IS_GUESSED = ("mp3", "aac")
-"""From the first few frames' bit rate, unless the file has an optional header."""
+"""FFmpeg guesses their length from the first frames' bit rate, unless a header gives it."""
 _NEVER_ALL_ZEROS = ("h264", "hevc", "vp9", "av1", "libdav1d", "aac", "opus")
 _CLOCK_MAY_RESET = ("mpegts", "mpeg")
 _DAMAGE = (
@@ -46,7 +47,7 @@ class MediaInfo:
     has_picture: bool
     has_audio: bool
     stated_duration: float | None = None
-    """What its header says, if the file ends before that."""
+    """The duration that the header states, if the file ends before that."""
 
 
 def open_container(path: Path) -> InputContainer:
@@ -62,7 +63,7 @@ def open_container(path: Path) -> InputContainer:
 
 @contextmanager
 def reading(path: Path) -> Iterator[InputContainer]:
-    """An open container, with FFmpeg's errors turned into ones that name the file."""
+    """Open a container, and turn FFmpeg's errors into ones that name the file."""
     try:
         with open_container(path) as container:
             yield container
@@ -73,7 +74,7 @@ def reading(path: Path) -> Iterator[InputContainer]:
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream | None:
-    """The largest moving picture. Cover art is not one."""
+    """Return the largest video stream that is not cover art."""
     streams = [
         stream
         for stream in container.streams.video
@@ -91,14 +92,14 @@ def audio_stream(container: InputContainer) -> av.AudioStream | None:
 
 
 def timeline(container: InputContainer, stream: Stream) -> Callable[[int], float]:
-    """From the stream's timestamps to the times that a player shows, to the millisecond."""
+    """Return a function from the stream's timestamps to a player's times, to the millisecond."""
     origin = (container.start_time or 0) / av.time_base
     numerator, denominator = (stream.time_base or Fraction()).as_integer_ratio()
     return lambda ticks: round(ticks * numerator / denominator - origin, 3) + 0.0  # never -0.0
 
 
 def packets(container: InputContainer, *streams: Stream) -> Iterator[Any]:
-    """The streams' packets, up to the end of the file or the place where it was cut short."""
+    """Yield the streams' packets, up to the end of the file or to where it was cut short."""
     for other in container.streams:
         if other not in streams:
             other.discard = Discard.all
@@ -110,15 +111,26 @@ def packets(container: InputContainer, *streams: Stream) -> Iterator[Any]:
 
 
 def decoded(container: InputContainer, stream: av.VideoStream | av.AudioStream) -> Iterator[Any]:
-    """Every frame from the start of the file, passing over damaged packets as a player does."""
+    """Yield the stream's frames, skipping damaged packets as a player does."""
     for packet in chain(packets(container, stream), [None]):  # None gives the frames held back
         with suppress(*_DAMAGE):
             yield from stream.decode(packet)
 
 
-def resampler_to(format: str, layout: str, rate: int) -> av.AudioResampler:
-    """By default, channels that are mixed as floats add up to more than full scale."""
-    return av.AudioResampler(format, layout, rate, options={"rematrix_maxval": "1"})
+class Resampler:
+    """Converts audio frames to one format, even if theirs changes midway, as in broadcasts."""
+
+    def __init__(self, format: str, layout: str, rate: int) -> None:
+        # By default, channels that are mixed as floats add up to more than full scale.
+        options = {"rematrix_maxval": "1"}
+        self._new = partial(av.AudioResampler, format, layout, rate, options=options)
+        self._input: object = None
+
+    def __call__(self, frame: av.AudioFrame) -> list[Any]:
+        if (given := (frame.layout.name, frame.sample_rate, frame.format.name)) != self._input:
+            self._input, self._resampler = given, self._new()
+        frame.pts = None
+        return [part.to_ndarray() for part in self._resampler.resample(frame)]
 
 
 def probe(path: Path) -> MediaInfo:
@@ -145,7 +157,7 @@ def probe(path: Path) -> MediaInfo:
 
 
 def _header_length(path: Path, container: InputContainer) -> float:
-    """Return the seconds that the header promises where FFmpeg does not vouch for them, or 0."""
+    """Return the length that the header gives where FFmpeg reports another or a guess, or 0."""
     seconds = (container.duration or 0) / av.time_base
     if container.format.name == "mp3":
         first = next(packets(container, container.streams.audio[0]), None)
@@ -156,19 +168,19 @@ def _header_length(path: Path, container: InputContainer) -> float:
 
 
 def _stated_length(container: InputContainer, picture: av.VideoStream | None) -> float:
-    """0 if it has none to rely on."""
+    """Return the length that the container states, or 0 if that cannot be relied on."""
     if container.format.name in _LENGTH_IS_GUESSED:
         return 0
     stated = max(round((container.duration or 0) / av.time_base, 3), 0)
     if picture and container.format.name == "avi":  # FFmpeg scales its length to what is left
         length = round(float(picture.frames * (picture.time_base or 0)), 3)
-        # One that was written to a pipe has a placeholder there.
+        # An AVI that was written to a pipe has a placeholder there.
         return max(length, stated) if 0 < length <= MAX_SECONDS else 0
     return stated
 
 
 def _check_one_clock(path: Path, container: InputContainer, stream: Any) -> None:
-    """What follows a reset has the times of what came before, and would be passed over."""
+    """Raise if the timestamps go back. What follows would repeat earlier times, and be skipped."""
     seconds = timeline(container, stream)
     times = (seconds(p.dts) for p in packets(container, stream) if p.dts is not None)
     for time, following in pairwise(times):
@@ -180,6 +192,7 @@ def _check_one_clock(path: Path, container: InputContainer, stream: Any) -> None
 
 
 def _end_of_data(path: Path, after: float = 0) -> float:
+    """Return the time at which the last packet ends, reading from `after` onward."""
     with reading(path) as container:
         if after > 0:
             with suppress(av.FFmpegError):  # it is then read from its start

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
-"""Height by width by RGB, upright."""
+"""An upright picture, as an array of height by width by RGB."""
 
 
 class Frame(NamedTuple):
@@ -18,7 +18,7 @@ class Frame(NamedTuple):
 
 @dataclass(frozen=True)
 class Sampling:
-    """One frame from each cell of `interval` seconds or, given `times`, exactly those frames."""
+    """The frames to take: one from each cell of `interval` seconds, or those at `times`."""
 
     interval: float = 2
     times: Collection[float] | None = None
@@ -28,7 +28,7 @@ class Sampling:
         return int(round(time / self.interval, 6))
 
     def wants(self, time: float, previous: float | None) -> bool:
-        """Whether a frame would do, given the time of the last one taken."""
+        """True if the frame at `time` should be taken, given the time of the last one taken."""
         if time < 0 or (previous is not None and time <= previous):
             return False
         if self.times is not None:

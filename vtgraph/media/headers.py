@@ -1,4 +1,4 @@
-"""The lengths that headers state and FFmpeg passes over, by which a cut file is recognised."""
+"""Reading the lengths in headers that FFmpeg ignores, which show that a file was cut short."""
 
 import re
 from pathlib import Path

@@ -20,11 +20,11 @@ class Converter:
         self._sampling = sampling
         self._reformatter = VideoReformatter()
         self._tone_maps: dict[tuple[int, int], Graph] = {}
-        self._turn: tuple[int, int, int, int] | None = None
+        self._matrix: tuple[int, int, int, int] | None = None
 
     def __call__(self, frame: av.VideoFrame) -> Pixels:
         width, height = self._sampling.size(frame.width * self._pixel_shape, frame.height)
-        a, b, c, d = self._turn = self._turn or _display_matrix(frame)
+        a, b, c, d = self._matrix = self._matrix or _display_matrix(frame)
         if frame.colorspace in _NO_MATRIX:
             frame.colorspace = Colorspace.ITU709
         if frame.color_trc == ColorTrc.SMPTE2084:  # the other HDR, HLG, looks right as it is
@@ -36,7 +36,7 @@ class Converter:
         return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1], np.uint8)
 
     def _tone_mapped(self, frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
-        """The reformatter would clip the highlights. A graph takes 2 s to work out its table."""
+        """Convert HDR to SDR without clipping. A filter graph takes 2 s to set up, so is kept."""
         if not (graph := self._tone_maps.get((width, height))):
             graph = self._tone_maps[width, height] = Graph()
             source = graph.add_buffer(
@@ -49,7 +49,10 @@ class Converter:
 
 
 def _display_matrix(frame: av.VideoFrame) -> tuple[int, int, int, int]:
-    """The pixel at x, y is shown at ax + cy, bx + dy. `frame.rotation` leaves out mirroring."""
+    """Return a, b, c and d, where the pixel at x, y is shown at ax + cy, bx + dy.
+
+    `frame.rotation` is not enough, since it leaves out mirroring.
+    """
     if not (stated := frame.side_data.get("DISPLAYMATRIX")):
         return 1, 0, 0, 1
     a, b, _, c, d = np.frombuffer(stated, np.int32)[:5].tolist()

@@ -46,8 +46,8 @@ class Block(NamedTuple):
 
 class Subtitles(NamedTuple):
     cues: list[Cue]
-    doubts: list[str]
-    """What had to be guessed, for the user to check."""
+    warnings: list[str]
+    """Messages about what had to be guessed, for the user to check."""
 
 
 def read_subtitles(path: Path, encoding: str | None = None) -> Subtitles:
@@ -68,7 +68,7 @@ def subtitles_in(data: bytes, name: str, encoding: str | None = None) -> Subtitl
         raise MediaError(f"{name} has no timed words in SRT, VTT, ASS or SBV form.")
     if not encoding and not text.isascii() and not used.lower().startswith("utf"):
         sample = next((cue.text for cue in subtitles.cues if not cue.text.isascii()), "")
-        subtitles.doubts.append(
+        subtitles.warnings.append(
             f"the encoding had to be guessed, and {used} was used (“{shorten(sample, 60)}”). "
             "If that looks wrong, add it again with --encoding."
         )
@@ -76,21 +76,21 @@ def subtitles_in(data: bytes, name: str, encoding: str | None = None) -> Subtitl
 
 
 def parse_subtitles(text: str) -> Subtitles:
-    # Files that were joined keep their marks inside; ones converted twice end lines in CR CR LF.
+    # Files that were joined have byte order marks inside; ones converted twice have CR CR LF.
     lines = re.split(r"\r*\n|\r", re.sub("[\ufeff\0\x1a]", "", text))
     if any(map(_ASS_EVENT.match, lines)):
         return Subtitles(_cues(_ass_blocks(lines)), [])
     blocks, damaged_lines = _timed_blocks(lines)
-    doubts = [
+    warnings = [
         f"{len(damaged_lines)} of the times cannot be read, the first on line {first}; those words "
         "were placed between their neighbours."
         for first in damaged_lines[:1]
     ]
-    return Subtitles(_cues(blocks), doubts)
+    return Subtitles(_cues(blocks), warnings)
 
 
 def embedded_cues(path: Path, language: str | None) -> list[Cue]:
-    """The text track in the language asked for, or else in the one spoken."""
+    """Return the cues of the text track in the language asked for, or else in the one spoken."""
     with reading(path) as container:
         audio = audio_stream(container)
         language = language or (audio.language if audio else None)
@@ -120,7 +120,7 @@ def embedded_cues(path: Path, language: str | None) -> list[Cue]:
 
 
 def _timed_blocks(lines: list[str]) -> tuple[list[Block], list[int]]:
-    """SRT, WebVTT and SBV: a line of times, then words up to the next such line."""
+    """Return the blocks of SRT, WebVTT or SBV, and the numbers of lines with unreadable times."""
     lines = [line.strip() for line in lines]
     is_vtt = next(filter(None, lines), "").startswith("WEBVTT")
     heads = [i for i, line in enumerate(lines) if _TIMING.fullmatch(line) or _is_broken(line)]
@@ -198,7 +198,7 @@ def _cues(blocks: Iterable[Block]) -> list[Cue]:
 
 
 def _repeated_lines(before: Block | None, block: Block) -> int:
-    """How many of a block's first lines were the last lines of the block just before it."""
+    """Return how many of a block's first lines repeat the last lines of the block before it."""
     if before is None or block.start - before.end > 0.5:
         return 0
     most = min(3, len(before.lines), len(block.lines))
@@ -206,7 +206,7 @@ def _repeated_lines(before: Block | None, block: Block) -> int:
 
 
 def _plain(line: str) -> str:
-    if not ("<" in line or "{" in line or "&" in line):  # as in most, which is far quicker
+    if not ("<" in line or "{" in line or "&" in line):  # most lines, so skip the patterns
         return " ".join(line.split())
     line = re.sub(r"<br\s?/?>", " ", _SPEAKER.sub(r"\1: ", line), flags=re.IGNORECASE)
     # Only entities with their semicolon: "R&D" and "a&copy" are what they say.

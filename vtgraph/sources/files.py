@@ -1,4 +1,4 @@
-"""From the paths a user names to the files to index, each with the subtitles beside it."""
+"""Finding the files to index under the paths that a user names, each with its subtitle files."""
 
 import hashlib
 import os
@@ -24,6 +24,8 @@ _SIDECAR_TAGS = re.compile(r"(?:\.[^\W\d_]{2,12}(?:[-_]\w{2,8}){0,3}){0,2}")
 
 @dataclass(frozen=True)
 class Source:
+    """A file to index with the subtitle files beside it, or the problem with a path."""
+
     path: Path
     sidecars: tuple[Path, ...] = ()
     problem: str | None = None
@@ -34,7 +36,7 @@ class Source:
 
 
 def find_sources(paths: Iterable[Path], indexed: Container[str] = ()) -> list[Source]:
-    """A subtitle file stands alone unless its video is named too, or is already `indexed`."""
+    """Return the files to index. Subtitles go with their video if that is named or `indexed`."""
     found: dict[Path, str | None] = {}
     for path in paths:
         found.update(_files(Path(os.path.abspath(path.expanduser()))))  # noqa: PTH100 - keeps links
@@ -53,10 +55,11 @@ def find_sources(paths: Iterable[Path], indexed: Container[str] = ()) -> list[So
 
 
 def choose_sidecar(source: Source, language: str | None) -> Path | None:
-    """The language asked for, else one with no language in its name, else English."""
+    """Return the subtitle file in `language`, else one that names no language, else English."""
 
     def rank(sidecar: Path) -> tuple[bool, ...]:
-        tags = _tags(source.path, sidecar).replace("_", "-").split(".")[1:]
+        rest = sidecar.stem.lower().removeprefix(source.path.stem.lower())
+        tags = rest.removeprefix(source.path.suffix.lower()).replace("_", "-").split(".")[1:]
         return (
             "forced" not in tags,
             language in tags,
@@ -69,7 +72,7 @@ def choose_sidecar(source: Source, language: str | None) -> Path | None:
 
 
 def digest(paths: Sequence[Path], progress: Callable[[int], object] | None = None) -> str:
-    """The SHA-256 of the whole of the files. `progress` hears how many bytes have been read."""
+    """Return the SHA-256 of the files' contents. `progress` gets the bytes read of each."""
     sha256 = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:
@@ -115,7 +118,7 @@ def _walk(top: Path) -> Iterator[tuple[Path, str | None]]:
 
 
 def _sidecar_owners(folder: Path) -> tuple[dict[Path, list[Path]], dict[Path, list[Path]]]:
-    """For a folder: the videos of each subtitle file, and the subtitle files of each video."""
+    """Return the videos of each subtitle file in a folder, and the subtitle files of each video."""
     files = sorted(folder.glob("[!.]*"))
     by_name: dict[str, list[Path]] = defaultdict(list)
     for video in (file for file in files if file.suffix.lower() in MEDIA_SUFFIXES):
@@ -133,7 +136,3 @@ def _sidecar_owners(folder: Path) -> tuple[dict[Path, list[Path]], dict[Path, li
             for video in by_name[name]:
                 sidecars[video].append(sidecar)
     return videos, sidecars
-
-
-def _tags(video: Path, sidecar: Path) -> str:
-    return sidecar.stem.lower().removeprefix(video.stem.lower()).removeprefix(video.suffix.lower())

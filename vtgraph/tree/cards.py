@@ -36,18 +36,18 @@ class Card(Frozen):
     @classmethod
     @cache
     def field_names(cls) -> tuple[str, ...]:
-        """Those of `properties`."""
+        """Return the names of the fields that `properties` gives."""
         names = tuple(name for name in cls.model_fields if name != "visual_attributes")
         return names + tuple(VisualAttributes.model_fields if cls is L3Card else ())
 
     def properties(self) -> dict[str, Any]:
-        """The fields as Neo4j properties, which cannot be nested."""
+        """Return the fields as Neo4j properties, which cannot be nested."""
         fields = self.model_dump(mode="json")
         fields |= fields.get("visual_attributes", {}) if isinstance(self, L3Card) else {}
         return {name: fields[name] for name in self.field_names()}
 
     def lines(self) -> dict[str, str]:
-        """Each field that says something, on one line."""
+        """Return each field that is not empty as one line of text."""
         fields = self.properties() | (self.model_extra or {})
         return {name: line for name, value in fields.items() if (line := as_line(value, "; "))}
 
@@ -61,7 +61,7 @@ class Card(Frozen):
 
 
 def card_text(properties: Mapping[str, Any], extras: Mapping[str, Any]) -> str:
-    """All that a Card says, each thing once: what gets embedded and keyword-indexed."""
+    """Return all that a Card says, each thing once. This text is embedded and keyword-indexed."""
     lines: list[str] = []
     said = ""
     others = {f" {name}": as_line(value, "; ") for name, value in extras.items()}
@@ -119,4 +119,7 @@ REQUIRED: dict[int, tuple[str, ...]] = {
     2: ("entities",),
     3: ("visible_entities", "spatial_layout"),
 }
-"""Beside the summary, in a language model's Card, unless the model had nothing to put there."""
+"""The fields that a language model's Card needs besides its summary, by level.
+
+One may be blank only if the model had nothing to put there.
+"""

@@ -26,7 +26,7 @@ class Mention(NamedTuple):
     description: str = ""
     confidence: float = 0.5
     generic: bool = False
-    """Described and not named, as "a man" is. It is then one thing only within its video."""
+    """True if it is described and not named, as "a man" is. It then joins no other video's."""
     span: tuple[float, float] | None = None
     """Where in the event it first comes up, if that is known."""
 
@@ -67,11 +67,11 @@ class Moment(Frozen):
 
 class Appearance(Moment):
     name: str
-    """What it is called there."""
+    """The name that the entity has in this event."""
     description: str
     confidence: float
     how: str
-    """Why that name counts as the entity's: name, embedding, initials, model or user."""
+    """Why the name counts as the entity's: name, embedding, initials, model or user."""
 
 
 class Relation(Frozen):
@@ -85,7 +85,7 @@ class Relation(Frozen):
     """The sum of the strengths with which it is stated."""
     inferred: bool = False
     via: tuple[str, ...] = ()
-    """The entities between the two, for one inferred from a chain."""
+    """The entities between the two, if the relation is inferred from a chain."""
     spans: tuple[Moment, ...] = ()
 
 

@@ -1,4 +1,4 @@
-"""A Card as it is shown: what was written, less unsupported claims, under a user's corrections."""
+"""A Card's layers: what was written, less unsupported claims, with a user's corrections on top."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ CLAIMS: dict[int, tuple[str, ...]] = {
     2: ("entities", "visible_text"),
     3: (),
 }
-"""The fields whose items need a source below."""
+"""The fields, by level, whose items need a source in the node's children."""
 Properties = dict[str, Any]
 
 
@@ -28,8 +28,8 @@ class Layers:
 
     @classmethod
     def of(cls, node: Mapping[str, Any]) -> Self:
-        """From a stored node, with its `corrections` as pairs of field and value."""
-        level, meant = node["level"], node.get("left_blank") or ()
+        """Return the layers of a stored node, whose `corrections` are pairs of field and value."""
+        level, left_blank = node["level"], node.get("left_blank") or ()
         card = CARD_TYPES[level].from_properties(node)
         shown = card.properties()
         return cls(
@@ -38,7 +38,7 @@ class Layers:
             unsupported_claims(node),
             dict(node.get("corrections") or ()),
             card.model_extra or {},
-            [name for name in REQUIRED[level] if not shown[name] and name not in meant],
+            [name for name in REQUIRED[level] if not shown[name] and name not in left_blank],
         )
 
     @property
@@ -50,7 +50,7 @@ class Layers:
         return self.written | kept | self.corrections
 
     def properties(self, *, by_language_model: bool) -> Properties:
-        """For the node. What is not shown stays on it, so each layer can be taken off again."""
+        """Return the node's properties. They keep what is hidden, so each layer can be undone."""
         shown = self.shown
         covered = {name: value for name, value in self.written.items() if value != shown[name]}
         blank = [n for n in REQUIRED[self.level] if not shown[n] and n not in self.lacking]

@@ -1,4 +1,4 @@
-"""A damaged tree made whole, keeping every node that is left."""
+"""Repairing the structure of a damaged tree, keeping every node that is left."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -12,24 +12,25 @@ from vtgraph.tree.plan import PlannedNode, Planner
 def mended(
     planner: Planner, nodes: Sequence[PlannedNode], slack: float, *, replans_frames: bool
 ) -> list[PlannedNode]:
-    """A gap longer than `slack` gets new nodes; a shorter one is closed by its neighbours.
+    """Return the nodes with their spans and parents repaired, and with missing nodes added.
 
-    An event gets the planner's frames if it has none, or with `replans_frames`.
+    A gap longer than `slack` gets new nodes, and a shorter one is closed by its neighbours. An
+    event gets the planner's frames if it has none, or with `replans_frames`.
     """
     levels: dict[int, list[PlannedNode]] = defaultdict(list)
     for node in nodes:
-        _, start, end = place_of(node.id)  # which nothing can have changed
+        _, start, end = place_of(node.id)  # the id's times cannot have been damaged
         own = {"timestamp": start} if node.level == 3 else {"start": start, "end": end}
         levels[node.level].append(node._replace(**own))  # type: ignore[arg-type]
 
     parents, whole = [planner.video], list[PlannedNode]()
     for level in (1, 2):
-        families = _families(parents, levels[level])
-        parents = [n for each in parents for n in _tiled(planner, each, families[each.id], slack)]
+        children = _by_parent(parents, levels[level])
+        parents = [n for each in parents for n in _tiled(planner, each, children[each.id], slack)]
         whole += parents
-    families = _families(parents, levels[3])
+    children = _by_parent(parents, levels[3])
     for event in parents:
-        kept = families[event.id]
+        kept = children[event.id]
         planned = planner.frames(event) if replans_frames or not kept else []
         whole += planned or _tiled_frames(event, kept)
     return whole
@@ -39,17 +40,17 @@ def _middle(node: PlannedNode) -> float:
     return (node.start + node.end) / 2 if node.timestamp is None else node.timestamp
 
 
-def _families(
+def _by_parent(
     parents: Sequence[PlannedNode], nodes: Sequence[PlannedNode]
 ) -> dict[str, list[PlannedNode]]:
-    """A node that has lost its parent goes to the one at its time."""
-    families: dict[str, list[PlannedNode]] = {parent.id: [] for parent in parents}
+    """Group nodes by parent id. A node that has lost its parent goes to the one at its time."""
+    children: dict[str, list[PlannedNode]] = {parent.id: [] for parent in parents}
     borders = [parent.start for parent in parents[1:]]
     for node in sorted(nodes, key=lambda node: (_middle(node), node.id)):
-        if node.parent_id not in families:
+        if node.parent_id not in children:
             node = node._replace(parent_id=parents[bisect_right(borders, _middle(node))].id)
-        families[node.parent_id].append(node)
-    return families
+        children[node.parent_id].append(node)
+    return children
 
 
 def _tiled(

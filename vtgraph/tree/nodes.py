@@ -18,12 +18,12 @@ from vtgraph.tree.plan import Plan
 from vtgraph.tree.usage import Usage
 
 Kind = Literal["video", "audio", "subtitles", "text"]
-"""Text is an imported tree of a document, whose times are made up."""
+"""The kind "text" is an imported tree of a document, whose times are made up."""
 State = Literal["new", "speech", "frames", "complete"]
-"""The last pass that is finished."""
+"""How far a video's indexing has got."""
 Matrix = NDArray[np.float32]
 _PICTURES = 200
-"""In a notebook, at most, which keeps a long video's tree to about a megabyte of them."""
+"""The most pictures that a tree shows in a notebook, which keeps them to about a megabyte."""
 
 
 class Video(Frozen):
@@ -64,7 +64,7 @@ class Passage(Span):
 
 
 class Note(Span):
-    """What was added to a video after it was built."""
+    """A correction, supplement or inspection that was added to a video after it was built."""
 
     kind: Literal["inspection", "correction", "supplement"]
     text: str
@@ -74,7 +74,7 @@ class Note(Span):
     value: str | tuple[str, ...] | None = None
     category: str | None = None
     questions: tuple[str, ...] = ()
-    """Those for which a supplement was made."""
+    """The questions for which a supplement was made."""
     model: str | None = None
 
 
@@ -90,14 +90,14 @@ class OutlineEntry(Frozen):
 
 class TreeNode(Span):
     original_id: str | None = None
-    """What it was called in the file that it was imported from."""
+    """The node's id in the file that it was imported from."""
     card_model: str | None = None
-    """What wrote the Card. None while it is pending; a frame's may hold its text by then."""
+    """The Card's author, or None while it is pending. A frame's may hold screen text by then."""
     card_prompt: int | None = None
     card_inputs: tuple[str, ...] = ()
     stale: bool = False
     unsupported: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """By field, the claims that `verify` took off the Card."""
+    """The claims that `verify` took off the Card, by field."""
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -131,7 +131,7 @@ _TYPES: dict[int, type[Node]] = {1: L1Node, 2: L2Node, 3: L3Node}
 
 
 def assemble(rows: Sequence[Mapping[str, Any]]) -> dict[str, Node]:
-    """Nodes by id, with their children, from properties with `parent_id` and `additions`."""
+    """Return nodes by id, with their children, from rows with `parent_id` and `additions`."""
     nodes: dict[str, Node] = {}
     children: dict[str, list[Node]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (-row["level"], row["start"])):
@@ -162,7 +162,7 @@ class Tree:
         self.scenes = tuple(node for node in self._nodes.values() if isinstance(node, L1Node))
 
     def __iter__(self) -> Iterator[Node]:
-        """Every node in time order, parents before their children."""
+        """Yield every node in time order, parents before their children."""
         return iter(sorted(self._nodes.values(), key=lambda node: (node.start, node.level)))
 
     def __len__(self) -> int:
@@ -197,7 +197,7 @@ class Tree:
         return notebook.page([video, *map(shown, self.scenes)])
 
     def matrix(self, parent: Node | str | int | tuple[int, ...] | None = None) -> Matrix:
-        """Unit-length Card vectors, a row for each child of `parent`, or for each scene."""
+        """Return unit-length Card vectors, a row for each child of `parent` or for each scene."""
         nodes: Sequence[Node] = self.scenes
         if parent is not None:
             nodes = self[parent.id if isinstance(parent, TreeNode) else parent].children
@@ -210,4 +210,5 @@ class Tree:
 
 
 def unit_rows(rows: NDArray[Any]) -> Matrix:
+    """Return the rows scaled to length 1."""
     return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True), np.float32)

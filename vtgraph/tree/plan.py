@@ -24,7 +24,7 @@ class Plan(Frozen):
     snap: float = 0.25
     """How far an end may move to meet a cut or a pause, as a share of the length aimed for."""
     sensitivity: float | None = 1
-    """Higher keeps frames that differ less. None keeps every sampled frame."""
+    """A higher value keeps frames that differ less. None keeps every sampled frame."""
     min_frame_gap: float = 0
 
 
@@ -41,9 +41,9 @@ class Sample(NamedTuple):
     time: float
     blank: bool
     differs: bool
-    """From the last frame kept."""
+    """True if it differs from the last frame kept."""
     change: float
-    """From the sample before: 0 is none, 1 a cut."""
+    """How much it changed from the sample before, from 0 (not at all) to 1 (a cut)."""
 
 
 class PlannedNode(NamedTuple):
@@ -56,6 +56,8 @@ class PlannedNode(NamedTuple):
 
 
 class Break(NamedTuple):
+    """A cut or a pause, at which a scene or an event may end."""
+
     time: float
     strength: float
 
@@ -79,7 +81,7 @@ class Planner:
         self._breaks = sorted(cuts + _pauses(cues, duration))
 
     def parts(self, parent: PlannedNode, start: float, end: float) -> list[PlannedNode]:
-        """The video's scenes, or a scene's events, between two times."""
+        """Return the video's scenes, or a scene's events, between two times."""
         level, plan = parent.level + 1, self._plan
         length = plan.scene_seconds if level == 1 else plan.event_seconds
         return [
@@ -103,7 +105,7 @@ class Planner:
 def plan_tree(
     video_id: str, duration: float, samples: Sequence[Sample], cues: Sequence[Cue], plan: Plan
 ) -> list[PlannedNode]:
-    """Parents come before their children, which tile them."""
+    """Return a video's nodes. Parents come before their children, which tile them."""
     planner, nodes = Planner(video_id, duration, samples, cues, plan), []
     for scene in planner.parts(planner.video, 0, duration):
         nodes.append(scene)

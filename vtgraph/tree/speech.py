@@ -4,12 +4,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from vtgraph.text import UNSPACED, join, word_count
 
 SAMPLE_RATE = 16_000
-"""Of the mono sound that speech models take."""
+"""The sample rate of the mono sound that speech models take."""
 PASSAGE_WORDS = 50
 OVERLAP_WORDS = 15
 LONGEST_SENTENCE_WORDS = 60
@@ -36,12 +36,20 @@ class Cue(NamedTuple):
         return (self.start + self.end) / 2
 
 
+class SentenceTimes(TypedDict):
+    """Where each sentence of a passage ends in its text, and when it starts and ends."""
+
+    cuts: list[int]
+    starts: list[float]
+    ends: list[float]
+
+
 def ends_sentence(text: str) -> bool:
     return any(end.end() == len(text) for end in _SENTENCE_END.finditer(text, len(text) - 2))
 
 
 def gaps(cues: Iterable[Cue], duration: float) -> list[tuple[float, float]]:
-    """The parts of 0 to `duration` that no cue covers."""
+    """Return the spans between 0 and `duration` that no cue covers."""
     found = []
     covered = 0.0
     for cue in sorted([*cues, Cue(duration, duration, "")]):
@@ -52,7 +60,7 @@ def gaps(cues: Iterable[Cue], duration: float) -> list[tuple[float, float]]:
 
 
 def coverage(cues: Iterable[Cue], duration: float) -> tuple[float, float]:
-    """The share of the duration under the union of the cues, and the longest gap in seconds."""
+    """Return the share of the duration that the cues cover, and the longest gap in seconds."""
     lengths = [end - start for start, end in gaps(cues, duration)]
     return round(1 - sum(lengths) / duration, 4), round(max(lengths, default=0.0), 3)
 
@@ -75,7 +83,7 @@ def sentences(cues: Iterable[Cue]) -> list[Cue]:
 
 
 def passages(said: Iterable[Cue], duration: float) -> list[Cue]:
-    """Runs of whole sentences. Each repeats the sentence before it, if that is a short one."""
+    """Group sentences into passages. Each repeats the sentence before it, if that is short."""
     runs: list[list[Cue]] = []
     words = 0.0
     for sentence in said:
@@ -96,36 +104,33 @@ def passages(said: Iterable[Cue], duration: float) -> list[Cue]:
     return [Cue(*span, join(texts)) for span, texts in by_span.items()]
 
 
-def timed_parts(passage: Cue, said: Sequence[Cue]) -> dict[str, list[float]]:
-    """Where each of a passage's sentences ends in its text, and when it starts and ends.
-
-    `said` holds all the video's sentences.
-    """
+def timed_parts(passage: Cue, said: Sequence[Cue]) -> SentenceTimes:
+    """Locate a passage's sentences in its text. `said` holds all the video's sentences."""
     first = bisect_left(said, passage.start - 0.001, key=lambda sentence: sentence.start)
-    parts: dict[str, list[float]] = {"cuts": [], "starts": [], "ends": []}
+    parts = SentenceTimes(cuts=[], starts=[], ends=[])
     cut = 0
     for sentence in (said[i] for i in range(first, len(said))):
         if sentence.start > passage.end or cut == len(passage.text):
             break
         if (place := passage.text.find(sentence.text, cut, cut + len(sentence.text) + 1)) >= 0:
             cut = place + len(sentence.text)
-            times = (round(min(time, passage.end), 3) for time in sentence[:2])
-            for name, value in zip(parts, (cut, *times), strict=True):
-                parts[name].append(value)
+            parts["cuts"].append(cut)
+            parts["starts"].append(round(min(sentence.start, passage.end), 3))
+            parts["ends"].append(round(min(sentence.end, passage.end), 3))
     if cut < len(passage.text):  # cues that overlap can put sentences out of order
         return {"cuts": [len(passage.text)], "starts": [passage.start], "ends": [passage.end]}
     return parts
 
 
 def passage_sentences(passage: Mapping[str, Any]) -> list[Cue]:
-    """From a stored passage, which has the properties that `timed_parts` gave it."""
+    """Return the sentences of a stored passage, from its `text` and its `SentenceTimes`."""
     cuts = pairwise([0, *passage["cuts"]])
     texts = (passage["text"][first:last].strip() for first, last in cuts)
     return list(map(Cue, passage["starts"], passage["ends"], texts, strict=False))
 
 
 def share_out(cues: Iterable[Cue], borders: Sequence[float]) -> list[str]:
-    """The speech before, between and after sorted borders. Each cue goes where its middle is."""
+    """Return the speech before, between and after sorted borders, by each cue's middle."""
     shares: list[list[str]] = [[] for _ in range(len(borders) + 1)]
     for cue in cues:
         shares[bisect_right(borders, cue.middle)].append(cue.text)
@@ -133,7 +138,7 @@ def share_out(cues: Iterable[Cue], borders: Sequence[float]) -> list[str]:
 
 
 def _pieces(cue: Cue) -> Iterator[Cue]:
-    """Cut a cue at the sentence ends inside it, sharing out its time by length."""
+    """Split a cue at the sentence ends inside it, dividing its time by their lengths."""
     ends = {0, len(cue.text), *(end.end() for end in _SENTENCE_END.finditer(cue.text))}
     pace = (cue.end - cue.start) / max(len(cue.text), 1)
     for first, last in pairwise(sorted(ends)):

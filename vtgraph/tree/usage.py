@@ -14,7 +14,7 @@ _BUDGET = re.compile(
 class ModelName(NamedTuple):
     name: str
     url: str | None = None
-    """Its server, if it is hosted."""
+    """The address of its server, if it is hosted."""
 
 
 class Usage(Frozen):
@@ -24,7 +24,7 @@ class Usage(Frozen):
     output_tokens: int = 0
     audio_seconds: float = 0
     cost: float = 0
-    """In the currency of the prices that were given; 0 without any."""
+    """The cost in the currency of the prices that were given, or 0 without any."""
 
     @property
     def tokens(self) -> int:
@@ -47,5 +47,5 @@ class Budget(NamedTuple):
         return cls(limit, units[found[3]])
 
     def share(self, usage: Usage) -> float:
-        """How much of the limit's unit this usage is."""
+        """Return the usage in the budget's unit."""
         return float(getattr(usage, self.unit))

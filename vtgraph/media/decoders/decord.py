@@ -1,4 +1,4 @@
-"""Frames as decord returns them: the first of each cell."""
+"""Sampling frames with decord, which takes the first frame of each interval."""
 
 import sys
 from collections.abc import Iterator

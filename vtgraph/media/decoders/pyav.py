@@ -1,9 +1,8 @@
-"""The cheapest-frame scan.
+"""Sampling frames with PyAV, taking those that are cheapest to decode.
 
-Any frame of a 2 s cell serves as its sample, so take the one that costs least: the keyframe,
-or else the first frame that later ones are built on. Packets alone tell which that is. Each
-group of pictures is then decoded only that far, without its non-reference frames, on a thread
-of its own.
+Any frame of a sampling interval (a cell) can be its sample, so this takes the keyframe, or else
+the first reference frame. Packets alone tell which that is. Each group of pictures is then decoded
+only that far, without its non-reference frames, on a thread of its own.
 """
 
 import os
@@ -38,15 +37,15 @@ RUN_BYTES = 32 << 20
 IN_FLIGHT_BYTES = 256 << 20
 IN_FLIGHT_RUNS_A_THREAD = 8
 LONGEST_GAP_CELLS = 1.5
-"""A late keyframe moves the sample before it, so that nothing lasting 3 s falls between."""
+"""The longest gap between samples, in cells, so that nothing lasting 3 s is missed."""
 
 _ONE_INDEX_AT_A_TIME = Lock()
-"""An open MP4 holds an index of its packets, about 8 MB an hour."""
+"""Limits memory: an open MP4 holds an index of its packets, about 8 MB an hour."""
 _SKIPS_NON_REFERENCE = {"h264", "hevc", "mpeg2video"}
 _HAS_NO_PRESENTATION_TIMES = {"avi", "asf"}
 
 
-class _NeedsStraightDecode(Exception):
+class _NeedsFullDecode(Exception):
     """The file's packets do not say which frames will come out, or its keyframes are not whole."""
 
 
@@ -63,18 +62,18 @@ class _Run:
 def scan(path: Path, sampling: Sampling) -> Iterator[Frame]:
     taken: set[float] = set()
     try:
-        for frame in _cheapest(path, sampling):
+        for frame in _decode_cheapest(path, sampling):
             taken.add(frame.time)
             yield frame
-    except _NeedsStraightDecode:
+    except _NeedsFullDecode:
         if sampling.times is None:
-            yield from straight(path, sampling, max(taken, default=None))
+            yield from decode_all(path, sampling, max(taken, default=None))
     if missed := set(sampling.times or ()) - taken:
-        yield from straight(path, replace(sampling, times=missed))
+        yield from decode_all(path, replace(sampling, times=missed))
 
 
-def straight(path: Path, sampling: Sampling, previous: float | None = None) -> Iterator[Frame]:
-    """Decode every frame, and keep those that the sampling wants after `previous`."""
+def decode_all(path: Path, sampling: Sampling, previous: float | None = None) -> Iterator[Frame]:
+    """Decode every frame, and yield those that the sampling wants after the time `previous`."""
     with reading(path) as container:
         if not (stream := picture_stream(container)):
             return
@@ -92,15 +91,15 @@ def straight(path: Path, sampling: Sampling, previous: float | None = None) -> I
                 yield Frame(time, convert(frame))
 
 
-def _cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
+def _decode_cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
     with reading(path) as container, ExitStack() as stack:
         if not (stream := picture_stream(container)):
             return
         if container.format.name in _HAS_NO_PRESENTATION_TIMES:
-            raise _NeedsStraightDecode
+            raise _NeedsFullDecode
         seconds, convert = timeline(container, stream), Converter(stream, sampling)
         frame_bytes = 2 * stream.width * stream.height
-        lanes: list[_Lane] = []
+        threads: list[_DecoderThread] = []
         in_flight: deque[tuple[Future[list[av.VideoFrame]], int]] = deque()
         held_bytes, inside_group = 0, False
 
@@ -112,21 +111,21 @@ def _cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
                 yield Frame(seconds(frame.pts or 0), convert(frame))
 
         for run in _runs(container, stream, sampling):
-            if not lanes:
+            if not threads:
                 for index in range(min(MAX_THREADS, os.process_cpu_count() or 1)):
                     make = partial(_decoder, path, stream, run.packets[0], is_spare=index > 0)
-                    lanes.append(stack.enter_context(closing(_Lane(make))))
+                    threads.append(stack.enter_context(closing(_DecoderThread(make))))
             if not inside_group:
                 if run.ends_group and not run.wanted:
                     continue
-                lane = min(lanes, key=_Lane.backlog)
+                thread = min(threads, key=_DecoderThread.backlog)
             inside_group = not run.ends_group
-            in_flight.append((lane.submit(run), size := run.size + len(run.wanted) * frame_bytes))
+            in_flight.append((thread.submit(run), size := run.size + len(run.wanted) * frame_bytes))
             held_bytes += size
             while in_flight and (
                 in_flight[0][0].done()
                 or held_bytes > IN_FLIGHT_BYTES
-                or len(in_flight) > IN_FLIGHT_RUNS_A_THREAD * len(lanes)
+                or len(in_flight) > IN_FLIGHT_RUNS_A_THREAD * len(threads)
             ):
                 yield from finish_oldest()
         while in_flight:
@@ -134,7 +133,7 @@ def _cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
 
 
 def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling) -> Iterator[_Run]:
-    """Read the packets, and mark in each run the frames to take."""
+    """Yield the packets in runs, each with the frames to take from it."""
     seconds = timeline(container, stream)
     run = _Run()
     candidates: list[tuple[float, int]] = []
@@ -169,7 +168,7 @@ def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling)
 
     for packet in packets(container, stream):
         if packet.pts is None or (latest is None and not packet.is_keyframe):
-            raise _NeedsStraightDecode
+            raise _NeedsFullDecode
         # A packet that shows later than all before it is an I or P frame; B frames look back.
         advances = latest is None or packet.pts > latest
         time = seconds(packet.pts)
@@ -201,7 +200,7 @@ def _runs(container: InputContainer, stream: av.VideoStream, sampling: Sampling)
 def _decoder(
     path: Path, stream: av.VideoStream, first: Any, *, is_spare: bool
 ) -> av.VideoCodecContext:
-    """A container's own decoder knows the rotation and colours that only its header states."""
+    """Return a container's own decoder, which knows the rotation and colours in the header."""
     codec = stream.codec_context
     if is_spare:
         with _ONE_INDEX_AT_A_TIME, open_container(path) as again:
@@ -215,7 +214,7 @@ def _decoder(
     return codec
 
 
-class _Lane:
+class _DecoderThread:
     """One thread with one single-threaded decoder, which it opens when it first has work."""
 
     def __init__(self, make_decoder: Callable[[], av.VideoCodecContext]) -> None:
@@ -256,17 +255,17 @@ class _Lane:
                 frames += filter(self._is_awaited, self._codec.decode(None))
                 self._codec.flush_buffers()
         except av.FFmpegError:
-            raise _NeedsStraightDecode from None
+            raise _NeedsFullDecode from None
         if run.ends_group and self._awaited:
-            raise _NeedsStraightDecode
+            raise _NeedsFullDecode
         return frames
 
     def _is_awaited(self, frame: av.VideoFrame) -> bool:
         if frame.is_corrupt or (frame.pts == self._keyframe and not frame.key_frame):
-            raise _NeedsStraightDecode
+            raise _NeedsFullDecode
         if frame.pts not in self._awaited:
             return False
         if frame.pts != min(self._awaited):  # an earlier one never came
-            raise _NeedsStraightDecode
+            raise _NeedsFullDecode
         self._awaited.remove(frame.pts)
         return True
