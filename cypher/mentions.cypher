@@ -17,7 +17,7 @@ MATCH (event)-[:MENTIONS]->(mention)
 RETURN mention.id AS id;
 
 // name: strays
-// Those whose event has gone, with a new plan, with its video, or by hand.
+// The mentions whose event was deleted: by a new plan, with its video, or by hand.
 MATCH (mention:Mention WHERE mention.id STARTS WITH $video_id + '_')
 WHERE NOT EXISTS { (mention)<-[:MENTIONS]-() }
 RETURN mention.id AS id;
@@ -46,7 +46,7 @@ CALL (nameless) {
 RETURN [id IN coll.distinct(coll.flatten(stated)) WHERE id IS NOT NULL] AS relations;
 
 // name: drop_own_names
-// Those of a video that is being removed. What a user had joined to them is settled again.
+// Releases the Names of a video that is being removed. Names merged with them are derived again.
 MATCH (name:Name {video_id: $video_id})
 SET name.todo = 'entity'
 WITH name
@@ -55,7 +55,7 @@ SET other.todo = coalesce(other.todo, 'entity')
 DELETE decision;
 
 // name: drop_new_names
-// Those that a build had not got to, and that have since lost their mentions.
+// Releases the Names that lost their mentions before a build had linked them.
 MATCH (name:Name) WHERE name.todo IN ['vector', 'links'] AND NOT EXISTS { (name)-[:NAMED|DECIDED]-() }
 SET name.todo = 'entity';
 

@@ -1,7 +1,7 @@
 // Linking names that may mean one thing, and deriving entities from the links and the mentions.
 //
 // LIKE is what the names' forms and vectors suggest, with a language model's verdict in `same`.
-// DECIDED is a user's word. Both point from the lower id to the higher.
+// DECIDED is a user's decision. Both point from the lower id to the higher.
 
 // name: waiting
 MATCH (name:Name {todo: $step})
@@ -22,7 +22,7 @@ WITH name, row
 CALL db.create.setNodeVectorProperty(name, 'embedding', row.vector);
 
 // name: candidates
-// The nearest by vector, and those that one's initials spell. Never all pairs.
+// For each name, the nearest names by vector and those that match by initials, never all pairs.
 UNWIND $ids AS id
 MATCH (name:Name {id: id})
 WHERE name.embedding IS NOT NULL
@@ -51,13 +51,13 @@ MATCH (name:Name {id: id})
 SET name.todo = CASE name.todo WHEN 'links' THEN 'entity' ELSE name.todo END;
 
 // name: neighbours
-// For each name, whatever bears on its entity: the links that count, and its present fellows.
+// For each name, what decides its entity: the links that count, and its entity's other names.
 UNWIND $ids AS id
 MATCH (name:Name {id: id})
 RETURN name.id AS id, name.text AS key,
        EXISTS { (name)<-[:NAMED]-() } AS is_used,
        head(COLLECT { MATCH (name)-[:ALIAS_OF]->(entity) RETURN entity.id }) AS entity_id,
-       COLLECT { MATCH (name)-[:ALIAS_OF]->()<-[:ALIAS_OF]-(other) RETURN other.id } AS fellows,
+       COLLECT { MATCH (name)-[:ALIAS_OF]->()<-[:ALIAS_OF]-(other) RETURN other.id } AS siblings,
        COLLECT {
          MATCH (name)-[link:LIKE|DECIDED]-(other)
          WHERE link.how <> 'close' OR link.same IS NOT NULL
@@ -68,7 +68,7 @@ RETURN name.id AS id, name.text AS key,
        } AS links;
 
 // name: drop_unused
-// Or the index would still offer it to `waiting`, later in the transaction that set its `todo`.
+// `todo` is removed first, or the index would still give the name to `waiting` in this transaction.
 UNWIND $ids AS id
 MATCH (name:Name {id: id})
 REMOVE name.todo
@@ -93,7 +93,7 @@ FILTER member.entity_id IS NOT NULL AND NOT EXISTS { (name)-[:ALIAS_OF]->() }
 MERGE (entity:Entity {id: member.entity_id})
 CREATE (name)-[:ALIAS_OF {how: member.how, score: member.score}]->(entity);
 
-// name: reshape
+// name: reset_entities
 // An entity that has gained or lost a name loses what was derived from the others.
 UNWIND $ids AS id
 MATCH (entity:Entity {id: id})
@@ -137,7 +137,7 @@ RETURN entity.id AS id, entity.name AS name, entity.mentions AS mentions, COLLEC
 ORDER BY id;
 
 // name: set_summaries
-// Not if a video has gone since, whose words a summary might hold.
+// A summary is skipped if a video has been removed since, as it might hold that video's words.
 UNWIND $rows AS row
 MATCH (entity:Entity {id: row.id})
 WHERE entity.mentions >= row.mentions

@@ -77,7 +77,7 @@ def groups(library):
     return {frozenset([e.name, *e.aliases]) for e in library.entities(limit=1000)}
 
 
-def test_names_meet_by_form_by_vector_and_by_a_models_word(library, add, transcript, api):
+def test_names_join_by_form_by_vector_and_by_a_models_verdict(library, add, transcript, api):
     a = transcript("a.srt", "Prof. Li/person; NN; GPT-4; a man/person", "机器学习; encoder")
     b = transcript("b.srt", "Professor Li/person; neural networks; GPT-5; a man/person; decoder")
     c = transcript("c.srt", "Professor Li/place; machine learning")
@@ -252,7 +252,7 @@ def test_a_new_plan_or_text_model_leaves_no_stale_mention(library, models, folde
         assert renewed.entity("machine learning").videos == 2
 
 
-def test_running_tallies_equal_a_count_of_every_mention(library, add, transcript, graph):
+def test_running_totals_equal_a_count_of_every_mention(library, add, transcript, graph):
     chance = random.Random(5)
     names = ["Prof. Li/person", "Professor Li/place", "color", "colour", "Sun", "moon", "star"]
 

@@ -1,4 +1,4 @@
-"""Which names are one entity. It depends on the links alone, not on the order they were made in."""
+"""Grouping names into entities. The result depends on the links alone, not on their order."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -16,10 +16,10 @@ class Link(NamedTuple):
     a: str
     b: str
     how: str
-    """A likeness, or who decided: user or model."""
+    """The kind of likeness, or who decided: user or model."""
     score: float
     same: bool | None = None
-    """Their decision."""
+    """What the user or the model decided, if either did."""
 
 
 class Member(NamedTuple):
@@ -29,7 +29,10 @@ class Member(NamedTuple):
 
 
 def clusters(keys: Mapping[str, str], links: Iterable[Link]) -> list[list[Member]]:
-    """`keys` has each name's key by its id. The surest links are followed first."""
+    """Return the groups of names that are one entity, following the surest links first.
+
+    `keys` holds each name's key by its id.
+    """
     links = sorted(links, key=lambda link: (-link.score, link.a, link.b))
     groups = {id_: frozenset([id_]) for id_ in keys}
     reasons: dict[str, Member] = {}
@@ -46,7 +49,7 @@ def clusters(keys: Mapping[str, str], links: Iterable[Link]) -> list[list[Member
             return True
         if any(frozenset((a, b)) in apart or numbers_differ(keys[a], keys[b]) for a, b in pairs):
             return False
-        if link.how == "translation":  # one each, or 猫 would join cat to kitten
+        if link.how == "translation":  # one name per script, or 猫 would join cat to kitten
             return all(script(keys[a]) != script(keys[b]) for a, b in pairs)
         if link.how == "initials":
             short = link.a if initials(keys[link.b]) == keys[link.a] else link.b

@@ -1,10 +1,10 @@
-"""Keeps entities and their relations in step with the mentions, at the cost of what changes."""
+"""Keeping entities and their relations in step with mentions, reading only what has changed."""
 
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypedDict
 
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.tree.entities import SYMMETRIC, UNTYPED
@@ -12,6 +12,10 @@ from vtgraph.tree.ids import VIDEO_ID_LENGTH, event_and_key
 
 DESCRIPTION_CHARACTERS = 400
 _NAMES_SHOWN, _DESCRIPTIONS_KEPT = 30, 12
+
+
+class MentionId(TypedDict):
+    id: str
 
 
 class _Mention(NamedTuple):
@@ -23,18 +27,19 @@ class _Mention(NamedTuple):
 
 
 @dataclass
-class _Tally:
-    """Of one entity's mentions. Those of different videos add up."""
+class _Totals:
+    """The totals of one entity's mentions, stored as its `tally`. Videos' totals add up."""
 
     counts: Counter[str]
-    """Of mentions, events and videos."""
+    """The numbers of mentions, events and videos."""
     names: Counter[str]
     types: Counter[str]
     best: dict[str, float]
     """The first few descriptions, each with its highest confidence."""
 
     @classmethod
-    def of(cls, mentions: Sequence[_Mention]) -> Self:
+    def of(cls, rows: Iterable[Sequence[Any]]) -> Self:
+        mentions = list(map(_Mention._make, rows))
         events = {event_and_key(mention.id)[0] for mention in mentions}
         videos = {id_[:VIDEO_ID_LENGTH] for id_ in events}
         return cls(
@@ -49,8 +54,8 @@ class _Tally:
         counts, names, types, best = json.loads(text)
         return cls(Counter(counts), Counter(names), Counter(types), _best(best.items()))
 
-    def replace_share(self, old: Self, new: Self) -> bool:
-        """False if what is left cannot be told without reading every mention."""
+    def replace_part(self, old: Self, new: Self) -> bool:
+        """Swap one video's totals for new ones. False if every mention must be read instead."""
         for name in ("counts", "names", "types"):
             counter: Counter[str] = getattr(self, name)
             counter.subtract(getattr(old, name))
@@ -72,7 +77,7 @@ class _Tally:
                 description += f" {more}"
         parts = [+self.counts, self.names, self.types, self.best]
         return {
-            **({"name": names[0], "type": types[0]} if names else {}),  # or it is about to go
+            **({"name": names[0], "type": types[0]} if names else {}),  # none: it is being deleted
             "aliases": names[1:_NAMES_SHOWN],
             "mentions": self.counts["events"],
             "videos": self.counts["videos"],
@@ -82,75 +87,76 @@ class _Tally:
         }
 
 
-def count_in(transaction: Transaction, ids: Sequence[str], stating: Sequence[str]) -> None:
-    """After mentions of one video have been added, and statements to those in `stating`."""
-    _recount(transaction, _shift(transaction, ids, leaving=False))
-    _place_statements(transaction, mention_ids=stating)
+def add_to_totals(transaction: Transaction, ids: Sequence[str], stating: Sequence[str]) -> None:
+    """Count one video's new mentions, and the statements of the mentions in `stating`."""
+    _recount(transaction, _adjust_totals(transaction, ids, removing=False))
+    _assign_statements(transaction, mention_ids=stating)
 
 
-def drop(transaction: Transaction, rows: Sequence[Row]) -> None:
-    """Delete mentions of one video, with all that they gave."""
+def drop(transaction: Transaction, rows: Sequence[MentionId]) -> None:
+    """Delete mentions of one video, and take them out of entities' totals and relations."""
     if ids := [row["id"] for row in rows]:
-        unsure = _shift(transaction, ids, leaving=True)
+        unsure = _adjust_totals(transaction, ids, removing=True)
         (dropped,) = transaction.run("mentions.drop", ids=ids)
         _recount(transaction, unsure)
-        _relate(transaction, dropped["relations"])
+        _rebuild_relations(transaction, dropped["relations"])
 
 
-def bring_up_to_date(transaction: Transaction, entity_ids: Sequence[str]) -> None:
-    """Derive anew those whose names have changed, or whose tally has missed a change."""
+def recount_stale(transaction: Transaction, entity_ids: Sequence[str]) -> None:
+    """Recount the entities whose names have changed, or whose totals have missed a change."""
     due = [
         row["id"]
-        for row in transaction.run("tallies.sizes", ids=entity_ids)
+        for row in transaction.run("counts.sizes", ids=entity_ids)
         if not row["tally"]
-        or {row["named"], row["referring"]} != {_Tally.stored(row["tally"]).counts["mentions"]}
+        or {row["named"], row["referring"]} != {_Totals.stored(row["tally"]).counts["mentions"]}
     ]
     if due:
-        transaction.run("tallies.begin_again", ids=due)
+        transaction.run("counts.reset", ids=due)
         _recount(transaction, due)
-        _place_statements(transaction, entity_ids=due)
+        _assign_statements(transaction, entity_ids=due)
 
 
-def _shift(transaction: Transaction, ids: Sequence[str], *, leaving: bool) -> list[str]:
-    """Returns the entities that have to be counted again."""
+def _adjust_totals(transaction: Transaction, ids: Sequence[str], *, removing: bool) -> list[str]:
+    """Add or subtract one video's mentions, and return the entities that need a recount."""
     if not ids:
         return []
     changing, rows, unsure = set(ids), [], []
-    for row in transaction.run("tallies.in_video", video_id=ids[0][:VIDEO_ID_LENGTH], ids=ids):
+    for row in transaction.run("counts.in_video", video_id=ids[0][:VIDEO_ID_LENGTH], ids=ids):
         if not row["tally"]:
-            continue  # it is derived when its name is settled
-        mentions, tally = list(map(_Mention._make, row["mentions"])), _Tally.stored(row["tally"])
-        shares = _Tally.of([m for m in mentions if m.id not in changing]), _Tally.of(mentions)
-        if tally.replace_share(*(shares[::-1] if leaving else shares)):
-            rows.append({"id": row["id"], **tally.properties()})
+            continue  # it is counted when its name gets an entity
+        totals, after = _Totals.stored(row["tally"]), _Totals.of(row["mentions"])
+        before = _Totals.of(mention for mention in row["mentions"] if mention[0] not in changing)
+        if totals.replace_part(*((after, before) if removing else (before, after))):
+            rows.append({"id": row["id"], **totals.properties()})
         else:
             unsure.append(row["id"])
     if rows:
-        transaction.run("tallies.store", rows=rows)
+        transaction.run("counts.store", rows=rows)
     return unsure
 
 
 def _recount(transaction: Transaction, entity_ids: Sequence[str]) -> None:
     if entity_ids:
         rows = [
-            {"id": row["id"], **_Tally.of(list(map(_Mention._make, row["mentions"]))).properties()}
-            for row in transaction.stream("tallies.everywhere", ids=entity_ids)
+            {"id": row["id"], **_Totals.of(row["mentions"]).properties()}
+            for row in transaction.stream("counts.all_mentions", ids=entity_ids)
         ]
-        transaction.run("tallies.store", rows=rows)
+        transaction.run("counts.store", rows=rows)
 
 
-def _place_statements(
+def _assign_statements(
     transaction: Transaction, mention_ids: Sequence[str] = (), entity_ids: Sequence[str] = ()
 ) -> None:
     if mention_ids or entity_ids:
         given = {"mention_ids": mention_ids, "entity_ids": entity_ids, "symmetric": SYMMETRIC}
-        _relate(transaction, transaction.run("tallies.place_statements", **given)[0]["relations"])
+        (assigned,) = transaction.run("counts.assign_statements", **given)
+        _rebuild_relations(transaction, assigned["relations"])
 
 
-def _relate(transaction: Transaction, relation_ids: Sequence[str]) -> None:
+def _rebuild_relations(transaction: Transaction, relation_ids: Sequence[str]) -> None:
     if relation_ids:
-        transaction.run("tallies.unrelate", ids=relation_ids)
-        transaction.run("tallies.relate", ids=relation_ids)
+        transaction.run("counts.unrelate", ids=relation_ids)
+        transaction.run("counts.relate", ids=relation_ids)
 
 
 def _best(descriptions: Iterable[tuple[str, float]]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Works out which entity each name that has changed belongs to."""
+"""Working out which entity each new or changed name belongs to."""
 
 import hashlib
 from collections import defaultdict
@@ -12,20 +12,22 @@ _NAMES_AT_ONCE = 2000
 
 
 def settle(graph: Graph) -> None:
-    while graph.transact(settle_some):
+    """Give every waiting name its entity, in a transaction for each batch."""
+    while graph.transact(_assign_batch):
         pass
 
 
 def settle_all(transaction: Transaction) -> None:
-    while settle_some(transaction):
+    """Give every waiting name its entity, in the caller's transaction."""
+    while _assign_batch(transaction):
         pass
 
 
-def settle_some(transaction: Transaction) -> bool:
-    """False once no name is waiting."""
+def _assign_batch(transaction: Transaction) -> bool:
+    """Give a batch of waiting names their entities. False if no name was waiting."""
     transaction.run("mentions.lock")
     waiting = transaction.run("names.waiting", step="entity", limit=_NAMES_AT_ONCE)
-    if not (names := _reach(transaction, [row["id"] for row in waiting])):
+    if not (names := _connected_names(transaction, [row["id"] for row in waiting])):
         return False
     links = {Link(**link) for name in names.values() for link in name["links"]}
     decided = {id_ for link in links if link.how == "user" for id_ in link[:2]}
@@ -39,24 +41,24 @@ def settle_some(transaction: Transaction) -> bool:
         members += [member._asdict() | entity for member in cluster]
     before = _by_entity((id_, name["entity_id"]) for id_, name in names.items())
     after = _by_entity((member["name_id"], member["entity_id"]) for member in members)
-    reshaped = [id_ for id_ in sorted({*before, *after}) if before.get(id_) != after.get(id_)]
+    changed = [id_ for id_ in sorted({*before, *after}) if before.get(id_) != after.get(id_)]
 
     transaction.run("names.drop_unused", ids=sorted(unused))
     transaction.run("names.assign", members=members)
-    transaction.run("names.reshape", ids=reshaped)
-    counts.bring_up_to_date(transaction, sorted(after))
+    transaction.run("names.reset_entities", ids=changed)
+    counts.recount_stale(transaction, sorted(after))
     return True
 
 
-def _reach(transaction: Transaction, ids: list[str]) -> dict[str, Row]:
-    """These names, and all whose entity they can affect."""
+def _connected_names(transaction: Transaction, ids: list[str]) -> dict[str, Row]:
+    """Return these names and all whose entity they can affect, by id."""
     names: dict[str, Row] = {}
     while ids:
         rows = transaction.run("names.neighbours", ids=ids)
         names |= {row["id"]: row for row in rows}
         joining = (link for row in rows for link in row["links"] if link["same"] is not False)
         linked = {link[end] for link in joining for end in "ab"}
-        ids = sorted(linked.union(*(row["fellows"] for row in rows)) - names.keys())
+        ids = sorted(linked.union(*(row["siblings"] for row in rows)) - names.keys())
     return names
 
 

@@ -1,4 +1,4 @@
-"""What a text model is asked about entities: close calls between names, and long descriptions."""
+"""Asking a text model whether similar names are one entity, and to shorten descriptions."""
 
 from collections.abc import Sequence
 from itertools import batched
@@ -30,11 +30,12 @@ Reply with one JSON object and nothing else, with this key:
 
 
 def has_questions(graph: Graph, video_id: str) -> bool:
+    """True if the video has names to judge or descriptions to summarise."""
     return any(graph.run(f"names.{q}", video_id=video_id) for q in ("close_calls", "to_summarise"))
 
 
 def judge_close_calls(graph: Graph, model: ChatModel, video_id: str) -> None:
-    """Each verdict is stored, so no pair is paid for twice."""
+    """Ask whether similar names are the same. Verdicts are stored, so none is paid for twice."""
     for batch in batched(graph.run("names.close_calls", video_id=video_id), _PAIRS_A_CALL):
         asked = [{"a": pair["sides"][0], "b": pair["sides"][1]} for pair in batch]
         answers = _ask(model, _VERDICTS, asked, "verdicts", {"same": {"type": "boolean"}}, 20)
@@ -67,7 +68,7 @@ def _ask(
     answer: dict[str, Any],
     tokens_each: int,
 ) -> dict[int, Row]:
-    """The answers by their items' places. An item without one is asked about by the next `add`."""
+    """Return the answers by their items' indexes. The next `add` asks again for any missing."""
     parts = [material(number=number, **item) for number, item in enumerate(items, start=1)]
     form = {"number": {"type": "integer"}, **answer}
     answers = ask_list(model, system, parts, key, form, 2000 + tokens_each * len(items))

@@ -1,4 +1,4 @@
-"""Gives new names their vectors, and links each to the names that it resembles."""
+"""Embedding new names, and linking each to the names that it resembles."""
 
 from collections.abc import Callable, Sequence
 
@@ -16,9 +16,9 @@ def is_waiting(graph: Graph) -> bool:
 
 
 def link_new_names(graph: Graph, embed: Embed, guard: Callable[[Transaction], None]) -> None:
-    """`guard` raises if the library's text model is no longer the one behind `embed`.
+    """Embed and link the waiting names. `guard` raises if the library's text model changed.
 
-    A vector is stored before its neighbours are looked for, so of two builders that add like names
+    A vector is stored before its neighbours are looked for, so if two processes add similar names
     at once, at least one finds the other's.
     """
     while rows := graph.run("names.waiting", step="vector", limit=_BATCH):
@@ -31,11 +31,11 @@ def link_new_names(graph: Graph, embed: Embed, guard: Callable[[Transaction], No
             transaction.run("names.set_vectors", rows=rows)
 
         graph.transact(store)
-    while graph.transact(_link_some):
+    while graph.transact(_link_batch):
         pass
 
 
-def _link_some(transaction: Transaction) -> bool:
+def _link_batch(transaction: Transaction) -> bool:
     transaction.run("mentions.lock")
     if not (ids := [r["id"] for r in transaction.run("names.waiting", step="links", limit=_BATCH)]):
         return False

@@ -6,19 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import log
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from vtgraph.entities.mentions import Found, listed
 from vtgraph.entities.names import name_key
-from vtgraph.entities.phrases import Phrase, Reader, is_surely_a_term
-from vtgraph.store.graph import Row
+from vtgraph.entities.phrases import Phrase, PhraseFinder, is_surely_a_term
 from vtgraph.text import shorten
 from vtgraph.tree.entities import OCCURS_WITH, UNTYPED, Findings, Mention, Statement
 from vtgraph.tree.speech import Cue, sentences
 
 NAME = "local"
-_MOST = {"speech": 8, "screen": 3, "picture": 4}
-"""Mentions of one event, by where they were found."""
+_MAX_MENTIONS = {"speech": 8, "screen": 3, "picture": 4}
+"""The most mentions that one event keeps, by where they were found."""
 _REPEATS = 3
 """How often a video has to say a plain noun for it to be a key term."""
 _QUOTE_CHARACTERS = 160
@@ -26,35 +25,57 @@ _LINES_READ = 6
 """A frame with more lines of text is a page or a terminal, where capitals mean little."""
 
 
-class _Sighting(NamedTuple):
+class EventText(TypedDict):
+    id: str
+    start: float
+    end: float
+    entities: list[str] | None
+    written: str | None
+    card_prompt: int | None
+
+
+class FrameText(TypedDict):
+    start: float
+    end: float
+    summary: str | None
+    visible_entities: list[str] | None
+    visible_text: list[str] | None
+
+
+class EventRow(TypedDict):
+    """An event and its frames, as the query `mentions.material` gives them."""
+
+    event: EventText
+    frames: list[FrameText]
+
+
+class _Occurrence(NamedTuple):
     phrase: Phrase
     source: str
     where: Cue
-    """The sentence or the frame."""
+    """The sentence or the frame that the phrase is in."""
 
 
-def extract(events: Sequence[Row], cues: Sequence[Cue], language: str | None) -> list[Found]:
-    """For all the events of a video, since what it repeats shows what its key terms are."""
+def extract(events: Sequence[EventRow], cues: Sequence[Cue], language: str | None) -> list[Found]:
+    """Return each event's mentions. It takes a whole video, as repetition shows the key terms."""
     said = sentences(cues)
-    reader = Reader((sentence.text for sentence in said), language)
+    finder = PhraseFinder((sentence.text for sentence in said), language)
     borders = [row["event"]["start"] for row in events[1:]]
-    sightings: list[list[_Sighting]] = [list(_seen(row["frames"], reader)) for row in events]
+    occurrences = [list(_in_frames(row["frames"], finder)) for row in events]
     for sentence in said:
-        phrases = reader.phrases(sentence.text)
-        sightings[bisect_right(borders, sentence.middle)] += [
-            _Sighting(phrase, "speech", sentence) for phrase in phrases
+        phrases = finder.phrases(sentence.text)
+        occurrences[bisect_right(borders, sentence.middle)] += [
+            _Occurrence(phrase, "speech", sentence) for phrase in phrases
         ]
-    full_names = _full_names([s.phrase for event in sightings for s in event])
-    by_event: list[dict[str, list[_Sighting]]] = []
-    for event in sightings:
-        by_key: dict[str, list[_Sighting]] = defaultdict(list)
+    full_names = _full_names([s.phrase for event in occurrences for s in event])
+    by_event: list[dict[str, list[_Occurrence]]] = []
+    for event in occurrences:
+        by_key: dict[str, list[_Occurrence]] = defaultdict(list)
         by_event.append(by_key)
-        for sighting in event:
-            phrase = full_names.get(sighting.phrase.text, sighting.phrase)
-            by_key[name_key(phrase.text)].append(sighting._replace(phrase=phrase))
-    uses: Counter[str] = Counter()
-    for each in by_event:
-        uses.update({key: len(found) for key, found in each.items()})
+        for occurrence in event:
+            phrase = full_names.get(occurrence.phrase.text, occurrence.phrase)
+            by_key[name_key(phrase.text)].append(occurrence._replace(phrase=phrase))
+    uses = Counter(key for each in by_event for key, found in each.items() for _ in found)
     spread = Counter(key for each in by_event for key in each)
     rarity = {key: log(1 + len(events) / count) for key, count in spread.items()}
     return [
@@ -63,20 +84,20 @@ def extract(events: Sequence[Row], cues: Sequence[Cue], language: str | None) ->
     ]
 
 
-def _seen(frames: Sequence[Row], reader: Reader) -> Iterator[_Sighting]:
+def _in_frames(frames: Sequence[FrameText], finder: PhraseFinder) -> Iterator[_Occurrence]:
     for frame in frames:
         span, lines = (frame["start"], frame["end"]), frame["visible_text"] or []
         for thing in frame["visible_entities"] or ():
             phrase = Phrase(thing, listed(thing).type)
-            yield _Sighting(phrase, "picture", Cue(*span, frame["summary"] or ""))
+            yield _Occurrence(phrase, "picture", Cue(*span, frame["summary"] or ""))
         for line in lines if len(lines) <= _LINES_READ else ():
-            for phrase in reader.phrases(line):
+            for phrase in finder.phrases(line):
                 if len(phrase.text) > 3 and (" " in phrase.text or not phrase.text.isalpha()):
-                    yield _Sighting(phrase, "screen", Cue(*span, line))
+                    yield _Occurrence(phrase, "screen", Cue(*span, line))
 
 
 def _full_names(phrases: Sequence[Phrase]) -> dict[str, Phrase]:
-    """By surname, the one person in the video who has it."""
+    """Return the full name for each surname that only one person in the video has."""
     people: dict[str, set[str]] = defaultdict(set)
     for phrase in phrases:
         if phrase.type == "person" and len(words := phrase.text.split()) > 1:
@@ -89,9 +110,12 @@ def _full_names(phrases: Sequence[Phrase]) -> dict[str, Phrase]:
 
 
 def _findings(
-    event: Row, by_key: dict[str, list[_Sighting]], uses: Counter[str], rarity: dict[str, float]
+    event: EventText,
+    by_key: dict[str, list[_Occurrence]],
+    uses: Counter[str],
+    rarity: dict[str, float],
 ) -> Findings:
-    def worth(key: str) -> tuple[float, str]:
+    def rank(key: str) -> tuple[float, str]:
         phrase = by_key[key][0].phrase
         kind = 3 if phrase.is_name else 1.5 if is_surely_a_term(phrase.text) else 1
         return -kind * rarity[key] * log(1 + len(by_key[key])) * log(1 + uses[key]), key
@@ -99,11 +123,11 @@ def _findings(
     mentions: list[Mention] = []
     together: dict[Cue, list[str]] = defaultdict(list)
     taken: Counter[str] = Counter()
-    for key in sorted(filter(None, by_key), key=worth):
-        found = sorted(by_key[key], key=lambda s: (list(_MOST).index(s.source), s.where))
+    for key in sorted(filter(None, by_key), key=rank):
+        found = sorted(by_key[key], key=lambda s: (list(_MAX_MENTIONS).index(s.source), s.where))
         phrase, source, where = found[0]
         counts = phrase.is_name or is_surely_a_term(phrase.text) or uses[key] >= _REPEATS
-        if not counts or taken[source] == _MOST[source]:
+        if not counts or taken[source] == _MAX_MENTIONS[source]:
             continue
         taken[source] += 1
         start = min(max(where.start, event["start"]), event["end"])
@@ -117,7 +141,7 @@ def _findings(
                 span=(round(start, 3), round(max(start, min(where.end, event["end"])), 3)),
             )
         )
-        for place in dict.fromkeys(sighting.where for sighting in found):
+        for place in dict.fromkeys(occurrence.where for occurrence in found):
             together[place].append(phrase.text)
 
     mentions = _with_card(event, mentions)
@@ -132,25 +156,24 @@ def _findings(
     return Findings(mentions, statements)
 
 
-def _with_card(event: Row, found: list[Mention]) -> list[Mention]:
-    """Less what has been taken off the event's Card, and with what a model or a user put on it."""
+def _with_card(event: EventText, found: list[Mention]) -> list[Mention]:
+    """Drop the mentions that were taken off the event's Card, and add those put on it."""
     shown = {name_key(name): name for name in event["entities"] or ()}
-    written = set(
-        map(name_key, json.loads(event["written"] or "{}").get("entities", shown.values()))
-    )
+    original = json.loads(event["written"] or "{}").get("entities", shown.values())
+    written = set(map(name_key, original))
     own = (name for key, name in shown.items() if event["card_prompt"] or key not in written)
     kept = [each for each in found if name_key(each.name) not in written - shown.keys()]
     return kept + list(map(listed, own))
 
 
 def _confidence(phrase: Phrase, source: str, uses: int) -> float:
-    """A rule of thumb: names over terms, speech over pictures, and repeated over lone."""
+    """Return a rough confidence, which is higher for names, for speech and for repetition."""
     base = 0.6 if phrase.is_name and source == "speech" else 0.4
     return round(base + 0.1 * min(uses - 1, 3), 2)
 
 
 def _quote(text: str, name: str) -> str:
-    """The words around the name."""
+    """Return the words around the name."""
     place = text.lower().find(name.lower())
     start = text.find(" ", place - 60, place) + 1 if place > _QUOTE_CHARACTERS - 60 else 0
     return "…" * bool(start) + shorten(text[start:], _QUOTE_CHARACTERS)

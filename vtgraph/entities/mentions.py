@@ -1,4 +1,4 @@
-"""Storing what was found in one video's events. A new name gets its entity when it is settled."""
+"""Storing the mentions in one video's events. `derive` later gives new names their entities."""
 
 import re
 from collections.abc import Sequence
@@ -11,13 +11,15 @@ from vtgraph.tree.entities import UNTYPED, Findings, Mention
 
 
 class Found(NamedTuple):
+    """What a model found in one event."""
+
     event_id: str
     model: str
     findings: Findings
 
 
 def listed(name: str) -> Mention:
-    """Of a thing that a Card lists. One in lower case is described rather than named."""
+    """Return the mention of a thing that a Card lists. A lower-case one counts as generic."""
     kind = "person" if is_generic(name) else "object" if name.islower() else UNTYPED
     return Mention(name, kind, generic=kind != UNTYPED)
 
@@ -37,10 +39,11 @@ def add(transaction: Transaction, events: Sequence[Found]) -> None:
     added = [row["id"] for row in transaction.run("mentions.add", rows=mentions)]
     transaction.run("mentions.relate", rows=statements)
     transaction.run("mentions.record", events=sources)
-    counts.count_in(transaction, added, sorted({row["source"] for row in statements}))
+    counts.add_to_totals(transaction, added, sorted({row["source"] for row in statements}))
 
 
 def drop_strays(transaction: Transaction) -> None:
+    """Delete the video's mentions whose event no longer exists."""
     transaction.run("mentions.lock")
     counts.drop(transaction, transaction.run("mentions.strays"))
 
@@ -48,27 +51,24 @@ def drop_strays(transaction: Transaction) -> None:
 def _mention_rows(event: Found) -> list[Row]:
     rows: dict[str, Row] = {}
     for mention in event.findings.mentions:
-        if not (key := name_key(mention.name)):
+        if not (key := name_key(mention.name)) or key in rows:
             continue
         start, end = mention.span or (None, None)
-        rows.setdefault(
-            key,
-            {
-                "event_id": event.event_id,
-                "id": _mention_id(event, mention.name),
-                "key": key,
-                "initials": initials(key),
-                "generic": mention.generic or is_generic(tidy(mention.name)),
-                "start": start,
-                "end": end,
-                "properties": {
-                    "name": tidy(mention.name),
-                    "type": mention.type,
-                    "description": mention.description,
-                    "confidence": mention.confidence,
-                },
+        rows[key] = {
+            "event_id": event.event_id,
+            "id": _mention_id(event, mention.name),
+            "key": key,
+            "initials": initials(key),
+            "generic": mention.generic or is_generic(tidy(mention.name)),
+            "start": start,
+            "end": end,
+            "properties": {
+                "name": tidy(mention.name),
+                "type": mention.type,
+                "description": mention.description,
+                "confidence": mention.confidence,
             },
-        )
+        }
     return list(rows.values())
 
 

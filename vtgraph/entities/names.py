@@ -9,15 +9,15 @@ from vtgraph.text import UNSPACED, script
 
 LONGEST = 80
 CLOSE = 0.85
-"""From this cosine two names are a close call. Many are opposites: encoder and decoder have .94."""
+"""From this cosine two names may be one. Many are opposites: encoder and decoder have .94."""
 _TRANSLATED, _RESPELLED, _SAME_WORD = 0.93, 0.975, 0.9
 ABBREVIATED = 0.77
-"""The cosine at which initials pass for a name without a model's word, if they fit no other."""
+"""The cosine from which initials join the only name that they fit, without asking a model."""
 
 Likeness = Literal["spelling", "translation", "initials", "close"]
 
 _LETTER = rf"[^\W\d_{UNSPACED}]"
-_MARKS = "\u0300-\u036f\u0900-\u0eff"  # which belong to their letters, though not to \w
+_MARKS = "\u0300-\u036f\u0900-\u0eff"  # combining marks, which \w leaves out
 _PART = re.compile(rf"[{UNSPACED}]+|(?:{_LETTER}|[{_MARKS}])+[+#]*|\d+(?:\.\d+)*")
 _ARTICLE = re.compile(r"(?i)^(?:the|an?)\s+(?=\w)")
 _INDEFINITE = re.compile(r"^(?:(?:[Aa]n?|[Ss]ome|[Aa]nother) [a-z]|[一两几某][个位名只辆群])")
@@ -41,13 +41,13 @@ _NUMBERS = {
 
 
 def tidy(name: str) -> str:
-    """A name as it is shown."""
+    """Return a name as it is shown."""
     name = " ".join(unicodedata.normalize("NFKC", name).split()).strip("\"'“”‘’《》,;:。 ")
     return name[:LONGEST].rstrip()
 
 
 def name_key(name: str) -> str:
-    """Without case, width, punctuation, an article or a plural ending. Empty if it has no word."""
+    """Return a name without case, width, punctuation, article or plural. It may be empty."""
     name = re.sub(r"['’]s\b", "", _ARTICLE.sub("", tidy(name))).replace("&", " and ")
     name = re.sub(r"\b(?:[A-Za-z]\.){2,}", lambda dotted: dotted[0].replace(".", ""), name)
     if not (words := _PART.findall(name)):
@@ -64,7 +64,7 @@ def name_key(name: str) -> str:
 
 
 def is_generic(name: str) -> bool:
-    """Whether the wording alone shows that it could be anybody or anything."""
+    """True if the wording alone shows that the name could be anybody or anything."""
     key = name_key(name)
     is_titled = name[:1].isupper() and any(word[:1].isupper() for word in name.split()[1:])
     anyone = _ANYONE.search(key) and not (is_titled and " " in key)  # not Iron Man
@@ -88,7 +88,10 @@ def numbers_differ(key: str, other: str) -> bool:
 
 
 def likeness(key: str, other: str, cosine: float) -> Likeness | None:
-    """Spellings and translations are one entity. The others are for a language model to judge."""
+    """Return how two names are alike, if they are.
+
+    Spellings and translations are one entity. The other kinds are for a language model to judge.
+    """
     if initials(key) == other or initials(other) == key:
         return "initials"
     if cosine < CLOSE or numbers_differ(key, other):
@@ -99,11 +102,8 @@ def likeness(key: str, other: str, cosine: float) -> Likeness | None:
     if key.replace(" ", "") == other.replace(" ", ""):
         return "spelling"
     words, others = key.split(), other.split()
-    if (
-        len(words) == len(others)
-        and cosine >= _RESPELLED
-        and all(map(_respelled, words, others, strict=False))
-    ):
+    is_near = len(words) == len(others) and cosine >= _RESPELLED
+    if is_near and all(map(_respelled, words, others, strict=False)):
         return "spelling"
     # A red car and a blue car: each has a word of its own beside those that they share.
     mine, theirs = set(words), set(others)
@@ -112,7 +112,7 @@ def likeness(key: str, other: str, cosine: float) -> Likeness | None:
 
 
 def _respelled(word: str, other: str) -> bool:
-    """Colour and color, but not Daniel and Daniela, nor typical and atypical."""
+    """True for colour and color, but not for Daniel and Daniela, or typical and atypical."""
     same_ends = word[0] == other[0] and word[-1] == other[-1] and script(word) != "CJK"
     ratio = SequenceMatcher(None, min(word, other), max(word, other)).ratio()
     return _singular(word) == _singular(other) or (same_ends and ratio >= _SAME_WORD)

@@ -50,20 +50,22 @@ class Phrase(NamedTuple):
         return self.type != "concept"
 
 
-class Reader:
-    """Reads the sentences of one video. A capital counts if the word mostly has it there."""
+class PhraseFinder:
+    """Finds phrases in one video's sentences. A capital counts if the word mostly has it there."""
 
     def __init__(self, texts: Iterable[str], language: str | None) -> None:
         self._has_terms = (language or "en")[:2] in ("en", "zh")
         self._uses: Counter[str] = Counter()
         for text in texts:
-            if not _is_shouted(text):
+            if not _is_all_capitals(text):
                 tokens = _tokens(text)
-                self._uses.update(t for i, t in enumerate(tokens) if not _opens(tokens, i))
+                self._uses.update(
+                    t for i, t in enumerate(tokens) if not _starts_sentence(tokens, i)
+                )
 
     def phrases(self, text: str) -> list[Phrase]:
         found = list(_chinese(text)) if _UNSPACED_RUN.search(text) else []
-        tokens = _tokens(text.lower() if _is_shouted(text) else text)
+        tokens = _tokens(text.lower() if _is_all_capitals(text) else text)
         tags = _tags(tokens)
         for i, token in enumerate(tokens):
             if self._is_proper(tokens, tags, i):
@@ -93,9 +95,7 @@ class Reader:
             return False
         if any(c.isupper() or c.isdigit() for c in token[1:]) or _TYPES["person"].match(token):
             return True
-        if not _opens(tokens, i):
-            return True
-        if _is_speaker(tokens, i):
+        if not _starts_sentence(tokens, i) or _is_speaker(tokens, i):
             return True
         goes_on = any(word.istitle() and content_terms(word) for word in tokens[i + 1 : i + 2])
         if goes_on and tags[i].startswith(("NNP", "JJ")):
@@ -105,7 +105,7 @@ class Reader:
         return tags[i].startswith("NNP") and token.lower() not in _parser().lexicon
 
 
-def _is_shouted(text: str) -> bool:
+def _is_all_capitals(text: str) -> bool:
     return text.isupper() and len(re.findall("[A-Z]{2,}", text)) > 2
 
 
@@ -123,18 +123,18 @@ def _tags(tokens: Sequence[str]) -> list[str]:
     return [tag for _, tag in _parser().find_tags(list(tokens))]
 
 
-def _opens(tokens: Sequence[str], i: int) -> bool:
+def _starts_sentence(tokens: Sequence[str], i: int) -> bool:
     return i == 0 or tokens[i - 1] in '.!?:"“-–—>♪…'
 
 
 def _is_speaker(tokens: Sequence[str], i: int) -> bool:
-    """Whether the sentence begins with a label such as "Ann Lee:", of which this is a word."""
+    """True if token `i` is part of a speaker's label, such as "Ann Lee:", at the start."""
     colon = tokens.index(":") if ":" in tokens[:6] else 0
     return i < colon and all(token[0].isupper() for token in tokens[:colon])
 
 
 def _continues_name(tokens: Sequence[str], i: int) -> bool:
-    """As in Bank of England and Apollo 11."""
+    """True if token `i` continues a name, as in Bank of England and Apollo 11."""
     if tokens[i] == "of":
         return i + 1 < len(tokens) and tokens[i + 1].istitle() and tokens[i + 1] != "I"
     return bool(re.fullmatch(r"\d{1,2}(?:\.\d+)?", tokens[i]))
@@ -145,7 +145,7 @@ def _name(tokens: Sequence[str], tags: Sequence[str], start: int, end: int) -> l
     if len(text) < 2 or end - start > 6 or re.fullmatch(rf"(?:{_TITLES})\.?", text):
         return []
     if end - start == 1 and tags[start] in ("NAMEJJ", "NAMEUH") and text.istitle():
-        return []  # Canadian
+        return []  # an adjective such as Canadian
     kind = next((kind for kind, sign in _TYPES.items() if sign.search(text)), UNTYPED)
     if kind == UNTYPED and (_is_speaker(tokens, start) or "NAME-PERS" in tags[start:end]):
         kind = "person"
@@ -153,8 +153,8 @@ def _name(tokens: Sequence[str], tags: Sequence[str], start: int, end: int) -> l
 
 
 def _terms(tokens: Sequence[str], tags: Sequence[str]) -> Iterator[Phrase]:
-    """Runs of nouns, with the adjectives before them that say what kind: neural network."""
-    letters = ""
+    """Yield runs of nouns with the adjectives that classify them, such as "neural network"."""
+    letters = ""  # one for each token: noun, gerund, classifying adjective (a) or other (j)
     for i, (token, tag) in enumerate(zip(tokens, tags, strict=True)):
         word, has_object = token.lower(), tags[i + 1 : i + 2] == ["DT"]
         is_vague = word in _VAGUE or word.removesuffix("s") in _VAGUE or len(word) < 3
@@ -169,12 +169,12 @@ def _terms(tokens: Sequence[str], tags: Sequence[str]) -> Iterator[Phrase]:
     for match in re.finditer("[aj]g(?!n)|a{0,2}n{1,3}(?:g(?!n))?|jn(?!n)", letters):
         words = [token.lower() for token in tokens[match.start() : match.end()]]
         yield Phrase(" ".join(words), "concept")
-        if match[0] == "jn":  # which may be a term, or just a noun that is described
+        if match[0] == "jn":  # it may be a term, or only a noun with an adjective
             yield Phrase(words[1], "concept")
 
 
 def is_surely_a_term(text: str) -> bool:
-    """A compound that needs no repeating to count."""
+    """True for a compound that counts as a key term even if it is said only once."""
     if _UNSPACED_RUN.match(text):
         return len(text) >= 4
     words = text.split()
@@ -187,17 +187,13 @@ def is_surely_a_term(text: str) -> bool:
 def _chinese(text: str) -> Iterator[Phrase]:
     import rjieba
 
+    def letter(word: str, tag: str) -> str:
+        if len(word) < 2 or word in _VAGUE or not _UNSPACED_RUN.match(word):
+            return " "
+        return "n" if tag.startswith("n") or tag in ("vn", "l", "j") else "v" if tag == "v" else " "
+
     words = rjieba.tag(text)
-    letters = "".join(
-        " "
-        if len(word) < 2 or word in _VAGUE or not _UNSPACED_RUN.match(word)
-        else "n"
-        if tag.startswith("n") or tag in ("vn", "l", "j")
-        else "v"
-        if tag == "v"
-        else " "
-        for word, tag in words
-    )
+    letters = "".join(letter(word, tag) for word, tag in words)
     # A verb ends a term if it has no object, as in 机器学习.
     for match in re.finditer("n{1,2}(?:v(?!n))?", letters):
         parts = words[match.start() : match.end()]

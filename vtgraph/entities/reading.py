@@ -21,7 +21,7 @@ def list_entities(
 
 
 def find_entity(graph: Graph, reference: str, video_ids: Sequence[str] | None = None) -> str:
-    """The id of the one entity with this id or alias. The videos tell namesakes apart."""
+    """Return the id of the entity with this id or alias. `video_ids` tells namesakes apart."""
     for keys in ([_key(reference)], [_key(reference.lower()), _key(reference.title())]):
         if rows := graph.run("entities.find", id=_text(reference), keys=keys, video_ids=video_ids):
             break

@@ -1,4 +1,4 @@
-// What entities and their relations take from the mentions. Each change reads one video's mentions,
+// Deriving entities' totals and relations from mentions. Each change reads one video's mentions,
 // and not all those of an entity, which may be in thousands of videos.
 
 // name: in_video
@@ -9,7 +9,7 @@ WHERE any(mention IN mentions WHERE mention.id IN $ids)
 RETURN entity.id AS id, entity.tally AS tally,
        [m IN mentions | [m.id, m.name, m.type, m.description, m.confidence]] AS mentions;
 
-// name: everywhere
+// name: all_mentions
 UNWIND $ids AS id
 MATCH (entity:Entity {id: id})
 RETURN id, [(entity)<-[:REFERS_TO]-(m) | [m.id, m.name, m.type, m.description, m.confidence]] AS mentions;
@@ -29,7 +29,7 @@ LET named = [(entity)<-[:ALIAS_OF]-(name) | COUNT { (name)<-[:NAMED]-() }]
 RETURN id, entity.tally AS tally, COUNT { (entity)<-[:REFERS_TO]-() } AS referring,
        reduce(sum = 0, each IN named | sum + each) AS named;
 
-// name: begin_again
+// name: reset
 UNWIND $ids AS id
 MATCH (entity:Entity {id: id})
 CALL (entity) { MATCH (entity)-[related:RELATED]-() DELETE related }
@@ -37,7 +37,7 @@ MATCH (entity)<-[alias:ALIAS_OF]-()<-[:NAMED]-(mention)
 WHERE NOT EXISTS { (mention)-[:REFERS_TO]->() }
 CREATE (mention)-[:REFERS_TO {how: alias.how, score: alias.score}]->(entity);
 
-// name: place_statements
+// name: assign_statements
 // Gives each statement of these mentions, or entities, the id of the relation that it counts for.
 CALL () {
   UNWIND $mention_ids AS id MATCH (mention:Mention {id: id}) RETURN mention
