@@ -23,8 +23,8 @@ MATCH (space:VectorSpace)
 RETURN space {.*} AS space;
 
 // name: claim_space
-// The first model to ask gets the space. Its state goes from 'building' to 'ready', and when it
-// changes hands, through 'dropping' first.
+// The first model to ask gets the space. Its state goes from 'building' to 'ready', and on a
+// switch to another model, through 'dropping' first.
 MERGE (space:VectorSpace {name: $space})
 ON CREATE SET space += $properties, space.state = 'building'
 RETURN space {.*} AS space;

@@ -1,6 +1,6 @@
 // Reading nodes. Vectors stay out unless $vectors is true. Supplements come as `additions`.
 
-// name: below
+// name: subtree
 // A video's nodes, or a node and all below it.
 MATCH (root:Video|L1|L2|L3 {id: $id})-[:HAS_CHILD]->{0,3}(node)
 MATCH (parent)-[:HAS_CHILD]->(node)

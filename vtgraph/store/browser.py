@@ -19,9 +19,9 @@ def examples() -> dict[str, str]:
     return {name: text.strip() for name, text in as_written("examples").items()}
 
 
-def with_entrance(jar: Path) -> Path:
-    """A copy of Browser's jar with one more page in it."""
-    page = _entrance()
+def with_setup_page(jar: Path) -> Path:
+    """Return a copy of Browser's jar with a page added that installs the style and examples."""
+    page = _setup_page()
     copy = jar.with_name(f"{jar.stem}-{hashlib.sha256(page.encode()).hexdigest()[:8]}.jar")
     if copy.exists():
         return copy
@@ -34,7 +34,7 @@ def with_entrance(jar: Path) -> Path:
     return copy
 
 
-def _entrance() -> str:
+def _setup_page() -> str:
     rules = re.findall(r"(?m)^(\S+) \{(.*)\}$", STYLE_SHEET.read_text())
     storage = {
         "grass": {name: dict(re.findall(r"([\w-]+): '?(.*?)'?;", rule)) for name, rule in rules},

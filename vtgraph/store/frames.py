@@ -22,12 +22,12 @@ _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 
 
 def frame_key(frame_id: str) -> str:
-    """The video, then the timestamp in milliseconds."""
+    """Return a frame's key in the store: its video's id, then its timestamp in milliseconds."""
     return frame_id.replace("_L3_", "/") + ".jpg"
 
 
 def as_jpeg(picture: Image.Image | bytes) -> bytes:
-    """Raises OSError for bytes that are no whole picture."""
+    """Return a picture as JPEG. Raise OSError for bytes that are not a whole picture."""
     if isinstance(picture, bytes):
         if picture.startswith(_JPEG_START) and picture.endswith(_JPEG_END):
             return picture
@@ -56,10 +56,9 @@ class FrameStore:
         import fsspec
 
         try:
-            files = fsspec.url_to_fs(self.root)[0] if self._is_url else fsspec.filesystem("file")
+            return fsspec.url_to_fs(self.root)[0] if self._is_url else fsspec.filesystem("file")
         except (ImportError, ValueError) as error:
             raise UsageError(f"Setting frames_url: {error}.") from None
-        return files
 
     def location(self, key: str) -> str:
         if ".." in key:  # keys come from the graph, which a backup or any Cypher can have written
@@ -78,12 +77,12 @@ class FrameStore:
         return {path.rpartition("/")[2] for path in paths}
 
     def whole(self, video_id: str, keys: Iterable[str]) -> set[str]:
-        """Those that are there and not cut short. An object store has no half files."""
+        """Return the keys whose files exist and are complete. An object store's always are."""
         if self._is_url:
             return self.keys(video_id).intersection(keys)
-        return set(filter(self._ends_well, keys))
+        return set(filter(self._has_end_marker, keys))
 
-    def _ends_well(self, key: str) -> bool:
+    def _has_end_marker(self, key: str) -> bool:
         with suppress(OSError), self._open(key, "rb") as file:
             file.seek(-len(_JPEG_END), io.SEEK_END)
             return bool(file.read(len(_JPEG_END)) == _JPEG_END)
@@ -99,7 +98,7 @@ class FrameStore:
         self._files.mv(self.location(key + ".part"), self.location(key))
 
     def write_all(self, jpegs: Iterable[tuple[str, bytes]]) -> int:
-        """Returns how many. A crash can leave one cut short, which `whole` tells."""
+        """Write JPEGs and return how many. A crash can cut one short, which `whole` detects."""
         made, count = set(), 0
         for key, jpeg in jpegs:
             if (folder := key.partition("/")[0]) not in made:
@@ -154,7 +153,7 @@ class FrameStore:
 
 
 def open_frames(graph: Graph, library: Path, settings: Settings) -> FrameStore:
-    """Return the library's frame store. One that may be shared first learns of its videos."""
+    """Return the library's frame store. If it may be shared, first record the videos in it."""
     root = settings.frames_url or str(private_folder(library / "frames"))
     if not settings.frames_url and not (library / "frames" / ".owners").exists():
         return FrameStore(root)

@@ -1,5 +1,6 @@
 """The connection to Neo4j: named queries in transactions that survive a restart of the server."""
 
+import logging
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -24,14 +25,16 @@ from vtgraph.errors import QueryError, StoreError
 from vtgraph.settings import Settings
 from vtgraph.store.queries import queries
 
+logger = logging.getLogger(__name__)
+
 Row = dict[str, Any]
 Query = tuple[str, dict[str, Any]]
-"""Its name and its parameters."""
+"""A query's name and its parameters."""
 Step = Query | Callable[["Transaction"], object]
 _ATTEMPTS = 9
 """The waits between them come to about 40 s, in which a server can restart or elect a leader."""
 _CONNECTION_ATTEMPTS = 3
-"""For a server that has not been answering."""
+"""The attempts made on a server that has not been answering."""
 _SERVER_IS_GONE = (ServiceUnavailable, SessionExpired, AuthError, DatabaseError)
 
 
@@ -61,7 +64,7 @@ class Address:
 
 
 def own_server(settings: Settings) -> Address | None:
-    """The Neo4j that the user named, if any."""
+    """Return the address of the Neo4j server that the user named, if any."""
     if not settings.neo4j_uri:
         return None
     password = settings.neo4j_password.get_secret_value()
@@ -72,7 +75,7 @@ class Transaction:
     def __init__(self, transaction: neo4j.Transaction) -> None:
         self._transaction = transaction
         self.given: Row = {"hidden": ()}
-        """Parameters that every query gets. `hidden` holds the ids of Notes to pass over."""
+        """Parameters that every query gets. `hidden` holds the ids of Notes to leave out."""
 
     def run(self, name: str, /, **parameters: Any) -> list[Any]:
         return list(self.stream(name, **parameters))
@@ -87,7 +90,7 @@ def _committed[T](work: Callable[[Transaction], T], session: neo4j.Session) -> T
 
 
 class Graph:
-    """`locate` is asked for the server's address at first, and again whenever it has gone."""
+    """Runs queries. It calls `locate` for the server's address at first and after losing it."""
 
     def __init__(self, locate: Callable[[], Address]) -> None:
         self._locate = locate
@@ -103,11 +106,11 @@ class Graph:
         self.transact(lambda transaction: [transaction.run(name, **given) for name, given in steps])
 
     def transact[T](self, work: Callable[[Transaction], T]) -> T:
-        """All of `work` or none of it. It may be run again, so it must be idempotent."""
+        """Run `work` in one transaction. It may be run again, so it must be idempotent."""
         return self._with_retries(partial(_committed, work))
 
     def transact_once[T](self, work: Callable[[Transaction], T]) -> T:
-        """For work that is not idempotent. It is run again only if it surely had no effect."""
+        """Run work that is not idempotent. It is run again only if it surely had no effect."""
 
         def attempt(session: neo4j.Session) -> T:
             try:
@@ -131,7 +134,7 @@ class Graph:
             raise self._explained(error) from None
 
     def run_alone(self, text: str, parameters: Mapping[str, Any] | None = None) -> list[Row]:
-        """For a statement that no transaction can hold. It may be run again."""
+        """Run a statement that cannot be in a transaction. It may be run again."""
         return self._with_retries(lambda session: session.run(text, dict(parameters or {})).data())
 
     def close(self) -> None:
@@ -158,16 +161,21 @@ class Graph:
             except GqlError as error:
                 failures += 1
                 gone = isinstance(error, _SERVER_IS_GONE)
-                if gone and self._moved() and failures < _ATTEMPTS:
+                # Never the message, which can quote a query's parameters.
+                reason = getattr(error, "code", None) or type(error).__name__
+                if gone and self._reconnect_if_moved() and failures < _ATTEMPTS:
+                    logger.info("Retrying a Neo4j transaction at its new address: %s", reason)
                     continue
                 retryable = isinstance(error, Neo4jError | DriverError) and error.is_retryable()
                 most = _CONNECTION_ATTEMPTS if gone and not self._was_answering else _ATTEMPTS
                 if not retryable or failures >= most:
                     self._was_answering &= not gone
                     raise self._explained(error) from None
-                time.sleep(random.uniform(0.05, 0.1) * 2**failures)
+                wait = random.uniform(0.05, 0.1) * 2**failures
+                logger.info("Retrying a Neo4j transaction in %.1f s: %s", wait, reason)
+                time.sleep(wait)
 
-    def _moved(self) -> bool:
+    def _reconnect_if_moved(self) -> bool:
         before = self.address
         with self._lock:
             if (address := self._locate()) != self.address:
@@ -205,7 +213,7 @@ class WithoutNotes(Graph):
 
 
 class NoGraph(Graph):
-    """Stands for a library that does not exist yet: every query finds nothing."""
+    """The graph of a library that does not exist yet, in which every query finds nothing."""
 
     def __init__(self) -> None:
         pass

@@ -24,7 +24,7 @@ _ATTEMPTS = 3
 
 class Jar(NamedTuple):
     coordinate: str
-    """group:artifact:version, and :classifier if it has one."""
+    """The Maven group:artifact:version, and :classifier if it has one."""
     size: int
     sha256: str
 
@@ -43,7 +43,7 @@ def locked() -> list[Jar]:
 
 
 def missing() -> list[Jar]:
-    """The jars that are absent or damaged."""
+    """Return the jars that are absent or damaged."""
     return [jar for jar in locked() if not jar.matches(jar.path)]
 
 
@@ -52,7 +52,7 @@ def fetch(mirror: str | None, report: Reporter) -> None:
         return
     _folder().mkdir(parents=True, exist_ok=True)
     with FileLock(_folder() / "lock"):
-        # jgo takes any file in its own cache for whole, so it starts each time with none.
+        # jgo trusts any file in its own cache, even a partial one, so it gets an empty cache.
         staging = _folder() / "staging"
         shutil.rmtree(staging, ignore_errors=True)
         wanted = missing()

@@ -20,7 +20,7 @@ SPACE_GUARD = "vectors.guard"
 
 
 class Lease:
-    """It can be entered more than once, and is released by the last to leave."""
+    """A lease on one video. It can be entered more than once, and the last exit releases it."""
 
     def __init__(
         self,
@@ -28,7 +28,7 @@ class Lease:
         video_id: str,
         unstored: Callable[[str], AbstractContextManager[Usage | None]] = lambda _: nullcontext(),
     ) -> None:
-        """`unstored` gives what has been spent on a video, to be stored with its next write."""
+        """`unstored` gives the usage of a video that is not yet stored, for its next write."""
         self._unstored, self._holders = unstored, 0
         self._graph = graph
         self.video_id = video_id
@@ -36,7 +36,7 @@ class Lease:
         self._released = Event()
 
     def acquire(self) -> bool:
-        """False while another live process holds it."""
+        """Take the lease. False if another live process holds it."""
         holder = self._take(dead_owner=None)
         if holder != self._owner and _has_died(holder):
             holder = self._take(dead_owner=holder)
@@ -53,7 +53,7 @@ class Lease:
         if self._holders:
             return
         self._released.set()
-        with suppress(VtgraphError):  # it runs out by itself
+        with suppress(VtgraphError):  # the lease expires anyway
             self._graph.run("lease.release", video_id=self.video_id, owner=self._owner)
 
     def read(self, name: str, /, **parameters: Any) -> list[Any]:
@@ -66,7 +66,7 @@ class Lease:
         self.transact(lambda transaction: run_steps(transaction, steps))
 
     def transact(self, work: Callable[[Transaction], object]) -> None:
-        """In one transaction, in which every query also gets `$video_id`."""
+        """Run `work` in one transaction that checks the lease. Every query gets `$video_id`."""
 
         def held(transaction: Transaction) -> None:
             transaction.given["video_id"] = self.video_id
@@ -102,7 +102,7 @@ def run_steps(transaction: Transaction, steps: Iterable[Step]) -> None:
 
 
 def _machine() -> str:
-    """Where a process id means the same process. Containers can share a host's name."""
+    """Identify the host and its process namespace, since containers can share a host's name."""
     namespace = "/proc/self/ns/pid"
     return f"{socket.gethostname()}:{os.stat(namespace).st_ino if psutil.LINUX else 0}"  # noqa: PTH116
 

@@ -1,4 +1,4 @@
-"""How much memory Neo4j may take. Both are ceilings: it takes only what it comes to need."""
+"""Limits on Neo4j's heap and page cache. It takes only as much of each as it needs."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +13,7 @@ def heap_megabytes() -> int:
 
 
 def page_cache_megabytes(databases: Path) -> int:
-    """Room for the library to double. The rest is for the models, and for Lucene's files."""
+    """Return room for the graph to double, leaving the rest for models and Lucene's files."""
     stored = sum(file.stat().st_size for file in databases.glob("*/*") if file.is_file()) >> 20
     machine = _machine_megabytes()
     return max(min(max(2 * stored, machine // 16), machine // 4), 256)

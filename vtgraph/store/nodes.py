@@ -12,13 +12,12 @@ from vtgraph.tree.nodes import Node, Note, Passage, Tree, Video, assemble
 
 def read_tree(graph: Graph, frames: FrameStore, video: Video) -> Tree:
     text = space_models(graph).get("text")
-    return Tree(
-        video, _below(graph, frames, video.id, vectors=True), len(text.probe) if text else 0
-    )
+    rows = _subtree_rows(graph, frames, video.id, vectors=True)
+    return Tree(video, rows, len(text.probe) if text else 0)
 
 
 def read_node(graph: Graph, frames: FrameStore, node_id: str) -> Node | Passage | Note:
-    if node := assemble(_below(graph, frames, node_id, vectors=False)).get(node_id):
+    if node := assemble(_subtree_rows(graph, frames, node_id, vectors=False)).get(node_id):
         return node
     for row in graph.run("speech.passage", id=node_id):
         return Passage(**row["passage"])
@@ -33,12 +32,12 @@ def read_notes(graph: Graph, video_ids: Sequence[str] | None, id_: str | None = 
 
 
 def frames_at(graph: Graph, moments: Sequence[tuple[str, float]]) -> list[str | None]:
-    """The keys of the frames at these videos' times."""
+    """Return the key of the frame at each pair of a video id and a time."""
     return [row["key"] for row in graph.run("tree.frames_at", moments=moments)] if moments else []
 
 
 def own_id(graph: Graph, name: str, video_ids: Sequence[str] | None = None) -> str:
-    """The id of the imported node that was called `name`. Any other name comes back as it is."""
+    """Return the id of the imported node whose original id is `name`, or else `name` itself."""
     if is_node_id(name) or len(name) > 1000:
         return name
     name = name.encode(errors="replace").decode()
@@ -50,6 +49,6 @@ def own_id(graph: Graph, name: str, video_ids: Sequence[str] | None = None) -> s
     return rows[0]["id"] if rows else name
 
 
-def _below(graph: Graph, frames: FrameStore, root_id: str, *, vectors: bool) -> list[Row]:
-    nodes = [row["node"] for row in graph.run("tree.below", id=root_id, vectors=vectors)]
+def _subtree_rows(graph: Graph, frames: FrameStore, root_id: str, *, vectors: bool) -> list[Row]:
+    nodes = [row["node"] for row in graph.run("tree.subtree", id=root_id, vectors=vectors)]
     return [n | {"frame": frames.location(n["frame"]) if "frame" in n else ""} for n in nodes]

@@ -11,7 +11,7 @@ def private_folder(path: Path) -> Path:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Readers see the old text or the new, never a part."""
+    """Write a private file atomically, so that readers see the old text or the new."""
     draft = path.with_name(path.name + ".draft")
     with open(draft, "w", encoding="utf-8", opener=lambda p, f: os.open(p, f, 0o600)) as file:
         file.write(text)

@@ -13,7 +13,7 @@ STYLE_SHEET = _ROOT / "cypher" / "browser.grass"
 
 @cache
 def queries() -> dict[str, str]:
-    """By `file.name`, where a line `// name: ...` begins each query."""
+    """Return every query by `file.name`. In a file, a line `// name: ...` begins each."""
     return {
         f"{file.stem}.{name}": _DIALECT + text
         for file in (_ROOT / "cypher").glob("*.cypher")
@@ -22,6 +22,7 @@ def queries() -> dict[str, str]:
 
 
 def as_written(file: str) -> dict[str, str]:
+    """Return one file's queries by name, without the prefix that selects the Cypher version."""
     content = (_ROOT / "cypher" / f"{file}.cypher").read_text(encoding="utf-8")
     _, *parts = re.split(r"(?m)^// name: (\w+)$", content)
     return dict(zip(parts[::2], parts[1::2], strict=True))
@@ -29,7 +30,7 @@ def as_written(file: str) -> dict[str, str]:
 
 @cache
 def migrations() -> dict[int, list[str]]:
-    """The statements that bring a library to each format."""
+    """Return the statements that bring a library to each format, by its number."""
     return {
         int(file.name.partition("_")[0]): [
             _DIALECT + statement

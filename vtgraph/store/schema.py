@@ -1,4 +1,4 @@
-"""Checks that a database is ours, and brings it to the current format."""
+"""Checking that a database is vtgraph's, and migrating it to the current format."""
 
 import re
 
@@ -15,7 +15,7 @@ LABELS = """Video L1 L2 L3 Passage Transcript SourceFile VectorSpace Mention Nam
 
 
 def check_version(version: str) -> None:
-    is_current = version.endswith("-aura")  # which says 5.27, whatever it runs
+    is_current = version.endswith("-aura")  # Aura says 5.27, whatever it runs
     if not is_current and tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_NEO4J:
         raise StoreError(
             f"This server is Neo4j {version}; vtgraph needs {OLDEST_NEO4J[0]}.{OLDEST_NEO4J[1]:02} "
@@ -24,8 +24,8 @@ def check_version(version: str) -> None:
 
 
 def stored_format(graph: Graph, *, restoring: bool = False) -> int:
-    """0 for an empty database. Raises, having written nothing, for one that we cannot use."""
-    # In the server's own dialect: an old one does not know ours.
+    """Return the library's format, or 0 if it is empty. Raise if it cannot be used."""
+    # No Cypher version is named, since an old server does not know ours.
     (server,) = graph.run_alone(as_written("schema")["server_version"])
     check_version(server["version"])
     (state,) = graph.run("schema.state", labels=LABELS)

@@ -1,4 +1,4 @@
-"""The vector spaces: the model that made each, its indexes, and how it changes hands."""
+"""The vector spaces: the model that made each, its indexes, and switching to another model."""
 
 import hashlib
 from typing import Literal, NamedTuple, Self
@@ -12,7 +12,7 @@ from vtgraph.tree.nodes import Matrix
 from vtgraph.tree.usage import ModelName
 
 PROBE_TEXT = "A red car passes a lecture hall at 12:30. 一辆红色的汽车。"
-"""Its vector is kept, to tell a model from another with the same name."""
+"""This text's vector is stored, to tell a model from another with the same name."""
 _SAME_MODEL_COSINE = 0.98
 Space = Literal["text", "image", "sound"]
 _INDEXES: dict[Space, list[str]] = {
@@ -42,7 +42,7 @@ class SpaceModel(NamedTuple):
     url: str | None
     probe: Matrix
     unrelated: float = 0
-    """The usual cosine of two texts with nothing in common, which is .05 to .8 by the model."""
+    """The usual cosine of two unrelated texts, which is .05 to .8 depending on the model."""
     is_ready: bool = True
     """False while the space is switching to this model."""
 
@@ -84,20 +84,20 @@ def space_models(graph: Graph, *, ready_only: bool = True) -> dict[Space, SpaceM
 
 
 def settle_space(graph: Graph, space: Space, first: SpaceModel) -> SpaceModel:
-    """Give a new space to `first`, or finish a change of hands. Returns the space's model."""
+    """Give a new space to the model `first`, or finish a switch. Return the space's model."""
     (row,) = graph.run("schema.claim_space", space=space, properties=first.properties())
     state, model = row["space"]["state"], SpaceModel.from_properties(row["space"])
     if state == "dropping":
         for index in _INDEXES[space]:
             graph.run(f"schema.drop_{index}")
         graph.run_alone(queries()["vectors.drop_live"], PROPERTIES[space])
-        graph.run("schema.set_space", space=space, properties={"state": "building"})
+        _update(graph, space, {"state": "building"})
     if state != "ready":
         graph.run_alone(queries()["vectors.promote_next"], PROPERTIES[space])
         for video in graph.run("tools.videos", video_ids=None) if space == "image" else ():
             graph.run("build.pool_images", video_id=video["id"])
         _make_indexes(graph, space, len(model.probe))
-        graph.run("schema.set_space", space=space, properties={"state": "ready"})
+        _update(graph, space, {"state": "ready"})
     return model
 
 
@@ -110,7 +110,7 @@ def _make_indexes(graph: Graph, space: Space, dimensions: int) -> None:
     present = {row["name"]: row["settings"] for row in graph.run("schema.vector_indexes")}
     wanted = _INDEX | {"vector.dimensions": dimensions}
     for index in _INDEXES[space]:
-        # One of another size would silently ignore these vectors, and a coarser one lose them.
+        # An index of another size would silently ignore these vectors, and a coarser one lose them.
         if not wanted.items() <= present.get(f"vtgraph_{index}", wanted).items():
             graph.run(f"schema.drop_{index}")
         graph.run(f"schema.index_{index}", settings=wanted)
@@ -118,27 +118,25 @@ def _make_indexes(graph: Graph, space: Space, dimensions: int) -> None:
 
 
 def propose(graph: Graph, space: Space, model: SpaceModel) -> str:
-    """Start on new vectors, keeping those that the same model has made so far. Returns a stamp."""
-    (row,) = graph.run("schema.set_space", space=space, properties={})
-    if "next_stamp" in row["space"] and model.is_same(
-        SpaceModel.from_properties(row["space"], "next_")
-    ):
-        return str(row["space"]["next_stamp"])
-    graph.run("schema.set_space", space=space, properties={"next_stamp": None})
+    """Prepare for a new model's vectors, keeping any that it has made. Return their stamp."""
+    stored = _update(graph, space, {})
+    if "next_stamp" in stored and model.is_same(SpaceModel.from_properties(stored, "next_")):
+        return str(stored["next_stamp"])
+    _update(graph, space, {"next_stamp": None})
     graph.run_alone(queries()["vectors.drop_next"], PROPERTIES[space])
-    proposal = {f"next_{name}": value for name, value in model.properties().items()}
-    graph.run("schema.set_space", space=space, properties=proposal)
+    _update(graph, space, {f"next_{name}": value for name, value in model.properties().items()})
     return model.stamp
 
 
 def hand_over(graph: Graph, space: Space, model: SpaceModel) -> None:
-    """From here, the old model's writes fail and searches leave the space out, until it settles."""
+    """Switch to a model. Old-model writes fail, and search skips the space until it is ready."""
     done = {f"next_{name}": None for name in model.properties()}
-    graph.run(
-        "schema.set_space",
-        space=space,
-        properties=model.properties() | done | {"state": "dropping"},
-    )
+    _update(graph, space, model.properties() | done | {"state": "dropping"})
+
+
+def _update(graph: Graph, space: Space, properties: Row) -> Row:
+    """Set some properties of a space, and return all of them."""
+    return dict(graph.run("schema.set_space", space=space, properties=properties)[0]["space"])
 
 
 def check_model(space: Space, model: SpaceModel, recorded: SpaceModel) -> None:

@@ -1,4 +1,4 @@
-"""Files that were added from the page. They lie in the library's folder, and move with it."""
+"""Files uploaded from the web page. They are kept in the library's folder, and move with it."""
 
 import os
 from pathlib import Path
@@ -22,6 +22,7 @@ def is_upload(library: Path, path: Path) -> bool:
 
 
 def follow_move(graph: Graph, library: Path) -> None:
+    """Update the stored paths of uploads if the library's folder has moved."""
     folder = library / _FOLDER
     if (note := folder / _LAST_PLACE).exists() and (old := note.read_text("utf-8")) != str(folder):
         graph.run("videos.move_files", old=old + os.sep, new=f"{folder}{os.sep}")

@@ -29,7 +29,7 @@ def encoded(properties: Row) -> Row:
 
 
 def decoded(properties: Row) -> tuple[Row, Row]:
-    """The properties, and apart from them the vectors that were stored as float32."""
+    """Return the plain properties, and separately the vectors that were stored as float32."""
     plain, vectors = {}, {}
     for name, value in properties.items():
         if isinstance(value, dict) and "float32" in value:

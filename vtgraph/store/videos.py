@@ -49,7 +49,7 @@ def set_video(properties: Row) -> Query:
 
 
 def find_video(graph: Graph, reference: str | os.PathLike[str]) -> str:
-    """The id of the one video with this id, file name or path."""
+    """Return the id of the one video with this id, file name or path."""
     text = os.fspath(reference).encode(errors="replace").decode()
     is_path = Path(text).name != text
     path = os.path.abspath(os.path.expanduser(text)) if is_path else None  # noqa: PTH100, PTH111
@@ -67,7 +67,7 @@ def find_video(graph: Graph, reference: str | os.PathLike[str]) -> str:
 
 
 def other_names(name: str) -> set[str]:
-    """Also talk.en.srt as talk, and "A title [id].mp4", as downloaders name files, as id."""
+    """Return the names that a file may go by: "talk" for talk.en.srt, "id" for "Title [id].mp4"."""
     stem = PurePath(name).stem
     return {name, stem, stem.partition(".")[0], stem.rpartition("[")[2].removesuffix("]")}
 
@@ -78,7 +78,7 @@ def file_stamp(path: Path) -> tuple[int, int]:
 
 
 def intact_files(graph: Graph, video_id: str) -> Iterator[Path]:
-    """Yield the files that still hold the video. One that was only copied over or touched does."""
+    """Yield the files that still hold the video, even if only their dates have changed."""
     for file in graph.run("videos.files_of", video_id=video_id):
         with suppress(OSError):
             size, modified_ns = file_stamp(path := Path(file["path"]))
@@ -105,7 +105,7 @@ def filter_videos(
     recorded_from: date | str | None,
     recorded_to: date | str | None,
 ) -> list[str] | None:
-    """The ids of the videos that pass, or None if there is nothing to filter by."""
+    """Return the ids of the videos that pass, or None if there is nothing to filter by."""
     criteria = {
         "tags": as_tags(tags),
         "recorded_from": as_date(recorded_from),
@@ -117,7 +117,7 @@ def filter_videos(
 
 
 def canonical(name: str) -> str:
-    """macOS stores é as two characters, and keyboards type it as one."""
+    """Return a name in NFC, since macOS stores é as two characters and keyboards type one."""
     return unicodedata.normalize("NFC", name)
 
 
