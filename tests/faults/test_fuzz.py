@@ -1,10 +1,13 @@
-"""Sound files, changed at random. A reader gives a sound result or an error of our own."""
+"""Valid files, changed at random. A reader gives a valid result or raises one of our errors."""
 
 import copy
 import json
 import math
-from contextlib import suppress
+import re
+from statistics import mean
+from types import SimpleNamespace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic_core import to_json
@@ -13,7 +16,7 @@ from tests.footage import TALK_CUES, srt
 from vtgraph.errors import VtgraphError
 from vtgraph.evaluation.labels import read_labels
 from vtgraph.exchange.formats.trees import node_rows
-from vtgraph.exchange.importing.reader import Parcels
+from vtgraph.exchange.importing.reader import TreeReader
 from vtgraph.exchange.questions import items_in
 from vtgraph.exchange.records import records_in
 from vtgraph.media.subtitles import subtitles_in
@@ -48,13 +51,20 @@ TREES = [
 ASKED = {"id": 1, "question": "Who?", "options": ["A. Cats", "B. Dogs"], "answer": "B"}
 QUESTIONS = [[ASKED], [{"key": "v", "qa": [ASKED]}], {"set": [{"questions": [ASKED]}]}]
 LABEL = {"query": "a car", "video": "a.mp4", "spans": [[1, "0:05"]]}
+SETTINGS = 'budget = "200 calls"\nsample_rate = 1.5\nlanguage = "en"\nencoding = "gbk"'
 
+LEAST_CHECKED = 0.08
+"""The share of a test's inputs that must reach its assertions."""
 ODD = st.sampled_from(["", "a", "b", "\ud800", "\0", "../x", "²", "9" * 400, 10**30, -1, 1e-9])
 VALUES = st.recursive(
     ODD | st.none() | st.booleans() | st.integers(0, 20) | st.floats() | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner),
     max_leaves=4,
 )
+SAME_TYPE = {
+    str: st.text(max_size=5) | st.sampled_from(["a", "b", "\0", "../x", "²", "9" * 400]),
+    int: st.integers(0, 20) | st.floats(0, 20),
+}
 PIECES = st.binary(max_size=3) | st.sampled_from(
     [*(bytes([c]) for c in b'\n\r:,.<>{}[]"\\&09 ='), b"-->", b"9" * 400, "²٣".encode()]
 )
@@ -70,7 +80,18 @@ def mangled(draw, texts):
 
 
 @st.composite
-def edited(draw, documents):
+def renumbered(draw, texts):
+    """Draw a text with one of its numbers changed, which mostly keeps its syntax valid."""
+    text = draw(st.sampled_from(texts))
+    start, end = draw(st.sampled_from([found.span() for found in re.finditer(r"\d+", text)]))
+    number = draw(st.integers(-1, 99) | st.sampled_from([0, 0.0001, 10**6, 10**30, "9" * 400]))
+    return f"{text[:start]}{number}{text[end:]}".encode()
+
+
+@st.composite
+def edited(draw, documents, *, any_type):
+    """Draw a document with some values changed. With `any_type`, they may also be deleted."""
+
     def places(value):
         keys = range(len(value)) if isinstance(value, list) else value
         for key in keys if isinstance(value, list | dict) else ():
@@ -79,69 +100,104 @@ def edited(draw, documents):
 
     document = copy.deepcopy(draw(st.sampled_from(documents)))
     for _ in range(draw(st.integers(1, 3))):
-        if found := list(places(document)):
+        if found := [(h, k) for h, k in places(document) if any_type or type(h[k]) in SAME_TYPE]:
             holder, key = found[draw(st.integers(0, len(found) - 1))]
-            holder[key] = draw(VALUES)
-            if draw(st.booleans()):
+            holder[key] = draw(VALUES if any_type else SAME_TYPE[type(holder[key])])
+            if any_type and draw(st.booleans()):
                 del holder[key]
     return json.dumps(document).encode()
 
 
 def as_json(documents):
-    return edited(documents) | mangled(list(map(json.dumps, documents)))
+    texts = list(map(json.dumps, documents))
+    edits = edited(documents, any_type=True) | edited(documents, any_type=False)
+    return edits | mangled(texts) | renumbered(texts)
 
 
-@given(mangled(SUBTITLES))
-def test_subtitles(data):
-    with suppress(VtgraphError):
-        cues = subtitles_in(data, "a.srt").cues
+def fuzz(inputs, read, check):
+    """Run `check` on the result for every input that `read` accepts.
+
+    This fails if `read` refuses or finds nothing in nearly all of them, which would test little.
+    """
+    checked = []
+
+    @given(inputs)
+    def run(data):
+        try:
+            result = read(data)
+        except VtgraphError:
+            checked.append(False)
+        else:
+            checked.append(result != [])
+            check(result)
+
+    run()
+    assert mean(checked) >= LEAST_CHECKED, f"only {sum(checked)} of {len(checked)} were checked"
+
+
+def test_inputs_that_are_all_refused_fail_the_test():
+    with pytest.raises(AssertionError):
+        fuzz(st.just("never"), seconds, lambda _: None)
+
+
+def test_subtitles():
+    def check(cues):
         assert all(0 <= cue.start <= cue.end < math.inf and cue.text.encode() for cue in cues)
         assert all(map(passage_sentences, passage_rows("0" * 16, 100, cues)))
 
+    fuzz(mangled(SUBTITLES), lambda data: subtitles_in(data, "a.srt").cues, check)
 
-@given(as_json(TREES))
-def test_trees(data):
-    class OneFile:
-        names, folders = ("tree.json",), frozenset()
 
-        def read(self, name, limit):
-            return data
+def test_trees():
+    def read(data):
+        files = SimpleNamespace(names=["tree.json"], folders=set(), read=lambda *_: data)
+        return TreeReader(files, None, None).read("tree.json")
 
-    with suppress(VtgraphError):
-        parcel = Parcels(OneFile(), None, None).read("tree.json")
-        nodes = [each.node for each in parcel.nodes]
+    def check(video):
+        nodes = [each.node for each in video.nodes]
         assert len({node.id for node in nodes if is_node_id(node.id)}) == len(nodes)
-        assert all(0 <= node.start <= node.end <= parcel.duration for node in nodes)
-        assert to_json(
-            node_rows(parcel.video_id, parcel.tree, parcel.nodes, speech_by_node(nodes, []))
-        )
+        assert all(0 <= node.start <= node.end <= video.duration for node in nodes)
+        speech = speech_by_node(nodes, [])
+        assert to_json(node_rows(video.video_id, video.tree, video.nodes, speech))
+
+    fuzz(as_json(TREES), read, check)
 
 
-@given(as_json(QUESTIONS))
-def test_questions(data):
-    with suppress(VtgraphError):
-        for item in items_in(records_in(data, "q.json"), "q"):
+def test_questions():
+    def check(items):
+        for item in items:
             assert item.question and item.model_dump_json()
             assert item.key in (None, *"ABCDEF"[: len(item.options)])
 
+    fuzz(as_json(QUESTIONS), lambda data: items_in(records_in(data, "q.json"), "q"), check)
 
-@given(data=as_json([LABEL]))
-def test_labels(tmp_path, data):
-    (tmp_path / "q.jsonl").write_bytes(data)
-    with suppress(VtgraphError):
-        for label in read_labels(tmp_path / "q.jsonl"):
+
+def test_labels(tmp_path):
+    def read(data):
+        (tmp_path / "q.jsonl").write_bytes(data)
+        return read_labels(tmp_path / "q.jsonl")
+
+    def check(labels):
+        for label in labels:
             assert all(0 <= start <= end < math.inf for start, end in label.spans)
 
+    fuzz(as_json([LABEL]), read, check)
 
-@given(data=mangled(['budget = "200 calls"\nsample_rate = 1.5\nlanguage = "en"\nencoding = "gbk"']))
-def test_settings(tmp_path, data):
-    (tmp_path / "vtgraph.toml").write_bytes(data)
-    with suppress(VtgraphError):
-        settings = Settings.load(tmp_path)
+
+def test_settings(tmp_path):
+    def read(data):
+        (tmp_path / "vtgraph.toml").write_bytes(data)
+        return Settings.load(tmp_path)
+
+    def check(settings):
         assert settings.plan.sample_rate > 0 and (settings.parsed_budget or not settings.budget)
 
+    fuzz(mangled([SETTINGS]) | renumbered([SETTINGS]), read, check)
 
-@given(mangled(["1:02:03.5", "90"]))
-def test_times(data):
-    with suppress(VtgraphError):
-        assert 0 <= seconds(data.decode(errors="replace")) < math.inf
+
+def test_times():
+    def check(time):
+        assert 0 <= time < math.inf
+
+    times = ["1:02:03.5", "90"]
+    fuzz(mangled(times) | renumbered(times), lambda d: seconds(d.decode(errors="replace")), check)
