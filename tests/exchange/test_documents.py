@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -17,6 +17,7 @@ WORDS = st.sampled_from("<i> </b> &amp; & < --> 00:01,000 {\\an8} 你好 word 7 
 @given(
     st.lists(st.tuples(st.integers(0, 10**8), st.lists(WORDS, max_size=5)), min_size=1, max_size=4)
 )
+@example([(0, ["00:01,000", "-->", "00:01,000"])])
 def test_a_transcript_reads_back_as_it_was(drawn):
     cues = sorted(
         {

@@ -124,6 +124,8 @@ def _timed_blocks(lines: list[str]) -> tuple[list[Block], list[int]]:
     lines = [line.strip() for line in lines]
     is_vtt = next(filter(None, lines), "").startswith("WEBVTT")
     heads = [i for i, line in enumerate(lines) if _TIMING.fullmatch(line) or _is_broken(line)]
+    # An escaped arrow right below a real one is a cue's text, as an export writes it.
+    heads = [i for i in heads if not (i and "--&gt;" in lines[i] and "-->" in lines[i - 1])]
     blocks: list[Block] = []
     damaged_lines: list[int] = []
     for head, following in zip(heads, [*heads[1:], None], strict=False):
