@@ -11,6 +11,7 @@ from typing import NamedTuple, TypedDict
 from vtgraph.entities.mentions import Found, listed
 from vtgraph.entities.names import name_key
 from vtgraph.entities.phrases import Phrase, PhraseFinder, is_surely_a_term
+from vtgraph.store.records import NodeRow
 from vtgraph.text import shorten
 from vtgraph.tree.entities import OCCURS_WITH, UNTYPED, Findings, Mention, Statement
 from vtgraph.tree.speech import Cue, sentences
@@ -25,15 +26,6 @@ _LINES_READ = 6
 """A frame with more lines of text is a page or a terminal, where capitals mean little."""
 
 
-class EventText(TypedDict):
-    id: str
-    start: float
-    end: float
-    entities: list[str] | None
-    written: str | None
-    card_prompt: int | None
-
-
 class FrameText(TypedDict):
     start: float
     end: float
@@ -45,7 +37,7 @@ class FrameText(TypedDict):
 class EventRow(TypedDict):
     """An event and its frames, as the query `mentions.material` gives them."""
 
-    event: EventText
+    event: NodeRow
     frames: list[FrameText]
 
 
@@ -110,7 +102,7 @@ def _full_names(phrases: Sequence[Phrase]) -> dict[str, Phrase]:
 
 
 def _findings(
-    event: EventText,
+    event: NodeRow,
     by_key: dict[str, list[_Occurrence]],
     uses: Counter[str],
     rarity: dict[str, float],
@@ -156,7 +148,7 @@ def _findings(
     return Findings(mentions, statements)
 
 
-def _with_card(event: EventText, found: list[Mention]) -> list[Mention]:
+def _with_card(event: NodeRow, found: list[Mention]) -> list[Mention]:
     """Drop the mentions that were taken off the event's Card, and add those put on it."""
     shown = {name_key(name): name for name in event["entities"] or ()}
     original = json.loads(event["written"] or "{}").get("entities", shown.values())
