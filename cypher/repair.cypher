@@ -1,4 +1,4 @@
-// Finding what is wrong with a video, and marking it for the builder. Nodes are found by their
+// Finding what is wrong with a video, and marking it for the stages. Nodes are found by their
 // ids, which also finds those that have been cut off from the tree.
 
 // name: node_issues
@@ -104,7 +104,7 @@ RETURN node.id AS id, head(COLLECT { MATCH (parent)-[:HAS_CHILD]->(node) RETURN 
        node.leaf AS leaf;
 
 // name: mark_cards
-// The builder takes a blank summary for a gap. A language model's Card is marked stale, which
+// The Cards stage takes a blank summary for a missing Card. A language model's Card is marked stale, which
 // travels upward, only if this run has a model to write those above it.
 UNWIND $rows AS row
 MATCH (node:L1|L2|L3 {id: row.id})

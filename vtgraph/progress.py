@@ -56,12 +56,12 @@ ProgressCallback = Callable[[Progress], object]
 
 
 class Cancelled(Exception):
-    """Unwinds a build. It never reaches the caller, who gets results that say so."""
+    """Ends a run early. It never reaches the caller, who gets results that say so."""
 
 
 @dataclass(frozen=True)
 class Reporter:
-    """Every report is also a point at which the work can be cancelled."""
+    """Passes progress to the caller's callback. Each report also checks for cancelling."""
 
     callback: ProgressCallback | None = None
     cancel: Event | None = None

@@ -12,7 +12,7 @@ from scripts.scripted_server import ScriptedServer, completion, error
 from tests.standins import snapshot
 from vtgraph import Library, sample
 from vtgraph.errors import CallError, ModelError, UsageError
-from vtgraph.models.hosted.endpoints import OPENAI_URL, endpoint, endpoint_at
+from vtgraph.models.hosted.endpoints import OPENAI_URL, endpoint_at, named_model
 from vtgraph.models.registry import Registry
 from vtgraph.models.roles import ChatReply, ChatRequest, Models, ToolCall, ToolTurn
 from vtgraph.settings import Settings
@@ -20,6 +20,10 @@ from vtgraph.tree.usage import Budget
 
 REQUEST = ChatRequest('- "overview"', ["{}"], {"type": "object"}, 100)
 SECRET = "sk-very-secret-0123456789"
+
+
+def endpoint(settings, role):
+    return endpoint_at(settings, role, *named_model(settings, role))
 
 
 def chat(api, role="llm", **settings):

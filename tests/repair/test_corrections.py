@@ -83,3 +83,38 @@ def test_a_frame_that_no_model_can_describe_can_still_be_corrected(library, talk
     Path(frame.frame).unlink()
     library.correct(frame, summary="A submarine.")
     assert library.search("submarine")[0].node_ids[0] == frame.id
+
+
+def test_a_correction_writes_only_the_cards_above_it(folder, library, models, api, hosted, talk):
+    library.add(talk, until="frames", scene_seconds=60, event_seconds=20)
+    tree = library.tree(talk)
+    frame = tree[0, 0, 0]
+
+    def changed():
+        return {node.id for node in library.tree(talk) if node.card != tree[node.id].card}
+
+    with Library.open(folder, models=models, **hosted) as with_model:
+        notes = with_model.correct(frame, summary="A submarine.")
+        assert changed() == {frame.id, tree[0, 0].id, tree[0].id}
+        assert "submarine" in library.video(talk).overview
+        with_model.withdraw(*notes)
+    assert (models.captioner.work, api.calls) == (0, [])
+    assert "submarine" not in repr(snapshot(library))
+
+    library.add(talk)
+    finished = snapshot(library)
+    library.remove(talk)
+    library.add(talk, scene_seconds=60, event_seconds=20)
+    assert snapshot(library) == finished
+
+
+def test_redescribing_a_span_pays_for_no_other(library, api, hosted, talk):
+    library.add(talk, until="frames", scene_seconds=60, event_seconds=20)
+    frame = library.tree(talk)[0, 0, 0]
+    result = library.redescribe(talk, frame.start, frame.start + 1, **hosted)
+    assert [issue.node_id for issue in result.issues] == [frame.id]
+    assert {node.id for node in library.tree(talk) if node.card_model} == {
+        frame.id,
+        library.tree(talk)[0, 0].id,
+    }
+    assert (result.notes, len(api.calls) <= 2) == ((), True)

@@ -4,8 +4,8 @@ import pytest
 
 from tests import footage
 from tests.standins import ToneTranscriber, snapshot
-from vtgraph import Library
-from vtgraph.errors import UsageError
+from vtgraph import Library, sample
+from vtgraph.errors import CallError, UsageError, VtgraphError
 
 
 def said(library):
@@ -105,3 +105,67 @@ def test_recognition_follows_what_the_user_names(library, models, talk):
         other.add(talk)
     assert better.calls == [("de", "Neo4j")]
     assert "for tones" not in said(library)
+
+
+@pytest.mark.parametrize("typo", ["smal", "no/such model"])
+def test_a_whisper_that_cannot_be_had_changes_nothing(folder, models, tmp_path, typo):
+    (voice := tmp_path / "voice.mp4").write_bytes(sample.VIDEO.read_bytes())
+    with Library.open(folder, models=replace(models, transcriber=None)) as library:
+        library.add(voice, whisper="tiny", until="speech")
+        before = snapshot(library)
+        assert "lighthouse" in said(library)
+        with pytest.raises(VtgraphError, match=typo):
+            library.add(voice, whisper=typo, until="speech")
+        assert library.add(voice, until="speech")[0].state == "unchanged"
+        assert snapshot(library) == before
+
+
+def test_a_transcript_stays_until_its_replacement_is_whole(library, models, tmp_path):
+    radio = footage.write_audio(tmp_path / "radio.wav", 1500)
+    library.add(radio, until="speech")
+    before, windows = said(library), models.transcriber.work
+
+    class Failing(ToneTranscriber):
+        def transcribe(self, *arguments):
+            if self.work == 1:
+                raise CallError("It went away.")
+            return super().transcribe(*arguments)
+
+    class Deaf(ToneTranscriber):
+        def transcribe(self, *arguments):
+            return [], None
+
+    for transcriber, error in [(Deaf("deaf"), "heard no words"), (Failing("better"), "went away")]:
+        with Library.open(library.folder, models=replace(models, transcriber=transcriber)) as other:
+            assert error in other.add(radio, until="speech")[0].error
+        assert said(library) == before
+        assert "for tones" in library.search("tone hums")[0].text
+
+    better = ToneTranscriber("better")
+    with Library.open(library.folder, models=replace(models, transcriber=better)) as other:
+        assert other.add(radio, until="speech")[0].state == "updated"
+    assert (said(library), better.work) == (before.replace("tones", "better"), windows - 1)
+    assert library.cypher("MATCH (t:Transcript {source: 'draft'}) RETURN t") == []
+
+
+@pytest.mark.parametrize("emptied", ["", "WEBVTT\n\n", "\ufeff \r\n"])
+def test_emptied_subtitles_lose_no_speech(library, models, talk, emptied):
+    talk.with_suffix(".srt").rename(beside := talk.with_suffix(".vtt"))
+    library.add(talk, until="speech")
+    before = said(library)
+    beside.write_text(emptied, "utf-8")
+    (result,) = library.add(talk, until="speech")
+    assert "talk.vtt" in (result.error or result.notes[0])
+    assert "talk.vtt" in library.add(talk, subtitles=beside, until="speech")[0].error
+    assert (said(library), models.transcriber.calls) == (before, [])
+
+
+def test_a_translation_does_not_take_the_place_of_deleted_subtitles(library, talk):
+    subtitle(talk.with_suffix(".de.srt"), "Guten Tag.")
+    library.add(talk, until="speech")
+    before = said(library)
+    talk.with_suffix(".srt").unlink()
+    library.add(talk, until="speech")
+    assert said(library) == before != "Guten Tag."
+    library.add(talk, language="de", until="speech")
+    assert said(library) == "Guten Tag."

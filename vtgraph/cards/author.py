@@ -27,7 +27,7 @@ from vtgraph.tree.speech import Cue
 
 Part = str | bytes
 ATTEMPTS = 3
-"""For one Card. A batch is not asked for twice: its frames are asked for one by one."""
+"""How often one Card is asked for. After a bad batch, its frames are asked for one by one."""
 _CHILDREN_CHARACTERS = 16_000
 
 
@@ -69,7 +69,7 @@ class Author:
         chosen: Sequence[int],
         known: dict[str, Any],
     ) -> Findings:
-        """Mentions and relations that are not among the `known`."""
+        """Return the event's mentions and relations that are not among the `known`."""
 
         def read(data: Any) -> Findings:
             if (findings := findings_from(data)) is None:
@@ -85,7 +85,7 @@ class Author:
     def event_with_frames(
         self, event: NodeRow, frames: Sequence[NodeRow], batch: Sequence[Shown]
     ) -> list[Draft]:
-        """One call for it all. If only the event's Card is good, that is all that is returned."""
+        """Return an event's Card from one call, and its frames' too unless those are bad."""
         assert self.vlm
         parts = [self._event_material(event), *self._frame_parts(frames, batch)]
         data = self._ask(self.vlm, Form(card=L2Card, frames=len(batch)), parts, lambda d: d, 1)
@@ -151,7 +151,7 @@ class Author:
     def _event_parts(
         self, event: NodeRow, frames: Sequence[NodeRow], chosen: Sequence[int]
     ) -> list[Part]:
-        """With the chosen frames' images or, if there are none, with all the frames' Cards."""
+        """Return an event's prompt, with the chosen frames' images or else all frames' Cards."""
         shown = self._frame_parts(frames, [Shown(i, i) for i in chosen], with_speech=False)
         return [self._event_material(event), *(shown or self._children(frames))]
 

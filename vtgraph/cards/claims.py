@@ -17,7 +17,7 @@ from vtgraph.tree.layers import CLAIMS, Layers
 class Checked(NamedTuple):
     node: NodeRow
     layers: Layers
-    """With the claims that have no source."""
+    """The node's layers, with `unsupported` brought up to date."""
 
 
 class _Below(NamedTuple):
@@ -36,7 +36,7 @@ def verify_new_card(lease: Lease, node_id: str) -> None:
 
 
 def check(rows: Sequence[Row], only: str | None = None) -> Iterator[Checked]:
-    """`rows` are of claims.sources. A Card with unwritten ones below it is passed over."""
+    """Yield the checked Cards from rows of claims.sources, but none that has unwritten children."""
     for_scene: dict[str, list[_Below]] = {}
     for row in rows:
         node = row["node"]

@@ -1,4 +1,4 @@
-"""Cards made without a language model, of nothing but words found below them."""
+"""Cards made without a language model, from the captions and the speech below them."""
 
 import math
 import re
@@ -40,7 +40,7 @@ _NOT_THINGS = re.compile(
 
 
 def frame_card(seen: L3Card, caption: str | None) -> L3Card:
-    """Complete a Card that has its text and colours. No caption means a blank frame."""
+    """Return a frame's Card, given its text and colours. No caption means a blank frame."""
     colors = " and ".join(seen.visual_attributes.dominant_colors)
     checked = without_invented_writing(caption or "", seen.visible_text)
     checked = "" if is_degenerate(checked) else checked
@@ -93,7 +93,7 @@ def scene_card(scene: L1Node) -> L1Card:
 
 
 def overview(scene_summaries: Sequence[str | None]) -> str:
-    """A little of each of up to four scenes, spread over the video."""
+    """Return the start of the summaries of up to four scenes, spread over the video."""
     told = [summary for summary in scene_summaries if summary and summary != NOTHING] or [NOTHING]
     chosen = told[:: -(-len(told) // 4)]
     return " ".join(shorten(summary, 600 // len(chosen)) for summary in chosen)
@@ -105,7 +105,7 @@ def key_sentences(speech: str, count: int) -> list[str]:
 
 
 def key_places(said: Sequence[str], count: int) -> list[int]:
-    """Of the sentences that between them hold most of what the speech dwells on, in its order."""
+    """Return the places of the sentences that together cover most of the speech's main terms."""
     weights = {term: math.log1p(times) for term, times in Counter(_topics(join(said))).items()}
     topics = [set(_topics(text)) for text in said]
 
@@ -127,7 +127,7 @@ def _describe(pictures: list[str], said: list[str]) -> str:
 
 
 def _main_pictures(frames: Sequence[L3Node], count: int) -> list[str]:
-    """The captions of the frames that last longest, leaving out look-alikes, in time order."""
+    """Return the captions of the longest-lasting frames in time order, without look-alikes."""
     chosen: list[L3Node] = []
     captioned = (frame for frame in frames if frame.card.summary)
     for frame in sorted(captioned, key=lambda frame: frame.start - frame.end):

@@ -132,7 +132,7 @@ def screen(lines: Sequence[str]) -> str:
 
 
 def echoes_guide(card: Card) -> bool:
-    """A weak model can hand the instructions back as its answer."""
+    """True if the Card repeats the instructions, as a weak model's can."""
     return card.summary.lower().strip(" .") == next(iter(_GUIDES[type(card)].values()))
 
 

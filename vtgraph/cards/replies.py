@@ -1,4 +1,4 @@
-"""From the JSON of a reply to Cards and mentions. Missing content is not forgiven."""
+"""Reading Cards and mentions from a reply's JSON. A Card with no summary is refused."""
 
 import math
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def frame_cards_from(data: Any, count: int) -> list[L3Card]:
 
 
 def _coerced(data: Any, kind: type[BaseModel]) -> dict[str, Any]:
-    """Each value in the shape of its field: a list for a list, a text for a text."""
+    """Return the values converted to their fields' types: a list for a list, a text for a text."""
     fields: dict[str, Any] = {}
     for name, value in data.items() if isinstance(data, dict) else ():
         if value is None or name not in kind.model_fields:
@@ -61,7 +61,7 @@ def _coerced(data: Any, kind: type[BaseModel]) -> dict[str, Any]:
 
 
 def findings_from(data: Any) -> Findings | None:
-    """None if the reply leaves mentions out, which is not the same as finding none."""
+    """Return the reply's mentions and relations, or None if it has no list of mentions at all."""
     if not isinstance(data, dict) or not isinstance(data.get("mentions"), list):
         return None
     mentions = [

@@ -14,7 +14,7 @@ from vtgraph.tree.layers import Layers
 
 
 class Change(NamedTuple):
-    """Of an event's `entities`."""
+    """An event's `entities`, before and after a change to its Card."""
 
     before: Sequence[str]
     after: Sequence[str]
@@ -39,19 +39,19 @@ def revise(
 
 
 def apply_corrections(transaction: Transaction, ids: Sequence[str]) -> None:
-    """After the corrections ABOUT these nodes have changed."""
+    """Apply these nodes' current corrections to their Cards."""
     nodes = read_layers(transaction, ids).values()
     revise(transaction, [(node, Layers.of(node)) for node in nodes], cascade=True)
 
 
 def reattach_notes(transaction: Transaction) -> None:
-    """After the video's tree has been made anew."""
+    """Attach the video's Notes to the nodes of its new tree."""
     if ids := [row["id"] for row in transaction.run("notes.reattach")]:
         apply_corrections(transaction, ids)
 
 
 def follow_entities(transaction: Transaction, changes: Mapping[str, Change]) -> None:
-    """An entity that leaves an event's Card loses its mention, and one that comes gets one."""
+    """Drop the mention of each entity that left an event's Card, and add one for each new one."""
     if not (ids := [id_ for id_, (old, new) in changes.items() if set(old) != set(new)]):
         return
     transaction.run("mentions.lock")
@@ -67,7 +67,7 @@ def follow_entities(transaction: Transaction, changes: Mapping[str, Change]) -> 
 
 
 def _follow(event: Row, change: Change) -> tuple[list[str], Findings, Findings]:
-    """The names of the mentions that go, all that is then set aside, and what is to be added."""
+    """Return the names of the mentions to drop, all that is then set aside, and what to add."""
     present = _findings(event["mentions"], event["statements"])
     aside = _findings(*json.loads(event["set_aside"] or "[[], []]"))
     gone = [claim for claim in change.before if claim not in change.after]
@@ -90,7 +90,7 @@ def _follow(event: Row, change: Change) -> tuple[list[str], Findings, Findings]:
 
 
 def _names(mention: Mention, claims: Sequence[str]) -> bool:
-    """A mention has a thing's fullest name, of which the Card may have a part."""
+    """True if the mention is of one of the claims, which may give only a part of its name."""
     source, key = Sources([[mention.name]]), name_key(mention.name)
     return any(name_key(claim) == key or source.name(claim) for claim in claims)
 

@@ -1,4 +1,4 @@
-"""Whether some text is a source for a claim, allowing for how differently people write things."""
+"""Checking whether a text supports a claim, allowing for different spellings and word orders."""
 
 import re
 import unicodedata
@@ -30,7 +30,7 @@ _MISREAD_LIKENESS = 88
 
 
 def tokens(text: str) -> list[str]:
-    """Words and numbers, without case, width, accents or punctuation."""
+    """Return the words and numbers, without case, width, accents or punctuation."""
     if not text.isascii():
         text = unicodedata.normalize("NFKD", text)
     text = unicodedata.normalize("NFC", _LEFT_OUT.sub("", _HUMP.sub(r" \g<0>", text))).casefold()
@@ -61,7 +61,7 @@ class _Text:
         return sorted(set(self.tokens))
 
     def spells(self, letters: str) -> bool:
-        """Whether a run of its words does, however they are spaced."""
+        """True if some consecutive words have exactly these letters, however they are spaced."""
         return any(self._is_whole(letters, at) for at in self._places(letters))
 
     def has_word(self, word: str) -> bool:
@@ -93,7 +93,7 @@ class _Text:
 
 
 class Sources:
-    """A claim's words have to be together: in one text's lines, or in one sentence of speech."""
+    """Texts that may support a claim, whose words must be in one text or one spoken sentence."""
 
     def __init__(self, texts: Iterable[Iterable[str]], speech: str = "") -> None:
         self._texts, self._speech = [list(filter(None, lines)) for lines in texts], speech
@@ -109,11 +109,11 @@ class Sources:
         return list(map(_Text, dict.fromkeys([*map("\n".join, self._texts), *said])))
 
     def has(self, claim: str) -> bool:
-        """Whether it is one of the lines, to the letter."""
+        """True if the claim is exactly one of the lines."""
         return claim in self._lines
 
     def name(self, claim: str, *, whole: bool = False) -> bool:
-        """Whether one names this thing, with its words in any order and any ending.
+        """True if a source names this thing, with its words in any order and with any ending.
 
         A remark in brackets at its end needs a source only with `whole`.
         """
@@ -129,7 +129,7 @@ class Sources:
         )
 
     def quote(self, claim: str) -> bool:
-        """Whether one has these words in this order, but for a few misread letters."""
+        """True if a source has these words in this order, but for a few misread letters."""
         if self.has(claim):
             return True
         if not (words := tokens(claim)):

@@ -1,4 +1,4 @@
-"""A small protocol for each role that a model plays, and the local models that fill them."""
+"""A small protocol for each role that a model plays, and the models that fill them."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Pieces of any prompt: material that stays data, and the schema of a reply."""
+"""The parts of any prompt: quoted material, images, and the schema of the reply."""
 
 import io
 import json
@@ -13,7 +13,7 @@ TEXT = {"type": "string"}
 
 
 def material(**fields: Any) -> str:
-    """JSON escapes what is inside its strings, so no text can pass for a part of the prompt."""
+    """Return the fields as JSON, whose escaping keeps any text from passing for an instruction."""
     present = {name: value for name, value in fields.items() if value not in (None, "", [], ())}
     return json.dumps(present, ensure_ascii=False)
 
@@ -32,7 +32,7 @@ def spread[T](items: Sequence[T], count: int) -> list[T]:
 
 
 def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
-    """In the form that OpenAI demands: every key required, and no others."""
+    """Return an object's schema as OpenAI demands it: every key required, and no others."""
     return {
         "type": "object",
         "properties": properties,

@@ -1,4 +1,4 @@
-"""Paces the calls to one server: how many at once, and when to try again."""
+"""Limits how many calls go to one server at once, and retries those that fail."""
 
 import logging
 import random
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 class Transient(Exception):
-    """The same call may work later."""
+    """A call failed, but the same call may work later."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Transient(Exception):
 
 
 class Governor:
-    """Halves the calls in flight when the server says there are too many, and creeps back up."""
+    """Halves the calls in flight when the server says there are too many, then slowly adds more."""
 
     def __init__(self, concurrency: int, is_metered: bool = True) -> None:
         self._most, self._is_metered = concurrency, is_metered
@@ -55,7 +55,7 @@ class Governor:
         at_most: Usage,
         prices: Prices | None,
     ) -> T:
-        """Raises CallError if this call cannot be made to work, and ModelError if none can."""
+        """Return the result. Raise CallError if this call fails, and ModelError if all will."""
         meter, used_attempts, failures = current_meter(), 0.0, 0
         while True:
             meter.check()

@@ -30,18 +30,20 @@ class Tally:
 
 
 class Purse:
-    """What has been spent of a budget, with what is set aside for the calls under way."""
+    """How much of a budget is spent, or reserved for calls under way."""
 
     _taken = 0.0
 
     def change(self, amount: float, limit: float = math.inf) -> bool:
-        """False, and nothing is taken, if that would pass the limit."""
+        """Add the amount and return True, or return False if that would pass the limit."""
         if fits := round(self._taken + amount, 9) <= limit:
             self._taken += amount
         return fits
 
 
 class Meter:
+    """The usage and the budget of one run."""
+
     def __init__(
         self, budget: Budget | None = None, cancel: Event | None = None, purse: Purse | None = None
     ) -> None:
@@ -55,7 +57,7 @@ class Meter:
         self.halted_by: BaseException | None = None
 
     def halt(self, reason: BaseException) -> None:
-        """No call starts after this. The first reason stands."""
+        """Let no more calls start. Only the first reason is kept."""
         self.halted_by = self.halted_by or reason
 
     def check(self) -> None:
@@ -89,7 +91,7 @@ class Meter:
 
     @contextmanager
     def charging(self, video_id: str | None) -> Iterator[None]:
-        """Calls made inside count against this meter and this video."""
+        """Count the calls made in the block against this meter and this video."""
         token = _ACCOUNT.set((self, video_id))
         try:
             yield
@@ -98,7 +100,7 @@ class Meter:
 
     @contextmanager
     def call(self, model: str, at_most: Usage, prices: Prices | None) -> Iterator[Receipt]:
-        """Set aside the most that a call can use, then record what it did use."""
+        """Reserve the most that a call can use, then record what it did use."""
         kind, ticket, receipt = (model, at_most.images > 0), object(), Receipt()
         with self._changed:
             self.check()
@@ -122,6 +124,7 @@ class Meter:
     def _room_for(
         self, budget: Budget, kind: tuple[str, bool], at_most: Usage, prices: Prices | None
     ) -> float:
+        """Reserve a call's share of the budget and return it. It may wait for other calls."""
         if budget.unit == "cost" and prices is None:
             raise UsageError(
                 f"A budget in money needs the prices of {kind[0]}, such as --price-in and "
@@ -150,7 +153,7 @@ _TALLY: ContextVar[Tally] = ContextVar("tally")
 
 @contextmanager
 def counting(tally: Tally) -> Iterator[None]:
-    """Adds up what the calls made inside use, though others share their meter."""
+    """Add the usage of the calls made in the block to the tally, as well as to their meter."""
     token = _TALLY.set(tally)
     try:
         yield
@@ -159,11 +162,12 @@ def counting(tally: Tally) -> Iterator[None]:
 
 
 def current_meter() -> Meter:
-    """Outside an `add`, as for a query's vector, one with no limit."""
+    """Return the running job's meter or, outside any job, one with no budget."""
     return _ACCOUNT.get((Meter(), None))[0]
 
 
 def priced(usage: Usage, prices: Prices | None) -> Usage:
+    """Return the usage with its cost filled in."""
     prices = prices or Prices()
     tokens = (usage.input_tokens * prices.input + usage.output_tokens * prices.output) / 1e6
     return usage.model_copy(update={"cost": tokens + usage.audio_seconds / 60 * prices.minute})

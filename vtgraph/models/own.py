@@ -1,4 +1,4 @@
-"""The user's own model objects, sync or async, made to behave like ours."""
+"""Wrappers that give the user's own model objects, sync or async, the built-in interface."""
 
 import asyncio
 import inspect
@@ -21,7 +21,7 @@ from vtgraph.tree.usage import Usage
 
 
 class OwnModel:
-    """Stands for any object: waits for what its methods return, and checks it."""
+    """Wraps any object, awaiting what its methods return and checking it."""
 
     batch = BATCH
 
@@ -47,7 +47,7 @@ class OwnModel:
 
 
 class OwnChat:
-    """A chat object under the same concurrency limit and budget as a hosted model."""
+    """Wraps a chat object in the concurrency limit and, if it is hosted, the budget."""
 
     def __init__(self, model: OwnModel, governor: Governor, prices: Prices | None) -> None:
         self._model, self._governor, self._prices = model, governor, prices
@@ -75,7 +75,7 @@ async def _awaited(result: Awaitable[Any]) -> Any:
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    """One loop on its own thread: the caller's may be running, and async clients keep theirs."""
+    """Return one event loop on its own thread, since async clients are tied to a loop."""
     loop = asyncio.new_event_loop()
     Thread(target=loop.run_forever, daemon=True).start()
     return loop

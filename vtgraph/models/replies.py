@@ -1,4 +1,4 @@
-"""From a model's reply to JSON. Untidiness is forgiven; a reply that was cut off is not."""
+"""Asking a model for JSON. An untidy reply is repaired, and one that was cut off is refused."""
 
 import logging
 import re
@@ -87,7 +87,7 @@ def reply_json(reply: ChatReply) -> Any:
 
 
 def without_thinking(text: str) -> str:
-    """What follows a model's thoughts. Some servers send only their closing tag."""
+    """Return the text after a model's thoughts. Some servers send only their closing tag."""
     after = re.split(r"</think(?:ing)?>", text)[-1]
     return "" if re.search("<think(?:ing)?>", after) else after
 

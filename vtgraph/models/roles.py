@@ -21,7 +21,7 @@ _PIXELS_PER_TOKEN = 780
 
 
 def image_tokens(width: int, height: int) -> int:
-    """About what most servers count for an image."""
+    """Return about how many tokens most servers count for an image."""
     return max(85, width * height // _PIXELS_PER_TOKEN)
 
 
@@ -37,7 +37,7 @@ class ToolCall(NamedTuple):
     id: str
     name: str
     arguments: str
-    """As JSON."""
+    """A JSON object, as text."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class ChatReply:
 class ToolTurn(NamedTuple):
     reply: ChatReply
     results: Sequence[str]
-    """One for each of its calls."""
+    """One for each of the reply's tool calls."""
 
 
 @dataclass(frozen=True)
@@ -69,17 +69,18 @@ class ChatRequest:
     on_text: Callable[[str], object] | None = None
     """May be given the reply's text piece by piece, as it is written."""
     tools: Sequence[dict[str, Any]] = ()
-    """In OpenAI's form."""
+    """The tools that the model may call, in OpenAI's form."""
     turns: Sequence[ToolTurn] = ()
     """The tool calls since the user's message."""
     last_word: str | None = None
-    """A message of the user's after those, which also means that no tool may be called."""
+    """A last message from the user, after which the model may call no more tools."""
 
     @property
     def text(self) -> str:
         return "\n".join(part for part in self.parts if isinstance(part, str))
 
     def at_most(self) -> Usage:
+        """Return the most that the request is expected to use."""
         sizes = [open_image(BytesIO(part)).size for part in self.parts if isinstance(part, bytes)]
         rest = [str(tool) for tool in self.tools] + [self.last_word or ""]
         for reply, results in self.turns:
@@ -115,7 +116,7 @@ class ImageEmbedder(QueryEmbedder, Protocol):
 
 class SoundEmbedder(QueryEmbedder, Protocol):
     def embed_sound(self, samples: NDArray[np.float32]) -> Matrix:
-        """One vector for an event's mono sound, at `SOUND_RATE`."""
+        """Return one vector for an event's mono sound, which is sampled at `SOUND_RATE`."""
 
 
 class Captioner(Protocol):
@@ -139,7 +140,7 @@ class Transcriber(Protocol):
     def transcribe(
         self, samples: NDArray[np.float32], language: str | None, vocabulary: str | None
     ) -> Transcription:
-        """`samples` is a few minutes of mono sound at 16 kHz."""
+        """Return what is said in a few minutes of mono sound at 16 kHz."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from vtgraph.store.graph import Address, Graph
 
 _PATIENCE_SECONDS = 30
 _registries: dict[str, Registry] = {}
-"""In a worker, the models of its latest run."""
+"""The models that this worker has loaded, under the id of its latest run."""
 _registries_lock = Lock()
 
 
@@ -133,7 +133,7 @@ def _registry(run: _Run) -> Registry:
 
 
 class _SharedPurse(Purse):
-    """Kept by the scheduler. What a worker had set aside when it died counts as spent."""
+    """The run's spending, kept by the scheduler. A dead worker's reserve counts as spent."""
 
     def __init__(self, change: Callable[[float, float], bool]) -> None:
         self._change = change

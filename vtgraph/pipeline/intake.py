@@ -22,7 +22,7 @@ _LENGTHS_DIFFER = 5
 
 
 class KnownFiles:
-    """The files that the library has, looked up one at a time, however many that is."""
+    """The library's files. Each is looked up when asked for, since there can be very many."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph

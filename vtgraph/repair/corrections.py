@@ -1,4 +1,4 @@
-"""A user's word on a Card. It is a Note, applied over whatever any model writes there."""
+"""A user's corrections to a Card. Each is a Note, applied over whatever a model writes there."""
 
 import difflib
 from collections import defaultdict

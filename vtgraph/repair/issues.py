@@ -1,4 +1,4 @@
-"""What is wrong with a video's tree. It reads, and changes nothing."""
+"""Finding what is wrong with a video's tree. It only reads."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -62,7 +62,7 @@ def detect(pipeline: Pipeline, video_ids: Sequence[str] | None, report: Reporter
 
 
 def _read(graph: Graph, video: Row) -> tuple[list[Any], list[Any]]:
-    """The issues that Cypher finds, and the contents of the nodes."""
+    """Return the issues that Cypher finds, and the nodes' contents for `_unsound`."""
     tolerance = _ROUGH if video["is_imported"] else EXACT
     given = {"video_id": video["id"], "fields": FIELDS, "tolerance": tolerance}
     return graph.transact(
@@ -78,6 +78,7 @@ def _read(graph: Graph, video: Row) -> tuple[list[Any], list[Any]]:
 
 
 def _unsound(frames: FrameStore, video_id: str, nodes: Sequence[list[Any]]) -> Iterator[list[Any]]:
+    """Yield an issue for each summary that makes no sense, and each JPEG that is not whole."""
     whole = frames.whole(video_id, (node[-1] for node in nodes if node[-1]))
     for *place, summary, copy, frame in nodes:
         for text in filter(None, (summary, copy)):

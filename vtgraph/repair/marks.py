@@ -82,4 +82,4 @@ class MarkStage(Stage[Issue]):
         nodes = mended(planner, stored, slack, replans_frames=not record.imported)
         leaves = childless_events(nodes)
         has_looked = samples or record.kind != "video"
-        store_tree(self.frames, job, lease, plan, nodes, leaves if has_looked else leaves & blank)
+        store_tree(self.frames, job, lease, nodes, leaves if has_looked else leaves & blank)

@@ -22,10 +22,10 @@ class Repair(Frozen):
     """What a repair found, did and left."""
 
     issues: tuple[Issue, ...]
-    """As found before any was mended."""
+    """The issues that were found before the repair."""
     remaining: tuple[Issue, ...]
     cards: dict[str, int] = Field(default_factory=dict)
-    """How many were written, by level: L3, L2, L1 and overview."""
+    """How many Cards were written, by level: L3, L2, L1 and overview."""
     frames_extracted: int = 0
     usage: Usage = Usage()
     notes: tuple[str, ...] = ()

@@ -37,9 +37,9 @@ class Verification(Frozen):
     fields: dict[str, Counts]
     """What this run did, by level and field, as in L2.entities."""
     unsupported: tuple[Claim, ...]
-    """All that are off their Cards now, whenever they were taken off."""
+    """Every claim that is off its Card now, including those that earlier runs took off."""
     unchecked: int
-    """Cards that wait for what is below them."""
+    """How many Cards could not be checked, because some below them are not written."""
 
 
 def verify(
@@ -76,7 +76,7 @@ def verify(
 def _verify_one(
     pipeline: Pipeline, video: Row, *, restore: bool, dry_run: bool
 ) -> tuple[int, list[Checked]]:
-    """How many Cards there are, and those that could be checked."""
+    """Return how many Cards the video has, and those that could be checked."""
     if dry_run:
         return _check(pipeline, video, restore)
     with (

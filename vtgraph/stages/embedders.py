@@ -21,7 +21,6 @@ from vtgraph.models.registry import Registry
 from vtgraph.models.roles import SOUND_RATE, TextEmbedder
 from vtgraph.progress import Reporter
 from vtgraph.stages.base import Cost, Policy
-from vtgraph.stages.job import VideoView
 from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Step
@@ -85,16 +84,23 @@ class Embedders:
         ]
 
     def embed_texts(
-        self, lease: Lease, *, whole_batches: bool = False, progress: VideoView | None = None
+        self,
+        lease: Lease,
+        *,
+        whole_batches: bool = False,
+        report: Callable[[int, int], None] | None = None,
     ) -> None:
         """Give the video's new texts their vectors. `whole_batches` leaves a last few for later."""
         rows = lease.read("vectors.awaited")
         rows = rows[: len(rows) // _TEXT_BATCH * _TEXT_BATCH] if whole_batches else rows
-        in_turn = progress.batches("speech", rows, _TEXT_BATCH) if progress else None
-        for batch in in_turn or batched(rows, _TEXT_BATCH):
+        for number, batch in enumerate(batched(rows, _TEXT_BATCH)):
+            if report:
+                report(number * _TEXT_BATCH, len(rows))
             vectors = self.get("text").embed_texts([row["text"] for row in batch]).tolist()
             made = [row | {"vector": vector} for row, vector in zip(batch, vectors, strict=True)]
             lease.write_all([self.guard("text"), ("vectors.set_text", {"rows": made})])
+        if report and rows:
+            report(len(rows), len(rows))
 
     def sound_vectors(
         self, embedder: Any, video_id: str, events: Sequence[NodeRow]

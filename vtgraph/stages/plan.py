@@ -46,7 +46,7 @@ class PlanStage(Stage[Plan]):
         nodes = plan_tree(job.id, job.record.duration, samples := scan(job, plan), job.cues, plan)
         if samples:
             job.check_unchanged()
-        store_tree(self.frames, job, lease, plan, nodes, childless_events(nodes))
+        store_tree(self.frames, job, lease, nodes, childless_events(nodes), plan)
 
     def cost(self, work: Sequence[Plan], video: VideoView) -> Cost:
         (plan,), record = work, video.record
@@ -99,9 +99,9 @@ def store_tree(
     frames: FrameStore,
     job: Job,
     lease: Lease,
-    plan: Plan,
     nodes: Sequence[PlannedNode],
     leaves: set[str],
+    new_plan: Plan | None = None,
 ) -> None:
     """Store a tree. Nodes that it had keep their Cards. `leaves` are meant to have no frames."""
     rows: dict[int, list[Row]] = defaultdict(list)
@@ -122,7 +122,7 @@ def store_tree(
             POOL_IMAGES,
             ("build.mark_stale", {"ids": sorted(_parents_with_other_children(nodes, job.outline))}),
             *derive_speech(job.id, job.record.duration, nodes, job.cues),
-            set_video({"plan": plan.model_dump()}),
+            set_video({"plan": new_plan.model_dump()} if new_plan else {}),
             reattach_notes,
         ]
     )

@@ -8,6 +8,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from vtgraph.errors import MediaError
 from vtgraph.media import audio
@@ -75,7 +76,7 @@ class SpeechStage(Stage[Inputs]):
             set_video(properties),
         ]
         lease.write_all([*steps, _DROP_DRAFTS] if "transcriber" in self.policy.models else steps)
-        self.embedders.embed_texts(lease, progress=job)
+        self.embedders.embed_texts(lease, report=partial(job.report, self.name))
 
     def cost(self, work: Sequence[Inputs], video: VideoView) -> Cost:
         duration, cost = video.record.duration, Cost()

@@ -5,6 +5,7 @@ The other stages embed their own texts as they write them, so that each is searc
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from vtgraph.stages.base import Cost, Policy, Stage
 from vtgraph.stages.embedders import Embedders
@@ -28,7 +29,7 @@ class VectorStage(Stage[Space]):
     def run(self, work: Sequence[Space], job: Job, lease: Lease) -> None:
         for space in work:
             self.embedders.get(space)
-        self.embedders.embed_texts(lease, progress=job)
+        self.embedders.embed_texts(lease, report=partial(job.report, self.name))
 
     def cost(self, work: Sequence[Space], video: VideoView) -> Cost:
         tokens = [token_count(row["text"]) for row in video.read("vectors.awaited")]

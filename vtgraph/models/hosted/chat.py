@@ -1,4 +1,4 @@
-"""Chat completions, in whichever dialect a server turns out to speak."""
+"""Chat completions, adapted to the options that a server turns out to accept."""
 
 import base64
 import re
@@ -48,16 +48,16 @@ class HostedChat:
         )
 
     def chat(self, request: ChatRequest) -> ChatReply:
-        """Thinking counts against the token limit, so a model that thinks is given room for it."""
+        """Return the reply. Thinking counts against the token limit, which grows to fit it."""
         room = self._room_to_think
-        reply = self._in_its_dialect(replace(request, max_tokens=request.max_tokens + room))
+        reply = self._send_adapting(replace(request, max_tokens=request.max_tokens + room))
         is_shown = request.on_text and reply.text
         if reply.truncated and self._room_to_think > room and not is_shown:
             return self.chat(request)
         return reply
 
-    def _in_its_dialect(self, request: ChatRequest) -> ChatReply:
-        """A rejected request costs nothing, so find what the server takes by asking for less."""
+    def _send_adapting(self, request: ChatRequest) -> ChatReply:
+        """Send the request. After each rejection, which is free, leave out what was refused."""
         form, limit_name, always_streams = self._format, self._limit_name, self._always_streams
         images = sum(isinstance(part, bytes) for part in request.parts)
         while True:
@@ -151,7 +151,7 @@ def _output_tokens(counted: Any) -> int:
 
 
 def _thought(request: ChatRequest, reply: ChatReply, counted: Any) -> int:
-    """In tokens. Not every server counts them apart, but a limit reached with no text shows it."""
+    """Return the tokens of thinking, as reported, or as shown by a limit reached with no text."""
     details = counted and counted.completion_tokens_details
     if reply.truncated and not without_thinking(reply.text).strip():
         return _output_tokens(counted) or request.max_tokens

@@ -1,4 +1,4 @@
-"""A server's chat completion, whole or streamed, as a reply and the usage that it reports."""
+"""Reading a chat completion, whole or streamed, into a reply and its reported usage."""
 
 import secrets
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from vtgraph.models.hosted.connection import raise_if_error
 from vtgraph.models.roles import ChatReply, ToolCall
 
 Check = Callable[[Any], None]
-"""Is shown the completion, or each of its chunks."""
+"""Raises if the completion, or one of its chunks, shows that the prompt was cut."""
 _FILTERED = ("content_filter", "safety", "recitation", "prohibited_content", "blocklist", "spii")
 """How a finish reason can begin. Gemini sends "content_filter: RECITATION", for example."""
 

@@ -83,7 +83,7 @@ class Connection:
         return self._governor.call(translated, self.endpoint.model, at_most, self._prices)
 
     def check(self) -> None:
-        """Find a wrong address or key now, for free, not after an hour of local work."""
+        """Raise if the address or the key is wrong. Listing the models tells that for free."""
         problem: Exception | None = None
         try:
             listed = self.client.with_options(timeout=15).models.list()
@@ -120,7 +120,7 @@ class Connection:
         )
 
     def _strip_headers(self, request: Any) -> None:
-        """The package adds headers from OPENAI_* variables, which are not for other servers."""
+        """Remove the headers that come from OPENAI_* variables, unless the server is OpenAI's."""
         if not self.endpoint.is_openai:
             for name in set(request.headers) - {*_PLAIN_HEADERS, *_BODY_HEADERS}:
                 del request.headers[name]
@@ -128,6 +128,7 @@ class Connection:
                 request.headers["Authorization"] = f"Bearer {self.endpoint.key}"
 
     def _meaning(self, error: openai.APIError | SOCKSError) -> Exception:
+        """Return the error that says whether to retry, to change the request, or to stop."""
         if isinstance(error, openai.APITimeoutError):
             return Transient(f"{self._name} did not answer in time.", maybe_billed=True)
         if isinstance(error, openai.APIStatusError):

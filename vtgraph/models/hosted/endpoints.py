@@ -21,7 +21,7 @@ Role = Literal["vlm", "llm", "answer", "embedding", "transcription"]
 
 @dataclass(frozen=True)
 class Prices:
-    """For a million tokens in and out, and for a minute of sound."""
+    """The prices of a million tokens in and out, and of a minute of sound."""
 
     input: float = 0
     output: float = 0
@@ -56,6 +56,7 @@ def named_model(settings: Settings, role: Role) -> ModelName | None:
 
 
 def endpoint_at(settings: Settings, role: Role, model: str, url: str) -> Endpoint:
+    """Return the model at this URL, with the key that was given for that URL."""
     keys: list[SecretStr | None] = [
         getattr(settings, f"{role}_api_key") if url == _url(settings, role) else None,
         settings.api_key if url == _url(settings, None) else None,

@@ -1,4 +1,4 @@
-"""Ollama drops the parts of a prompt that do not fit its window, and says nothing."""
+"""Detecting a prompt that Ollama has silently cut to fit its window."""
 
 from contextlib import suppress
 from typing import Any
@@ -10,7 +10,7 @@ from vtgraph.models.hosted.connection import Connection
 
 
 def check_not_cut(connection: Connection, tokens_sent: int, reply: Any) -> None:
-    """`tokens_sent` is an estimate. `reply` is a completion, or a chunk of one."""
+    """Raise if a completion, or a chunk of one, comes from Ollama and the prompt did not fit."""
     if reply.system_fingerprint != "fp_ollama" or not reply.usage:
         return
     window = _window(connection)
@@ -22,7 +22,7 @@ def check_not_cut(connection: Connection, tokens_sent: int, reply: Any) -> None:
 
 
 def _window(connection: Connection) -> int | None:
-    """It is told only of a model that is loaded, and only by Ollama's own API."""
+    """Return the loaded model's window in tokens, which only Ollama's own API tells."""
     url, name = connection.endpoint.url.removesuffix("/v1"), connection.endpoint.model.lower()
     with suppress(openai.APIError, LookupError, TypeError):
         loaded: Any = connection.client.get(f"{url}/api/ps", cast_to=object)

@@ -50,7 +50,7 @@ class LocalCaptioner(LocalModel):
 
 
 def without_invented_writing(caption: str, on_screen: Sequence[str]) -> str:
-    """A small VLM quotes signs that are not there. Keep only quotations that OCR saw too."""
+    """Return the caption without the quotations that OCR did not see. Small models invent them."""
     seen = _letters("".join(on_screen))
     return _QUOTATION.sub(lambda q: q[0] if _letters(q[1]) in seen else q[2], caption)
 
@@ -60,7 +60,7 @@ def _letters(text: str) -> str:
 
 
 def _whole(reply: str) -> str:
-    """Drop the clause at which the reply ran out of tokens."""
+    """Return the reply without the clause at which it ran out of tokens."""
     reply = " ".join(reply.split())
     cut = max(reply.rfind(". "), reply.rfind(", "))
     return reply if reply.endswith((".", '."', "!")) or cut < 0 else reply[:cut] + "."

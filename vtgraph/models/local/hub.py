@@ -1,7 +1,8 @@
-"""Which models are the defaults, and getting their files. Once cached, no network is used."""
+"""The default models, and downloading a model's files. A cached model needs no network."""
 
 import io
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def whisper_name(choice: str) -> str:
 
 
 def absolute_name(name: str) -> str:
-    """A hub name as it is, and a folder in a form that holds in any working directory."""
+    """Return a hub name as it is, and a folder as an absolute path."""
     folder = Path(name).expanduser()
     return str(folder.resolve()) if folder.is_dir() else name
 
@@ -99,6 +100,7 @@ def _has_weights(folder: Path) -> bool:
 
 
 def fetch(name: str, report: Reporter) -> Path:
+    """Return the model's folder, after downloading whatever is missing."""
     from huggingface_hub import snapshot_download
     from tqdm import tqdm
 
@@ -122,8 +124,11 @@ def fetch(name: str, report: Reporter) -> Path:
         if not _has_file_list(name):  # the client then returns whatever is in the cache
             raise ConnectionError("some files are missing, and the hub cannot be reached")
     except Exception as error:  # the hub's errors and its HTTP client's share no base
+        reason = re.sub(
+            r"//\S*@", "//", str(error).strip().partition("\n")[0]
+        )  # a proxy's password
         raise ModelError(
-            f"Could not download the model {name} ({str(error).strip().splitlines()[0]}). "
+            f"Could not download the model {name} ({reason}). "
             "Check the name and the network, then run the command again."
         ) from None
     if not _has_weights(folder):

@@ -109,12 +109,12 @@ class LocalModel(ABC):
 
 
 def choose_batch(device: str) -> int:
-    """Pictures, or half-minutes of sound, at once. A GPU would idle on a processor's batch."""
+    """Return how many pictures, or half-minutes of sound, the device should take at once."""
     return 32 if device.startswith("cuda") else BATCH
 
 
 def choose_dtype(device: str) -> Any:
-    """bfloat16 doubles the speed where the hardware has it, and is far slower elsewhere."""
+    """Return bfloat16 where the hardware has it, which doubles the speed, and float32 elsewhere."""
     import torch
 
     if device.startswith("cuda"):

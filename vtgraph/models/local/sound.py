@@ -24,7 +24,7 @@ class Clap(LocalModel):
         return self._run(embed)
 
     def embed_sound(self, samples: NDArray[np.float32]) -> Matrix:
-        """The mean of its pieces. Given more than ten seconds, CLAP would crop it at random."""
+        """Return the mean vector of ten-second pieces. CLAP would crop a longer one at random."""
         extractor = self._processor.feature_extractor
         pieces = np.array_split(samples, -(-len(samples) // extractor.nb_max_samples))
 

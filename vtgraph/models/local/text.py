@@ -41,7 +41,7 @@ class SentenceEmbedder(LocalModel):
 
 
 def split_evenly(text: str, starts: Sequence[int], count: int) -> list[str]:
-    """Into `count` pieces, each with as many of the tokens that begin at `starts`."""
+    """Return the text in `count` pieces of equally many tokens, which begin at `starts`."""
     cuts = [starts[len(starts) * i // count] for i in range(1, count)]
     return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
 
@@ -49,7 +49,7 @@ def split_evenly(text: str, starts: Sequence[int], count: int) -> list[str]:
 def pooled(
     texts: Sequence[str], split: Callable[[str], list[str]], embed: Callable[[list[str]], Matrix]
 ) -> Matrix:
-    """A text longer than a model's window gets the mean of its pieces, so that none is cut off."""
+    """Return each text's vector as the mean of its pieces', so that no long text is cut off."""
     pieces = [(row, piece) for row, text in enumerate(texts) for piece in split(text)]
     vectors = embed([piece for _, piece in pieces])
     sums = np.zeros((len(texts), vectors.shape[1]), np.float32)

@@ -27,7 +27,7 @@ _VOICE = {"min_silence_duration_ms": 160, "min_speech_duration_ms": 250}
 def voiced_spans(
     samples: NDArray[np.float32], longest: float = np.inf
 ) -> list[tuple[float, float]]:
-    """In seconds. Without voice detection Whisper writes "Thank you." over music."""
+    """Return the spans with a voice, in seconds. Over music, Whisper would make up words."""
     from faster_whisper.vad import VadOptions, get_speech_timestamps
 
     found = get_speech_timestamps(samples, VadOptions(**_VOICE, max_speech_duration_s=longest))
@@ -39,7 +39,7 @@ def language_code(tag: str) -> str:
 
 
 class Whisper(LocalModel):
-    """The model is fetched and loaded only once a voice has been heard."""
+    """A transcriber that fetches and loads its model only once a voice has been heard."""
 
     def __init__(self, name: str, device: str) -> None:
         super().__init__(name, None, device)
