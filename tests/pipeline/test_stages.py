@@ -127,7 +127,7 @@ def test_a_dry_run_counts_a_hosted_embedder_named_or_remembered(
     folder, models, api, talk, transcript
 ):
     """What Cards will say is not known, so their tokens are a guess."""
-    lone = transcript("otters.srt", "Otters hold hands.", "Beavers build dams.")
+    lone = transcript("otters.srt", "We saw Ann Lee feed otters.", "Then Ann Lee met Bob Hill.")
     with Library.open(folder, models=replace(models, text=None), base_url=api.url) as library:
         for path, named in [
             (talk, {"embedding_model": "a"}),

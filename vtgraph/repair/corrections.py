@@ -84,9 +84,10 @@ def _change(pipeline: Pipeline, video_id: str, step: Step, node_ids: Sequence[st
         while parent_id := node.get("parent_id"):
             ancestors.add(parent_id)
             node = nodes[parent_id]
-    # A video that was added with `--until frames` is not to be paid for, or captioned, now.
-    has_cards = all(nodes[node["parent_id"]].get("card_model") for node in changed)
-    roles = () if has_cards else ("vlm", "llm")
+    # In a video that was added with `--until frames`, no language model is to be paid yet.
+    is_unwritten = not any(node.get("card_model") for node in changed)
+    is_unwritten &= not any(nodes[id_].get("card_prompt") for id_ in ancestors)
+    roles = ("vlm", "llm") if is_unwritten else ()
     pipeline = pipeline.without(*roles, only=frozenset(ancestors))
     if changed:
         with pipeline.working():
