@@ -1,8 +1,8 @@
-// The channels of a search, and reading what they found. One row is quicker to read than many.
+// The channels of a search, and reading what they found. Most return one row, which is quicker.
 //
-// Each vector query has a twin that filters inside the index: a filter outside SEARCH would
-// apply after the limit and lose hits. The index ranks by quantized vectors, so the cosine is
-// worked out again. A null $video_ids or $node_ids filters nothing. $hidden lists the Notes
+// Each vector query has a _within variant that filters inside the index: a filter outside SEARCH
+// would apply after the limit and lose hits. The index ranks by quantized vectors, so the
+// cosine is computed again. A null $video_ids or $node_ids filters nothing. $hidden lists the Notes
 // that were made for a question being scored, and is otherwise empty.
 
 // name: speech
@@ -73,7 +73,7 @@ WITH node ORDER BY rough DESC LIMIT $limit
 RETURN collect([node.id, 2 * vector.similarity.cosine(node.sound_embedding, $vector) - 1]) AS scores;
 
 // name: exactly
-// Any vector channel, over the nodes that are listed.
+// Score the listed nodes one by one, without an index, for any vector channel.
 UNWIND $node_ids AS id
 MATCH (node:Passage|L2|L3 {id: id})
 WHERE node[$property] IS NOT NULL AND (node:Passage) = $of_speech
@@ -92,6 +92,7 @@ WITH node, score LIMIT $limit
 RETURN collect([node.id, score]) AS scores;
 
 // name: rarity
+// Each term's best score in the keyword index, which is higher the rarer the term is.
 UNWIND $terms AS term
 CALL db.index.fulltext.queryNodes('vtgraph_keywords', term[1], {limit: 1 + size($hidden)})
 YIELD node, score
@@ -99,11 +100,13 @@ WHERE NOT node.id IN $hidden
 RETURN term[0] AS term, max(score) AS score;
 
 // name: named
+// The entities that have one of these names.
 MATCH (name:Name)-[:ALIAS_OF]->(entity)
 WHERE name.text IN $keys
 RETURN entity.id AS id, name.text AS key, name.video_id IS NULL AS is_shared;
 
 // name: named_alike
+// The entities that have a name whose vector is close to the query's.
 MATCH (name:Name)
   SEARCH name IN (VECTOR INDEX vtgraph_names FOR $vector LIMIT 8)
 LET cosine = 2 * vector.similarity.cosine(name.embedding, $vector) - 1
@@ -200,6 +203,7 @@ RETURN [event IN events | event.id] AS events, frame.frame AS frame,
        node {.id, .start, .end, .summary, .visible_text} AS node;
 
 // name: channels_in_use
+// Whether the library has anything for a channel to search. One that is not listed always has.
 RETURN EXISTS { (:Passage) } AS speech, EXISTS { (:L2) } AS cards, EXISTS { (:L3) } AS image,
-       true AS keywords, EXISTS { (:Entity) } AS graph,
+       EXISTS { (:Entity) } AS graph,
        EXISTS { (:VectorSpace {name: 'sound', state: 'ready'}) } AS sound;

@@ -11,7 +11,7 @@ RETURN video.id AS id, video.name AS name, video.kind AS kind, video.duration AS
 ORDER BY name, id;
 
 // name: spans
-// For each span, all that overlaps it.
+// For each span, the events, frames, passages and Notes that overlap it.
 UNWIND $spans AS span
 MATCH (video:Video {id: span.video_id})
 LET events = COLLECT {
@@ -67,8 +67,8 @@ RETURN node.id AS node_id, video.name AS video, video.id AS video_id, node.start
 ORDER BY rank LIMIT $k;
 
 // name: saying
-// Where $word, in lower case, is part of something said or shown. With the passages that have it
-// come those next to them, into which a phrase may run.
+// The passages and frames whose text contains $word, which is in lower case. Each passage comes
+// with its $neighbours, since a phrase may run into the next passage.
 CALL () {
   WHEN $video_ids IS NULL THEN MATCH (video:Video) RETURN video
   ELSE UNWIND coll.distinct($video_ids) AS id MATCH (video:Video {id: id}) RETURN video

@@ -22,6 +22,37 @@ sys.addaudithook(
 )
 """
 
+TITLE, LIGHTHOUSE, ROAD, TERMINAL = (0, 10), (10, 24), (24, 36), (36, 46)
+PRESENT = {
+    "a short tour of a fishing town": TITLE,
+    "Boats, traffic and tides": TITLE,
+    "greeting the viewers": TITLE,
+    "volunteers clean and repair": LIGHTHOUSE,
+    "how old is the tower": LIGHTHOUSE,
+    "unpaid helpers do yearly maintenance": LIGHTHOUSE,
+    "a sailing boat on the sea": LIGHTHOUSE,
+    "谁维修灯塔": LIGHTHOUSE,
+    "when do most visitors arrive": ROAD,
+    "tourists tend to come at dawn": ROAD,
+    "an automobile driving past trees": ROAD,
+    "游客什么时候到": ROAD,
+    "error E42": TERMINAL,
+    "gauge is offline": TERMINAL,
+    "software that forecasts high water": TERMINAL,
+    "电脑预测洪水": TERMINAL,
+}
+"""Model-labelled queries on the sample: its words, paraphrases, pictures and translations."""
+ABSENT = [
+    "a recipe for chocolate cake",
+    "how do vaccines train the immune system",
+    "quarterly tax returns",
+    "a giraffe eating leaves",
+    "who won the chess championship",
+    "tuning a violin",
+    "why did the Roman empire fall",
+    "量子力学的基本原理",
+]
+
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
@@ -73,6 +104,23 @@ def test_search_through_the_keeper(home, demo, query, start, end, channel):
         start <= (hit["start"] + hit["end"]) / 2 <= end and channel in hit["channels"]
         for hit in hits
     )
+
+
+def test_search_keeps_its_quality(home, demo):
+    program = """
+import json, sys, vtgraph
+with vtgraph.Library.open() as library:
+    print(json.dumps({q: [h.model_dump() for h in library.search(q)] for q in sys.argv[1:]}))
+"""
+    hits = json.loads(python(home, "-c", program, *PRESENT, *ABSENT).stdout)
+    middles = {query: (hits[query][0]["start"] + hits[query][0]["end"]) / 2 for query in PRESENT}
+    missed = [q for q, (start, end) in PRESENT.items() if not start <= middles[q] <= end]
+    doubted = [query for query in PRESENT if hits[query][0]["weak"]]
+    trusted = [query for query in ABSENT if not all(hit["weak"] for hit in hits[query])]
+    print("FLOOR", missed, doubted, trusted)
+    assert len(missed) <= 2
+    assert len(doubted) <= 4
+    assert len(trusted) <= 1
 
 
 def test_real_models_fill_the_cards(home, demo):

@@ -5,7 +5,6 @@ The heavier modules are imported by the methods that use them, so that a search 
 
 from __future__ import annotations  # so that inspect.signature needs no late import
 
-import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -23,6 +22,7 @@ from vtgraph.models.registry import Registry
 from vtgraph.models.roles import Models
 from vtgraph.pipeline import removal
 from vtgraph.progress import ProgressCallback, Reporter
+from vtgraph.search.filters import Filters
 from vtgraph.search.hits import Hit, Hits, search
 from vtgraph.search.request import AnyImage, Request, as_channels, as_image
 from vtgraph.settings import Settings, library_folder
@@ -111,7 +111,7 @@ class Library:
         return cls(path, Settings.load(path, **settings), models or Models(), Reporter(progress))
 
     def close(self) -> None:
-        """Let go of the server, which stops by itself once nobody has used it for a while."""
+        """Disconnect from the server, which stops by itself once nobody has used it for a while."""
         self._resources.close()
 
     def __enter__(self) -> Self:
@@ -134,7 +134,7 @@ class Library:
         cancel: Event | None = None,
         **settings: Any,
     ) -> list[AddResult]:
-        """Index files and folders, doing only what is missing. A bad file fails alone.
+        """Index files and folders, doing only what is missing. One bad file stops no other.
 
         Setting `cancel` ends the work at its next step; all that was finished is kept.
         """
@@ -183,17 +183,9 @@ class Library:
     ) -> list[Hit]:
         """Return the `k` moments that best match the words, or an example image."""
         ids = self._video_ids(video, tags, recorded_from, recorded_to)
-        request = Request(
-            text=query,
-            image=None if image is None else as_image(image),
-            k=k,
-            channels=as_channels(channels),
-            video_ids=ids,
-            start=seconds(start or 0),
-            end=math.inf if end is None else seconds(end),
-            level=level,
-            entity_id=None if entity is None else reading.find_entity(self._graph, entity, ids),
-        )
+        example = None if image is None else as_image(image)
+        filters = Filters.from_keywords(self._graph, ids, start, end, level, entity)
+        request = Request(query, k, filters, as_channels(channels), example)
         return Hits(search(self._graph, self._frames, self._vectors, request))
 
     def ask(
@@ -214,7 +206,7 @@ class Library:
     ) -> Answer:
         """Answer with checked citations or, if no language model is named, with quotations.
 
-        `after` is the answer that it follows up on. `on_text` gets the text as it is written.
+        `after` is the earlier answer to follow up on. `on_text` gets the text as it is written.
         """
         from vtgraph.answer.ask import ask
 
@@ -244,21 +236,21 @@ class Library:
         return reading.path_between(self._graph, *ends)
 
     def merge_entities(self, *names: str) -> EntityDetail:
-        """Make these one entity, now and in later builds."""
+        """Merge the named entities into one, now and in later builds."""
         ids = [reading.find_entity(self._graph, name) for name in names]
         return self.entity(decisions.merge(self._graph, ids))
 
     def split_entity(
         self, name: str, *, alias: str | None = None, video: AnyPath | None = None
     ) -> EntityDetail:
-        """Make an alias, or what one video means by the entity, an entity of its own for good."""
+        """Split off an alias, or one video's mentions, as a separate entity for all later runs."""
         entity_id = reading.find_entity(self._graph, name, self._video_ids(video))
         return self.entity(decisions.split(self._graph, entity_id, alias, self._video_id(video)))
 
     def label(
         self, video: AnyPath, *, tags: Tags = (), untag: Tags = (), recorded: Day = None
     ) -> Video:
-        """Add and take off tags, or set the recording date."""
+        """Add and remove tags, or set the recording date."""
         video_id = videos.find_video(self._graph, video)
         changes = {"add": videos.as_tags(tags), "remove": videos.as_tags(untag)}
         self._graph.run(
@@ -319,7 +311,7 @@ class Library:
 
     @property
     def tools(self) -> Tools:
-        """The tree as tools: the same ones that the agent and MCP have."""
+        """The tools that read the tree: the same ones that the agent and MCP have."""
         return self._tools({})
 
     def cypher(
@@ -339,14 +331,13 @@ class Library:
         """Take unsupported claims off their Cards or, with `restore`, put them back."""
         from vtgraph.repair.verify import verify
 
-        return verify(
-            self._pipeline(progress), self._video_ids(video), restore=restore, dry_run=dry_run
-        )
+        pipeline = self._pipeline(progress)
+        return verify(pipeline, self._video_ids(video), restore=restore, dry_run=dry_run)
 
     def issues(
         self, video: AnyPath | None = None, *, progress: ProgressCallback | None = None
     ) -> list[Issue]:
-        """Return what `repair` would mend. A healthy library has none."""
+        """Return the issues that `repair` would fix. A healthy library has none."""
         from vtgraph.repair.issues import detect
 
         return detect(self._pipeline(replaces=False), self._video_ids(video), Reporter(progress))
@@ -360,7 +351,7 @@ class Library:
         cancel: Event | None = None,
         **settings: Any,
     ) -> Repair:
-        """Mend the issues from the bottom up, and nothing that is sound. Run it again to resume."""
+        """Fix the issues from the bottom up, leaving healthy nodes alone. Run it again to resume."""
         from vtgraph.repair.run import repair
 
         pipeline = self._pipeline(progress, cancel, settings, replaces=False)
@@ -380,17 +371,15 @@ class Library:
         """Have the named model describe a span's frames again, and then the Cards above them."""
         from vtgraph.repair.run import redescribe
 
-        pipeline, found = (
-            self._pipeline(progress, cancel, settings, replaces=False),
-            self.video(video),
-        )
+        pipeline = self._pipeline(progress, cancel, settings, replaces=False)
+        found = self.video(video)
         span = seconds(start), found.duration if end is None else seconds(end)
         return redescribe(pipeline, found.id, *span, dry_run=dry_run)
 
     def correct(
         self, node: Node | str, /, *, dry_run: bool = False, **fields: str | Sequence[str] | None
     ) -> list[Note]:
-        """Set fields of a Card for good, and write the Cards above it again. Returns the Notes.
+        """Set fields of a Card permanently, rewrite the Cards above it, and return the Notes.
 
         `summary` stands for the first field of any Card.
         """
@@ -412,9 +401,9 @@ class Library:
         progress: ProgressCallback | None = None,
         **settings: Any,
     ) -> Supplement:
-        """Add the facts that questions need and the speech or frames have. A dry run asks too.
+        """Add the facts that questions need and that the speech or the frames have.
 
-        With no file, the questions are those that were imported with the videos.
+        With no file, it takes the imported questions. A dry run calls the model too.
         """
         from vtgraph.repair.supplement import supplement
 
@@ -433,7 +422,7 @@ class Library:
         video: AnyPath | None = None,
         dry_run: bool = False,
     ) -> list[Note]:
-        """Take back Notes, or all that was added for a question. Returns what that is."""
+        """Remove these Notes, or all that were added for a question, and return them."""
         from vtgraph.repair import corrections, supplement
 
         if bool(notes) == bool(question):
@@ -458,15 +447,15 @@ class Library:
         progress: ProgressCallback | None = None,
         **settings: Any,
     ) -> Exam:
-        """Ask a benchmark's questions and score the answers. It resumes from those in `output`.
+        """Ask a benchmark's questions and score the answers. Answers in `output` are reused.
 
-        With None for `questions`, they are those that were imported with the videos.
+        If `questions` is None, it takes those that were imported with the videos.
         """
-        from vtgraph.evaluation.answers import sit
+        from vtgraph.evaluation.answers import evaluate_answers
 
         tools = self._tools(settings, keeps_notes=False)
         source = None if questions is None else _path(questions)
-        return sit(tools, source, _path(output), mode, limit, Reporter(progress))
+        return evaluate_answers(tools, source, _path(output), mode, limit, Reporter(progress))
 
     def evaluate(
         self, queries: AnyPath, *, by_channel: bool = True, progress: ProgressCallback | None = None
@@ -474,8 +463,7 @@ class Library:
         """Score search on a file of labelled queries, with what each channel adds."""
         from vtgraph.evaluation.search import evaluate
 
-        path, report = _path(queries), Reporter(progress)
-        return evaluate(self._graph, self._frames, self._vectors, path, by_channel, report)
+        return evaluate(self.tools, _path(queries), by_channel, Reporter(progress))
 
     def import_trees(
         self,
@@ -491,7 +479,7 @@ class Library:
         cancel: Event | None = None,
         **settings: Any,
     ) -> ImportReport:
-        """Take in TreeIndex files or a TRM4 store, as a file, a folder or a zip."""
+        """Import TreeIndex files or a TRM4 store, as a file, a folder or a zip."""
         from vtgraph.exchange.importing.run import ImportRequest, import_trees
 
         more = None if subtitles is None else _path(subtitles)
@@ -541,10 +529,8 @@ class Library:
             raise UsageError("Say which part of the video: give a start and an end.")
         else:
             video, first, last = span, 0, span.duration
-        first, last = (
-            seconds(first if start is None else start),
-            seconds(last if end is None else end),
-        )
+        first = seconds(first if start is None else start)
+        last = seconds(last if end is None else end)
         target = None if to is None else _path(to)
         return write_clip(self._graph, video, first, last, margin, target, overwrite=overwrite)
 
@@ -575,7 +561,7 @@ class Library:
         progress: ProgressCallback | None = None,
         **settings: Any,
     ) -> Backup:
-        """Put a backup in `folder`. A library there that is not empty needs `overwrite`."""
+        """Restore a backup into `folder`. A library there that is not empty needs `overwrite`."""
         from vtgraph.exchange.restore import opened_backup, restore
 
         path, report = library_folder(folder), Reporter(progress)
@@ -592,7 +578,7 @@ class Library:
     def remove(self, video: AnyPath, *, yes: bool = False, dry_run: bool = False) -> Video:
         """Take a video out of the library. Its file stays, unless the page uploaded it.
 
-        If that deletes a user's corrections, or what may be the only copy, it takes `yes`.
+        If that deletes a user's corrections, or what may be the only copy, it needs `yes`.
         """
         if not dry_run:
             removal.delete_leftovers(self._graph, self._frames, self.folder)
@@ -616,12 +602,9 @@ class Library:
             "subtitles": _path(subtitles) if subtitles else None,
             "attach_to": self._video_id(attach_to),
         }
-        run = (
-            self.settings.replace(**settings or {}),
-            Reporter(progress, cancel),
-            self._keeper.files.lock,
-        )
-        return Pipeline.create(self._graph, self._frames, self._models, *run, **request)
+        chosen, report = self.settings.replace(**settings or {}), Reporter(progress, cancel)
+        parts = self._graph, self._frames, self._models
+        return Pipeline.create(*parts, chosen, report, self._keeper.files.lock, **request)
 
     def _prediction(self, progress: ProgressCallback | None = None, **options: Any) -> Pipeline:
         names = options.keys() & {"subtitles", "until", "replan", "attach_to"}
@@ -645,12 +628,8 @@ class Library:
 
         parts = self._graph, self._frames, self._vectors, self._models
         ids = None if video_ids is None else tuple(video_ids)
-        return Tools(
-            *parts,
-            self.settings.replace(**settings) if settings else self.settings,
-            keeps_notes,
-            ids,
-        )
+        chosen = self.settings.replace(**settings) if settings else self.settings
+        return Tools(*parts, chosen, keeps_notes, ids)
 
     def _video_id(self, video: AnyPath | None) -> str | None:
         return None if video is None else videos.find_video(self._graph, video)
@@ -662,6 +641,7 @@ class Library:
         recorded_from: Day = None,
         recorded_to: Day = None,
     ) -> list[str] | None:
+        """Return the ids of the videos that pass all of these filters, or None for every video."""
         ids = videos.filter_videos(self._graph, tags, recorded_from, recorded_to)
         if video is None:
             return ids

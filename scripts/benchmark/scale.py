@@ -15,11 +15,13 @@ from scripts.benchmark.bench import Bench, Times, say, seconds
 from scripts.benchmark.generated import Vectors, Video, generated, video_count
 from scripts.benchmark.seeds import seeds
 from vtgraph import Library
-from vtgraph.search.channels import REACH, match, scope
+from vtgraph.search.channels import CHANNELS
+from vtgraph.search.channels.base import Channel, Query
+from vtgraph.search.filters import Filters
 from vtgraph.search.hits import query_vectors
 from vtgraph.search.request import Request
 from vtgraph.search.words import keyword_terms, lucene_query
-from vtgraph.store.graph import Row, Transaction
+from vtgraph.store.graph import Transaction
 from vtgraph.store.spaces import Space
 from vtgraph.tree.ids import place_of
 from vtgraph.tree.nodes import Matrix
@@ -30,9 +32,9 @@ _BARE = """MATCH (n) SEARCH n IN (VECTOR INDEX vtgraph_{} FOR $vector LIMIT $rea
 RETURN n.id, score LIMIT 50"""
 _BARE_WORDS = """CALL db.index.fulltext.queryNodes('vtgraph_keywords', $words, {limit: 50})
 YIELD node, score RETURN node.id, score"""
-_BASELINES: dict[str, Mapping[Any, int]] = {
+_BASELINES: dict[str, Mapping[str, int]] = {
     "bare queries": {},
-    "bare queries of like recall": REACH,
+    "bare queries of like recall": {channel.name: channel.tuning.reach for channel in CHANNELS},
 }
 
 Asked = dict[Space, Matrix]
@@ -74,12 +76,12 @@ def searching(
     asked: Sequence[Asked],
     stored: dict[str, Vectors],
 ) -> float:
-    """Each query is timed every way in turn, with a number after it that is new to the keeper."""
+    """Time each query every way and return the p95. A suffix defeats the keeper's cache."""
     stores = {index: _nano(bench, vectors) for index, vectors in stored.items()}
     times: dict[str, Times] = defaultdict(Times)
     with library.tools.graph.address.driver() as driver, driver.session() as session:
 
-        def bare(query: str, vectors: Asked, reach: Mapping[Any, int]) -> None:
+        def bare(query: str, vectors: Asked, reach: Mapping[str, int]) -> None:
             for index in (*_SPACES, "names"):
                 vector = vectors[_SPACES.get(index, "text")].tolist()
                 limit = reach.get(_channel(index), _DEPTH)
@@ -113,30 +115,30 @@ def searching(
 
 
 def recall(library: Library, asked: Sequence[Asked], stored: dict[str, Vectors]) -> None:
-    """Of the exact top ten, among the candidates that a search takes from each index."""
+    """Print the share of the exact top ten that a search takes from each index."""
     for index, (ids, matrix) in stored.items():
         videos, starts, _ = map(np.array, zip(*map(place_of, ids), strict=True))
         tenth, one = sorted(set(videos))[::10], [str(videos[0])]
-        filters: dict[str, tuple[Row, Any]] = {
-            "unfiltered": ({}, True),
-            "a tenth of the videos": ({"video_ids": tenth}, np.isin(videos, tenth)),
-            "one video": ({"video_ids": one}, videos == one[0]),
-            "the first 10 minutes": ({"end": 600}, starts < 600),
+        filters: dict[str, tuple[Filters, Any]] = {
+            "unfiltered": (Filters(), True),
+            "a tenth of the videos": (Filters(tenth), np.isin(videos, tenth)),
+            "one video": (Filters(one), videos == one[0]),
+            "the first 10 minutes": (Filters(end=600), starts < 600),
         }
-        channel, space = _channel(index), _SPACES[index]
-        cosines = np.array([vectors[space] for vectors in asked]) @ matrix.T
+        channel = next(each for each in CHANNELS if each.name == _channel(index))
+        cosines = np.array([vectors[_SPACES[index]] for vectors in asked]) @ matrix.T
         shares = []
         for name, (given, passes) in filters.items():
-            request, kept = Request("-", channels=frozenset([channel]), **given), []
+            kept = []
             for vectors, exact in zip(asked, np.where(passes, cosines, -1), strict=True):
-                found = library.tools.graph.transact(partial(_candidates, request, vectors))
+                found = library.tools.graph.transact(partial(_candidates, channel, given, vectors))
                 kept += [ids[i] in found for i in np.argpartition(-exact, 10)[:10]]
             shares.append(f"{name} {np.mean(kept):.3f}")
         say(f"recall of {index}: {', '.join(shares)}")
 
 
 def adding_and_removing(bench: Bench, library: Library) -> tuple[float, float]:
-    """Real meetings, whose terms are the commonest entities. The first two warm up."""
+    """Time real meetings, whose terms are the commonest entities. The first two are a warm-up."""
     adds, removals = Times(), Times()
     for file in bench.transcripts("qmsum")[: _ADDED + 2]:
         adds.append(seconds(partial(library.add, file)))
@@ -153,9 +155,11 @@ def _embedded(library: Library, query: str) -> Asked:
     return query_vectors(library.tools.graph, library.tools.embed, Request(query))
 
 
-def _candidates(request: Request, vectors: Asked, transaction: Transaction) -> set[str]:
-    found = match(transaction, request, vectors, scope(transaction, request), _DEPTH)
-    return set().union(*found.values())
+def _candidates(
+    channel: Channel, filters: Filters, vectors: Asked, transaction: Transaction
+) -> set[str]:
+    query = Query(transaction, "", vectors, filters.resolve(transaction), _DEPTH)
+    return set(channel.match(query).scores)
 
 
 def _nano(bench: Bench, vectors: Vectors) -> Any:

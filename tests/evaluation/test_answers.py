@@ -52,7 +52,7 @@ def test_a_mistake_is_named(tmp_path, content, reason):
         read_questions(tmp_path / "q.json")
 
 
-def test_an_exam_is_scored_by_type_and_resumes(library, transcript, tmp_path, api, hosted):
+def test_answers_are_scored_by_type_and_a_run_resumes(library, transcript, tmp_path, api, hosted):
     library.add([transcript("clip.srt", "Cats purr."), transcript("secret.srt", "Dogs bark.")])
     rows = [
         ASKED
@@ -63,18 +63,23 @@ def test_an_exam_is_scored_by_type_and_resumes(library, transcript, tmp_path, ap
     (file := tmp_path / "q.json").write_text(json.dumps([*rows, ASKED | {"videoID": "gone"}]))
     output = tmp_path / "answers.jsonl"
 
-    exam = library.evaluate_answers(file, output, budget="2 calls", **hosted)
-    assert (exam.answered, exam.paused, exam.missing_videos) == (2, True, ("gone",))
+    result = library.evaluate_answers(file, output, budget="2 calls", **hosted)
+    assert (result.answered, result.paused, result.missing_videos) == (2, True, ("gone",))
     output.write_text(output.read_text()[:-9])  # as a crash might leave it
     api.script = lambda call: "Who is 4" in str(call.body) and error(400, "No.")
     output.write_text("".join(x for x in output.read_text().splitlines(True) if "is 4" not in x))
     assert list(library.evaluate_answers(file, output, **hosted).failed) == ["4"]
     api.script = lambda call: None
     api.calls.clear()
-    exam = library.evaluate_answers(file, output, **hosted)
-    assert (len(api.calls), exam.answered, exam.accuracy.share, exam.calls_each) == (1, 6, 0.5, 1)
-    assert {kind: each.right for kind, each in exam.by_task_type.items()} == {"even": 3, "odd": 0}
-    assert "bark" not in str(api.calls[0].body) and exam.tokens_each > 100
+    result = library.evaluate_answers(file, output, **hosted)
+    assert (len(api.calls), result.answered, result.accuracy.share, result.calls_each) == (
+        1,
+        6,
+        0.5,
+        1,
+    )
+    assert {kind: each.right for kind, each in result.by_task_type.items()} == {"even": 3, "odd": 0}
+    assert "bark" not in str(api.calls[0].body) and result.tokens_each > 100
 
     collection = {
         "video_url": [],

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -10,8 +11,9 @@ from hypothesis import strategies as st
 
 from tests import footage
 from vtgraph.errors import QueryError, UsageError
-from vtgraph.search.channels import match, scope
-from vtgraph.search.request import Request
+from vtgraph.search.channels import CHANNELS
+from vtgraph.search.channels.base import Channel, Matches, Query, Tuning
+from vtgraph.search.filters import Filters
 
 
 @pytest.fixture
@@ -76,6 +78,31 @@ def test_a_poor_match_says_so(indexed):
     assert all(hit.weak for hit in indexed.search("quarterly tax returns for penguins abroad"))
 
 
+def test_a_new_channel_is_one_class_and_one_list_entry(indexed, request, tmp_path):
+    last = indexed.tree("talk.mp4")[0, 1].children[-1]
+
+    class Ending(Channel):
+        name, tuning = "ending", Tuning(weight=10, strong=1)
+
+        def match(self, query):
+            return Matches({last.id: 1} if query.text == "finale" else {})
+
+    assert all(hit.weak for hit in indexed.search("finale"))
+    CHANNELS.append(Ending())
+    request.addfinalizer(CHANNELS.pop)
+
+    for hits in (indexed.search("finale"), indexed.search("finale", channels="ending")):
+        assert (hits[0].node_ids[0], hits[0].channels, hits[0].weak) == (
+            last.id,
+            ("ending",),
+            False,
+        )
+    assert all("ending" not in hit.channels for hit in indexed.search("finale", channels="cards"))
+    label = {"query": "finale", "video": "talk.mp4", "spans": [[last.start, last.end]]}
+    (tmp_path / "queries.jsonl").write_text(json.dumps(label))
+    assert indexed.evaluate(tmp_path / "queries.jsonl").channels["ending"].alone.hit_at_1 == 1
+
+
 def test_any_query_is_safe(indexed):
     @settings(max_examples=60)
     @given(
@@ -102,7 +129,7 @@ def test_an_empty_library_finds_nothing(library):
     assert library.search("anything") == []
 
 
-def test_moments_grow_over_an_account_shrink_to_a_remark_and_never_overlap(library, tmp_path):
+def test_moments_grow_over_an_explanation_shrink_to_a_remark_and_never_overlap(library, tmp_path):
     chance = random.Random(1)
 
     def sentence(time):
@@ -114,8 +141,8 @@ def test_moments_grow_over_an_account_shrink_to_a_remark_and_never_overlap(libra
 
     (tmp_path / "long.srt").write_text(footage.srt(map(sentence, range(0, 1200, 4))))
     library.add(tmp_path / "long.srt")
-    account = library.search("why is the glacier melting?")[0]
-    assert 380 <= account.start <= 425 and 495 <= account.end <= 550
+    explanation = library.search("why is the glacier melting?")[0]
+    assert 380 <= explanation.start <= 425 and 495 <= explanation.end <= 550
     remark = library.search("zebra crossing")[0]
     assert 796 <= remark.start <= 804 and 808 <= remark.end <= 820
     assert remark.peak == 806 and "zebra" in remark.text
@@ -168,8 +195,13 @@ def test_a_video_filter_loses_no_recall(library, models, graph, tmp_path):
         "MATCH (p:Passage {video_id: $v}) RETURN p.id AS id, p.embedding AS e", v=video_id
     )
     exact = {row["id"] for row in sorted(rows, key=lambda row: -np.dot(row["e"], vector))[:10]}
-    request = Request("comet", video_ids=[video_id])
-    found = graph.transact(lambda tx: match(tx, request, {"text": vector}, scope(tx, request), 50))
+
+    def match(transaction):
+        filters = Filters([video_id]).resolve(transaction)
+        query = Query(transaction, "comet", {"text": vector}, filters, 50)
+        return {channel.name: channel.match(query).scores for channel in CHANNELS}
+
+    found = graph.transact(match)
     assert exact <= found["speech"].keys()
     assert len(found["keywords"]) == 50
 
@@ -198,7 +230,7 @@ def test_a_common_entity_is_searched_through_the_index_with_the_same_hits(
     exact = [library.search(query, entity="Ann Lee") for query in queries]
     assert [hits[0].start // 60 in (7, 8) for hits in exact] == [True, False]
     for few in (100, 1):  # with the second, too few pass, and each is scored after all
-        monkeypatch.setattr("vtgraph.search.channels._FEW_NODES", few)
+        monkeypatch.setattr("vtgraph.search.channels.vectors._FEW_NODES", few)
         found = [library.search(query, entity="Ann Lee") for query in queries]
         assert found[0][0] == exact[0][0]
         assert all("Ann Lee" in hit.text for hits in found for hit in hits)

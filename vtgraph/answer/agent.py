@@ -23,25 +23,25 @@ _RESULT_TOKENS = 2500
 _LAST_WORD = "No more tools can be called. Answer now, from the evidence so far."
 
 
-def answer(inquiry: AnswerContext, model: ChatModel) -> Answer:
-    settings = inquiry.tools.settings
-    names = [*toolbox.READING, *["inspect"] * bool(inquiry.tools.models.chat("vlm", settings))]
-    listed = toolbox.fitting(inquiry.tools.list_videos(), 600).rows
+def answer(context: AnswerContext, model: ChatModel) -> Answer:
+    settings = context.tools.settings
+    names = [*toolbox.READING, *["inspect"] * bool(context.tools.models.chat("vlm", settings))]
+    listed = toolbox.fitting(context.tools.list_videos(), 600).rows
     request = ChatRequest(
-        writing.rules(inquiry) + _METHOD.format(steps=settings.agent_steps),
-        [inquiry.evidence.show(listed), inquiry.asked()],
+        writing.rules(context) + _METHOD.format(steps=settings.agent_steps),
+        [context.evidence.show(listed), context.asked()],
         None,
-        writing.max_tokens(inquiry),
+        writing.max_tokens(context),
         tools=[toolbox.schema(name) for name in names],
     )
     limit = f"the limit of {settings.agent_steps} steps"
     for _ in range(settings.agent_steps):
-        # Each call is sent all that went before, and the last one has to fit as well.
+        # Each call resends the whole conversation, and the final call has to fit as well.
         size = request.at_most().input_tokens
-        if (spare := settings.agent_tokens - inquiry.tally.usage.tokens - 2 * size - 1000) < 200:
+        if (spare := settings.agent_tokens - context.tally.usage.tokens - 2 * size - 1000) < 200:
             limit = f"the budget of {settings.agent_tokens:,} tokens"
             break
-        draft = writing.Draft(inquiry, may_call_tools=True)
+        draft = writing.Draft(context, may_call_tools=True)
         reply = model.chat(replace(request, on_text=draft.feed))
         if draft.is_showing or not reply.tool_calls:
             if finished := draft.finish(reply, "agent"):
@@ -49,17 +49,17 @@ def answer(inquiry: AnswerContext, model: ChatModel) -> Answer:
             limit = "a reply that was no answer"
             break
         if thought := without_thinking(reply.text).strip():
-            inquiry.step("think", shorten(thought, 300))
+            context.step("think", shorten(thought, 300))
         reply = replace(reply, tool_calls=reply.tool_calls[:_CALLS_A_STEP])
         room = min(_RESULT_TOKENS, spare // len(reply.tool_calls))
-        results = [_run(inquiry, call, names, room) for call in reply.tool_calls]
+        results = [_run(context, call, names, room) for call in reply.tool_calls]
         request = replace(request, turns=[*request.turns, ToolTurn(reply, results)])
-    inquiry.step("stop", f"at {limit}")
-    return writing.conclude(inquiry, model, replace(request, last_word=_LAST_WORD), "agent")
+    context.step("stop", f"at {limit}")
+    return writing.conclude(context, model, replace(request, last_word=_LAST_WORD), "agent")
 
 
-def _run(inquiry: AnswerContext, call: ToolCall, names: list[str], room: int) -> str:
-    """A mistake is told to the model, which may then do better."""
+def _run(context: AnswerContext, call: ToolCall, names: list[str], room: int) -> str:
+    """Return a tool's result within `room` tokens, or its error, so that the model can retry."""
     try:
         arguments = json_repair.loads(call.arguments[:5000]) or {}
     except ValueError, RecursionError:
@@ -69,10 +69,10 @@ def _run(inquiry: AnswerContext, call: ToolCall, names: list[str], room: int) ->
             raise UsageError(f"There is no tool {call.name}. The tools are {', '.join(names)}.")
         if isinstance(arguments, dict):
             arguments.pop("anchor", None)  # the evidence's labels do that job here
-        view = toolbox.as_view(toolbox.call(inquiry.tools, call.name, arguments))
+        view = toolbox.as_view(toolbox.call(context.tools, call.name, arguments))
     except (UsageError, NotFoundError, AmbiguousNameError, CallError) as error:
         view = View([f"Error: {error}"])
     rows = toolbox.fitting(view, room).rows
     summary = f"{len(view.lines)} lines" if view.lines else shorten(view, 200)
-    inquiry.step(call.name, shorten(json.dumps(arguments, ensure_ascii=False), 300), summary)
-    return inquiry.evidence.show(rows)
+    context.step(call.name, shorten(json.dumps(arguments, ensure_ascii=False), 300), summary)
+    return context.evidence.show(rows)

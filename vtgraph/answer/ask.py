@@ -1,11 +1,11 @@
-"""`ask`: picks the way to answer, and accounts for what that took."""
+"""Answering one question in the chosen mode, and recording the steps, usage and time."""
 
 import time
 from collections.abc import Callable, Sequence
 from typing import get_args
 
 from vtgraph.answer import agent, quotations, thorough, writing
-from vtgraph.answer.candidates import find_leads
+from vtgraph.answer.candidates import find_candidates
 from vtgraph.answer.context import AnswerContext, ignore
 from vtgraph.answer.evidence import evidence_rows
 from vtgraph.answer.question import Question
@@ -27,21 +27,22 @@ def ask(
     on_step: Callable[[Step], object] | None = None,
     meter: Meter | None = None,
 ) -> Answer:
-    """`meter` lets several questions share one budget."""
+    """Return the answer to a question. Pass a `meter` to have several share one budget."""
     started, settings = time.perf_counter(), tools.settings
     model = answering_model(tools, mode)
-    inquiry = AnswerContext(
+    context = AnswerContext(
         tools, Question.parse(question, options), after, on_text or ignore, on_step or ignore
     )
     meter = meter or Meter(settings.parsed_budget)
     try:
-        with meter.charging(None), counting(inquiry.tally):
-            if not model or not inquiry.videos:
-                answer = quotations.answer(inquiry)
+        with meter.charging(None), counting(context.tally):
+            if not model or not context.videos:
+                answer = quotations.answer(context)
             elif mode == "fast":
-                answer = _fast(inquiry, model)
+                rows = evidence_rows(context, find_candidates(context), writing.room(context))
+                answer = writing.write(context, model, rows, mode)
             else:
-                answer = (thorough if mode == "thorough" else agent).answer(inquiry, model)
+                answer = (thorough if mode == "thorough" else agent).answer(context, model)
     except BudgetSpent:
         raise ModelError(f"The next call could pass the budget of {settings.budget}.") from None
     keys = frames_at(tools.graph, [(each.video_id, each.middle) for each in answer.citations])
@@ -50,14 +51,16 @@ def ask(
             each.model_copy(update={"frame": key and tools.store.location(key)})
             for each, key in zip(answer.citations, keys, strict=True)
         ),
-        "trace": tuple(inquiry.trace),
-        "earlier": inquiry.earlier,
-        "usage": inquiry.tally.usage,
+        "trace": tuple(context.trace),
+        "earlier": context.earlier,
+        "usage": context.tally.usage,
+        "seconds": round(time.perf_counter() - started, 3),
     }
-    return answer.model_copy(update=record | {"seconds": round(time.perf_counter() - started, 3)})
+    return answer.model_copy(update=record)
 
 
 def answering_model(tools: Tools, mode: str) -> ChatModel | None:
+    """Return the model that answers, if one is named. Raise if the mode cannot be used."""
     if mode not in get_args(Mode):
         raise UsageError(f"The mode is one of {', '.join(get_args(Mode))}.")
     if not (model := tools.models.chat("answer", tools.settings)) and mode != "fast":
@@ -68,8 +71,3 @@ def answering_model(tools: Tools, mode: str) -> ChatModel | None:
             "Set VTGRAPH_SPEECH_IN_PROMPTS=1 to allow that."
         )
     return model
-
-
-def _fast(inquiry: AnswerContext, model: ChatModel) -> Answer:
-    rows = evidence_rows(inquiry, find_leads(inquiry), writing.room(inquiry))
-    return writing.write(inquiry, model, rows, "fast")

@@ -19,7 +19,7 @@ _QUOTATION = re.compile(r"[\"“「]([^\"“”「」\n]{12,})[\"”」][\s.,;�
 
 
 class Evidence:
-    """Each line gets a label, as in [e7], when it is first shown to the model."""
+    """The lines that the model has seen. Each gets a label, as in [e7], when it is first shown."""
 
     def __init__(self) -> None:
         self.lines: list[Line] = []
@@ -35,7 +35,7 @@ class Evidence:
         return f"[e{self._numbers[line]}] "
 
     def named_by(self, mark: str) -> list[Line]:
-        """The lines that a citation's labels name or, without labels, its video and its time."""
+        """Return the lines that a citation names by their labels, or else by a video and a time."""
         numbers = [
             number
             for first, last in _LABEL.findall(mark)
@@ -57,7 +57,7 @@ class Evidence:
         return [min(there, key=lambda line: line.end - line.start)] if is_one_video else []
 
     def holds(self, quotation: str, line: Line) -> bool:
-        """Whether the words are those of the line and its neighbours. A translation passes."""
+        """True if the quotation's words are in the line or next to it, or it is a translation."""
         near = [
             other.text
             for other in self.lines
@@ -71,9 +71,9 @@ class Evidence:
 
 
 class Checker:
-    """Takes a reply piece by piece, and passes on its text with only the citations that hold.
+    """A filter that passes on a streamed reply with only the citations that the evidence supports.
 
-    Those become [1], [2] and so on. Whatever else looks like a citation is left out.
+    Those citations become [1], [2] and so on. Whatever else looks like a citation is left out.
     """
 
     def __init__(self, evidence: Evidence, emit: Callable[[str], object]) -> None:
@@ -83,18 +83,15 @@ class Checker:
         self.cited: list[Line] = []
         self.rejected: list[str] = []
 
-    def feed(self, piece: str) -> None:
+    def feed(self, piece: str, *, is_last: bool = False) -> None:
         self._held += piece
         before = len(self.text)
-        self._advance(is_last=False)
+        self._advance(is_last=is_last)
         if self.text[before:]:
             self._emit(self.text[before:])
 
     def close(self) -> None:
-        before = len(self.text)
-        self._advance(is_last=True)
-        if self.text[before:]:
-            self._emit(self.text[before:])
+        self.feed("", is_last=True)
 
     def _advance(self, *, is_last: bool) -> None:
         while opening := re.search(r"[\[【(（]", self._held):
@@ -112,7 +109,7 @@ class Checker:
             if numbers := self._cite(inside.strip()):
                 self.text += space * bool(self.text) + numbers
             elif re.search(r"[\[【(（][^\]】)）\n]*$", self.text[-_LONGEST_MARK:]):
-                self.text += "…"  # or what stands around it could close up into a citation
+                self.text += "…"  # otherwise the text on both sides could form a citation
         self._pass(len(self._held.rstrip()))  # a space may turn out to belong to a citation
 
     def _pass(self, length: int) -> None:

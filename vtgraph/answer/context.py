@@ -1,4 +1,4 @@
-"""One question on its way to an answer."""
+"""The state of one question while it is being answered."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,13 +8,14 @@ from pathlib import PurePath
 
 from vtgraph.answer.citations import Evidence
 from vtgraph.answer.question import Question
+from vtgraph.answer.reading import VideoRow
 from vtgraph.answer.result import Answer, Step, Turn
 from vtgraph.answer.tools import Tools
 from vtgraph.models.forms import material
 from vtgraph.models.meter import Tally
+from vtgraph.search.filters import Filters
 from vtgraph.search.hits import Hit
 from vtgraph.search.request import Request, as_channels
-from vtgraph.store.graph import Row
 from vtgraph.text import shorten
 
 _TURNS_KEPT = 4
@@ -43,18 +44,18 @@ class AnswerContext:
     def earlier(self) -> tuple[Turn, ...]:
         if not self.after:
             return ()
-        # Its citations' numbers mean nothing in the next answer.
+        # The last answer's citation numbers mean nothing in the next.
         said = shorten(re.sub(r" ?\[\d+\]", "", self.after.text), 1500)
         last = Turn(question=shorten(self.after.question, 1000), answer=said)
         return (*self.after.earlier, last)[-_TURNS_KEPT:]
 
     @cached_property
-    def videos(self) -> dict[str, Row]:
+    def videos(self) -> dict[str, VideoRow]:
         return {video["id"]: video for video in self.tools.videos()}
 
     @cached_property
     def named_videos(self) -> dict[str, str]:
-        """The words by which the question names a video, by its id. A plain word is not enough."""
+        """Return, by id, the words that name a video in the question. No plain word counts."""
         text, named = self.question.text.lower(), dict[str, str]()
         for video_id, video in self.videos.items():
             name = video["name"].lower()
@@ -75,11 +76,10 @@ class AnswerContext:
     def search(self, query: str, k: int, channels: str | None = None) -> list[Hit]:
         for words in self.named_videos.values():
             query = re.sub(re.escape(words), " ", query, flags=re.IGNORECASE)
-        request = Request(query, k=k, channels=as_channels(channels), video_ids=self.video_ids)
-        return self.tools.find(request)
+        return self.tools.find(Request(query, k, Filters(self.video_ids), as_channels(channels)))
 
     def asked(self) -> str:
-        """The question as material for a prompt."""
+        """Return the question as material for a prompt."""
         return material(
             earlier=[turn.model_dump() for turn in self.earlier],
             question=self.question.text,

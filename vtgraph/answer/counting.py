@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import accumulate
 
 from vtgraph.answer.lines import Line
-from vtgraph.answer.reading import Span, sentence_lines
+from vtgraph.answer.reading import Span, SpanRow, node_line, sentence_lines
 from vtgraph.entities.reading import find_entity
 from vtgraph.errors import AmbiguousNameError, NotFoundError, UsageError
-from vtgraph.store.graph import Graph, Row
+from vtgraph.store.graph import Graph
 from vtgraph.text import UNSPACED
 from vtgraph.tree.cards import Frozen
 
@@ -21,11 +21,11 @@ class Count(Frozen):
     video: str
     video_id: str
     said: int = 0
-    """Times that it is said in those very words."""
+    """How often those exact words are said."""
     shown: int = 0
-    """Times that it comes up as on-screen text. Frames that follow each other count once."""
+    """How often they appear as on-screen text. Consecutive frames count once."""
     events: int = 0
-    """Events that mention the entity of that name, under any alias."""
+    """How many events mention the entity of that name, under any alias."""
     places: tuple[Line, ...] = ()
 
 
@@ -48,10 +48,9 @@ def count(graph: Graph, phrase: str, video_ids: Sequence[str] | None) -> list[Co
     return [each for each in counts.values() if each.said or each.shown or each.events]
 
 
-def _in_video(video: Row, pattern: re.Pattern[str]) -> Count:
-    names = {"video": video["video"], "video_id": video["video_id"]}
+def _in_video(video: SpanRow, pattern: re.Pattern[str]) -> Count:
     said = sentence_lines(video, Span(video["video_id"], -1, float("inf")))
-    # As one text, since a phrase can run from one cue into the next.
+    # The speech is searched as one text, since a phrase can run from one cue into the next.
     ends = list(accumulate(len(line.text) + 1 for line in said))
     matches = pattern.finditer(" ".join(line.text for line in said))
     places = [said[bisect_right(ends, match.start())] for match in matches]
@@ -59,8 +58,12 @@ def _in_video(video: Row, pattern: re.Pattern[str]) -> Count:
     for frame in video["frames"]:
         if text := next(filter(pattern.search, frame["visible_text"]), None):
             if frame["start"] != last_end:
-                span = {"start": frame["start"], "end": frame["end"], "node_id": frame["id"]}
-                places.append(Line(**names, **span, kind="on screen", text=text))
+                places.append(node_line(video, frame, "on screen", text))
             last_end = frame["end"]
-    shown = len(places) - times_said
-    return Count(**names, said=times_said, shown=shown, places=tuple(dict.fromkeys(places)))
+    return Count(
+        video=video["video"],
+        video_id=video["video_id"],
+        said=times_said,
+        shown=len(places) - times_said,
+        places=tuple(dict.fromkeys(places)),
+    )

@@ -1,4 +1,4 @@
-"""Looking again: fresh frames of a span, what a vision model sees in them, and the Note of it."""
+"""Inspecting a span: decoding its frames, having a model describe them, and keeping a Note."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,7 +24,6 @@ from vtgraph.store.graph import Graph, Row
 from vtgraph.store.videos import intact_file
 from vtgraph.text import join, shorten
 from vtgraph.times import clock
-from vtgraph.tree.usage import ModelName
 
 _LOOK = f"""You describe a short part of a video from its frames, for someone who cannot see it.
 Say what is visible and what changes, with the times. Attend most to whatever bears on `look_for`,
@@ -33,7 +32,7 @@ and do not mention what is absent. The speech is there to help you name things.
 {DATA_NOT_ORDERS}
 Reply in plain text of at most 200 words, in the language of `look_for` or else of the speech."""
 _LOCAL_FRAMES = 4
-"""The local captioner takes seconds for each."""
+"""The local captioner is shown only this many frames, since each takes it seconds."""
 
 
 class Still(NamedTuple):
@@ -42,7 +41,7 @@ class Still(NamedTuple):
 
 
 def frames_of(graph: Graph, store: FrameStore, span: Span, count: int, side: int) -> list[Still]:
-    """Evenly spread, from the file. If that has gone, they are the frames that were stored."""
+    """Return evenly spread frames from the video's file or, if that has gone, from the store."""
     found: list[Still] = []
     if path := intact_file(graph, span.video_id):
         times = span.start + (np.arange(count) + 0.5) * (span.end - span.start) / count
@@ -66,6 +65,7 @@ def describe(
     shown: Sequence[Still],
     about: str,
 ) -> str:
+    """Return what a vision model sees in the frames, given the span's speech."""
     said = [line.text for line in speech_in(graph, span)]
     speech = shorten(join(said), 4000) if settings.speech_in_prompts else ""
     parts: list[str | bytes] = [material(look_for=about, speech=speech)]
@@ -84,7 +84,7 @@ def describe(
 def describe_locally(
     models: Registry, settings: Settings, shown: Sequence[Still]
 ) -> tuple[str, str]:
-    """Captions and OCR, with the captioner's name."""
+    """Return the frames' captions and on-screen text, and the captioner's name."""
     chosen = spread(shown, _LOCAL_FRAMES)
     captioner, reader = (models.get(role, settings) for role in ("captioner", "reader"))
     captions = captioner.caption([image for _, image in chosen])
@@ -97,9 +97,9 @@ def describe_locally(
 
 
 def keep_note(graph: Graph, embed: QueryVectors, note: Row) -> None:
+    """Store a Note's properties, with the vector of its text."""
     stamp = vector = None
     if space := spaces.space_models(graph).get("text"):
-        name = ModelName(space.name, space.url)
         embed.checked("text", space, [])
-        stamp, vector = space.stamp, embed.of_documents(name, [note["text"]])[0].tolist()
+        stamp, vector = space.stamp, embed.of_documents(space.model, [note["text"]])[0].tolist()
     graph.run("notes.add", note=note, stamp=stamp, vector=vector)

@@ -4,10 +4,13 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, Self
 
+from vtgraph.text import shorten
 from vtgraph.times import clock
 from vtgraph.tree.cards import Frozen
 
 Kind = Literal["said", "seen", "on screen", "event", "scene", "overview", "inspected", "mention"]
+KINDS: dict[str, Kind] = {"P": "said", "L1": "scene", "L2": "event", "L3": "seen", "N": "inspected"}
+"""The kind of a node's line, by the kind in the node's id."""
 
 
 class Line(Frozen):
@@ -23,8 +26,11 @@ class Line(Frozen):
     def middle(self) -> float:
         return (self.start + self.end) / 2
 
+    def shortened(self, length: int) -> Self:
+        return self.model_copy(update={"text": shorten(self.text, length)})
+
     def shown(self) -> str:
-        """As a JSON string, its text cannot pass for another line."""
+        """Return the line for a prompt. Its text is quoted, so it cannot pass for another line."""
         text = json.dumps(self.text, ensure_ascii=False)
         return f"{clock(self.start)}-{clock(round(self.end))} {self.kind}: {text}"
 
@@ -45,11 +51,8 @@ class View(str):
 
     @property
     def lines(self) -> list[Line]:
-        return [line for row in self.rows if (line := line_of(row))]
-
-
-def line_of(row: Entry) -> Line | None:
-    return None if isinstance(row, str) else row if isinstance(row, Line) else row[0]
+        cited = (row for row in self.rows if not isinstance(row, str))
+        return [row if isinstance(row, Line) else row[0] for row in cited]
 
 
 def rendered(rows: Iterable[Entry], prefix: Callable[[Line], str]) -> str:

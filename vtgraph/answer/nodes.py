@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from vtgraph.answer.lines import Entry, Kind, Line, heading
+from vtgraph.answer.lines import KINDS, Entry, Kind, Line, heading
 from vtgraph.times import clock
+from vtgraph.tree.ids import kind_of
 from vtgraph.tree.nodes import Node, Note, Passage
 
-_KINDS: dict[int, Kind] = {1: "scene", 2: "event", 3: "seen"}
 _CHILD_CHARACTERS = 120
 
 
 def node_rows(
     video: str, node: Node | Passage | Note, said: Sequence[Line], *, anchor: bool
 ) -> Iterator[Entry]:
-    def line(of: Node | Passage | Note, kind: Kind, text: str) -> Line:
+    def line(of: Node | Passage | Note, text: str, kind: Kind | None = None) -> Line:
+        kind = kind or KINDS[kind_of(of.id)]
         place = {"video_id": of.video_id, "start": of.start, "end": of.end, "node_id": of.id}
         return Line.model_validate({"video": video, "kind": kind, "text": text} | place)
 
@@ -23,17 +24,17 @@ def node_rows(
     yield f"{heading(video)} {node.id} {_span(node)}"
     children: Sequence[Node] = ()
     if isinstance(node, Note):
-        yield line(node, "inspected", node.text), mark("c", 1) + _flat(node.text)
+        yield line(node, node.text), mark("c", 1) + _flat(node.text)
     elif not isinstance(node, Passage):
         children = node.children
         fields = node.card.lines()
         for number, (name, text) in enumerate(fields.items(), start=1):
-            kind = "on screen" if name == "visible_text" else _KINDS[node.level]
-            yield line(node, kind, text), f"{mark('c', number)}{_flat(name)}: {text}"
+            kind: Kind | None = "on screen" if name == "visible_text" else None
+            yield line(node, text, kind), f"{mark('c', number)}{_flat(name)}: {text}"
         if not fields:
             yield "It has no Card yet."
         if node.level == 1:
-            said = []  # ten minutes of it; its events have it
+            said = []  # a scene has minutes of speech, which its events show
 
     if said:
         yield "Speech:"
@@ -43,7 +44,7 @@ def node_rows(
         yield "Children:"
     for child in children:
         text = _flat(child.card.summary)[:_CHILD_CHARACTERS]
-        yield line(child, _KINDS[child.level], text), f"- {child.id} {_span(child)} {text}"
+        yield line(child, text), f"- {child.id} {_span(child)} {text}"
 
 
 def _span(node: Node | Passage | Note) -> str:

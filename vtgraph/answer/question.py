@@ -1,7 +1,7 @@
 """What a question asks, as far as its wording shows: times, a summary, a count, a choice."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Self
@@ -68,23 +68,23 @@ _CLAUSE = re.compile(r"(?i)^(?:that|to|if|whether)\s|\s(?:is|are|was|were|needs?
 _LONGEST_UNQUOTED = 4
 _OPTION = re.compile(r"(?:^|(?<=\s))[(（]?([A-Z])[.)）:：、]\s*")
 _EDGE_SECONDS = 60
+_MAX_CHARACTERS = MAX_QUERY_CHARACTERS // 2
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
-    """Without its options."""
+    """The question without its options."""
     options: tuple[str, ...] = ()
-    """Without their letters."""
+    """The options without their letters."""
 
     @classmethod
     def parse(cls, text: str, options: Sequence[str] = ()) -> Self:
+        """Return the question, with the options that are given or that its text lists."""
         if not (text := typed(text)):
             raise UsageError("The question is empty.")
-        if len(text) + sum(map(len, options)) > MAX_QUERY_CHARACTERS // 2:
-            raise UsageError(
-                f"A question can have {MAX_QUERY_CHARACTERS // 2:,} characters at most."
-            )
+        if len(text) + sum(map(len, options)) > _MAX_CHARACTERS:
+            raise UsageError(f"A question can have {_MAX_CHARACTERS:,} characters at most.")
         if isinstance(options, str) or not (len(options) == 0 or 2 <= len(options) <= 26):
             raise UsageError("A choice needs a list of 2 to 26 options.")
         if options:
@@ -117,7 +117,7 @@ class Question:
 
     @property
     def counted(self) -> str | None:
-        """The phrase whose occurrences it asks for, unless it asks how often to do something."""
+        """Return the phrase to count, or None, as for a question on how often to do something."""
         text = self.text[:500]
         if not (asked := _HOW_OFTEN.search(text)):
             return None
@@ -138,8 +138,8 @@ class Question:
         return bool(_QUOTED.search(self.text[:500]) or _AS_WORDS.search(self.text[:500]))
 
     def times(self, duration: float) -> list[tuple[float, float]]:
-        """The spans that it names, in a video of this length."""
-        spans = (span for found in _TIMES.finditer(self.text) for span in _spans(found, duration))
+        """Return the spans that the question names, in a video of this length."""
+        spans = (_span(found, duration) for found in _TIMES.finditer(self.text))
         return [(max(a, 0), min(b, duration)) for a, b in spans if a <= duration and a <= b]
 
     @property
@@ -147,33 +147,29 @@ class Question:
         return bool(_TIMES.search(self.text))
 
     def subject(self, without: Sequence[str] = ()) -> list[str]:
-        """Its terms, less those that say only where to look or how to answer."""
+        """Return the question's terms, less those that say only where to look or how to answer."""
         text = _SUMMARY.sub(lambda found: found[0] * found[0].isascii(), _TIMES.sub(" ", self.text))
         for name in without:
             text = re.sub(re.escape(name), " ", text, flags=re.IGNORECASE)
         return [t for t in content_terms(_CHINESE_FILLER.sub(" ", text)) if t not in _FILLER]
 
 
-def _spans(found: re.Match[str], duration: float) -> Iterator[tuple[float, float]]:
+def _span(found: re.Match[str], duration: float) -> tuple[float, float]:
     if found["clock"]:
-        yield seconds(found["clock"]), seconds(found["until"] or found["clock"])
-    elif edge := found["edge"] or found["edge_zh"]:
+        return seconds(found["clock"]), seconds(found["until"] or found["clock"])
+    if found["minute"]:
+        return 60 * _amount(found["minute"]), 60 * _amount(found["to_minute"] or found["minute"])
+    if found["ordinal"]:
+        return 60 * (int(found["ordinal"]) - 1), 60 * int(found["ordinal"])
+    if offset := found["offset"] or found["into"]:
+        return _length(offset), _length(offset)
+    if side := found["edge"] or found["edge_zh"]:
         length = _length(found["edge_length"]) or 60
-        yield (
-            (0, length)
-            if edge.lower() in ("first", "前", "开头")
-            else (duration - length, duration)
-        )
-    elif found["minute"]:
-        yield 60 * _amount(found["minute"]), 60 * _amount(found["to_minute"] or found["minute"])
-    elif found["ordinal"]:
-        yield 60 * (int(found["ordinal"]) - 1), 60 * int(found["ordinal"])
-    elif offset := found["offset"] or found["into"]:
-        yield _length(offset), _length(offset)
+        is_end = side.lower() not in ("first", "前", "开头")
     else:
         length = min(_EDGE_SECONDS, duration / 4)
         is_end = (found["side"] or found["side_zh"]).lower() in ("end", "结尾")
-        yield (duration - length, duration) if is_end else (0, length)
+    return (duration - length, duration) if is_end else (0, length)
 
 
 def _length(text: str) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vtgraph.answer import writing
-from vtgraph.answer.candidates import CandidateSpan, find_leads, videos_meant
+from vtgraph.answer.candidates import CandidateSpan, find_candidates, videos_meant
 from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.evidence import counted
 from vtgraph.answer.lines import Line
@@ -19,14 +19,12 @@ from vtgraph.answer.reading import (
 )
 from vtgraph.answer.result import Answer
 from vtgraph.cards.extractive import key_places
-from vtgraph.search.channels import rarity
-from vtgraph.search.words import Words
+from vtgraph.search.channels.keywords import weigh_words
 from vtgraph.store import spaces
 from vtgraph.text import shorten, stems, word_count
 from vtgraph.times import clock
 from vtgraph.tree.ids import kind_of
 from vtgraph.tree.speech import PAUSE_SECONDS
-from vtgraph.tree.usage import ModelName
 
 _QUOTED, _OUTLINED = 3, 6
 _LONGEST_SECONDS, _ENOUGH_WORDS = 30, 18
@@ -38,32 +36,30 @@ _GUESS = "This option has the most words in common with the quotations, so it is
 _GUESS_ZH = "这个选项与引文重合最多，只是猜测。"
 
 
-def answer(inquiry: AnswerContext) -> Answer:
-    question = inquiry.question
-    leads = find_leads(inquiry)
-    counts = counted(inquiry, leads)
-    named = [lead for lead in leads if lead.is_named]
-    strong = [lead for lead in leads if not lead.is_weak and not lead.is_named]
+def answer(context: AnswerContext) -> Answer:
+    question = context.question
+    candidates = find_candidates(context)
+    counts = counted(context, candidates)
+    named = [each for each in candidates if each.is_named]
+    strong = [each for each in candidates if not each.is_weak and not each.is_named]
     if counts:
         lines = [row for row in counts if isinstance(row, Line)][:_QUOTED]
     elif named:
-        lines = [line for lead in named for line in _at(inquiry, lead)]
-        if inquiry.subject and strong:  # the time may be one that is spoken of
-            lines += _best(inquiry, strong[:1])
-    elif question.wants_summary and not (inquiry.subject and strong):
-        lines = _outline(inquiry, videos_meant(inquiry, leads))
+        lines = [line for candidate in named for line in _at(context, candidate)]
+        if context.subject and strong:  # the time may be one that is spoken of
+            lines += _best(context, strong[:1])
+    elif question.wants_summary and not (context.subject and strong):
+        lines = _outline(context, videos_meant(context, candidates))
     else:
-        # The best lead ranks first for a reason, though only a later one matches well.
-        quoted = dict.fromkeys([*leads[:1], *strong]) if strong or question.options else ()
-        lines = _best(inquiry, list(quoted)[:_QUOTED])
+        # The first candidate is quoted even if only a later one is a strong match.
+        quoted = dict.fromkeys([*candidates[:1], *strong]) if strong or question.options else ()
+        lines = _best(context, list(quoted)[:_QUOTED])
     citations = writing.numbered(list(dict.fromkeys(lines)))
 
     parts = [f"{counts[0]}."] if counts else []
-    if choice := _choose(inquiry, lines) if question.options else None:
-        parts += [
-            f"{choice}. {question.lettered[choice]}",
-            _GUESS_ZH if question.is_chinese else _GUESS,
-        ]
+    if choice := _choose(context, lines) if question.options else None:
+        parts.append(f"{choice}. {question.lettered[choice]}")
+        parts.append(_GUESS_ZH if question.is_chinese else _GUESS)
     if citations:
         parts.append(_PREAMBLE_ZH if question.is_chinese else _PREAMBLE)
     for each in citations:
@@ -71,7 +67,7 @@ def answer(inquiry: AnswerContext) -> Answer:
         # Brackets in a quotation must not pass for a citation.
         text = shorten(each.text, 500).translate(str.maketrans("[]", "()"))
         parts.append(f"- “{text}” ({place}) [{each.number}]")
-    inquiry.on_text(text := "\n".join(parts) or writing.nothing_found(inquiry))
+    context.on_text(text := "\n".join(parts) or writing.nothing_found(context))
     return Answer(
         question=question.text,
         text=text,
@@ -82,28 +78,28 @@ def answer(inquiry: AnswerContext) -> Answer:
     )
 
 
-def _at(inquiry: AnswerContext, lead: CandidateSpan) -> list[Line]:
-    """What is shown and said at a time, or at a few places of a longer span."""
-    video_id, start, end = lead.span
+def _at(context: AnswerContext, candidate: CandidateSpan) -> list[Line]:
+    """Return what is shown and said at a time, or at a few places of a longer span."""
+    video_id, start, end = candidate.span
     count = min(4, 1 + int((end - start) // _LONGEST_SECONDS))
     times = start + (np.arange(count) + 0.5) * (end - start) / count
-    spans = [Span(video_id, time - 3, time + 3) for time in times.tolist()]
+    spans = [Span(video_id, time, time).widened(3) for time in times.tolist()]
     lines: list[Line] = []
-    for span, row in zip(spans, read_spans(inquiry.tools.graph, spans), strict=False):
+    for span, row in zip(spans, read_spans(context.tools.graph, spans), strict=False):
         time = span.start + 3
         shown = [frame for frame in row["frames"] if frame["start"] <= time][-1:]
-        seen = seen_lines(row | {"frames": shown, "events": [], "notes": []}, inquiry.question.text)
+        seen = seen_lines(row | {"frames": shown, "events": [], "notes": []}, context.question.text)
         lines += sorted(seen, key=lambda line: line.kind != "on screen")
         lines += [joined(said)] if (said := sentence_lines(row, span)) else []
     return lines
 
 
-def _outline(inquiry: AnswerContext, video_ids: Sequence[str]) -> list[Line]:
-    """What a language model wrote of a video; or else its key sentences; or else its captions."""
-    graph, count = inquiry.tools.graph, max(1, _OUTLINED // max(len(video_ids), 1))
+def _outline(context: AnswerContext, video_ids: Sequence[str]) -> list[Line]:
+    """Return each video's model-written outline, or else its key sentences or its captions."""
+    graph, count = context.tools.graph, max(1, _OUTLINED // max(len(video_ids), 1))
     lines = []
     for video_id in video_ids:
-        video = inquiry.videos[video_id]
+        video = context.videos[video_id]
         whole = Span(video_id, 0, video["duration"])
         rows = [] if video["card_prompt"] else read_spans(graph, [whole])
         if said := [line for row in rows for line in sentence_lines(row, whole)]:
@@ -116,47 +112,45 @@ def _outline(inquiry: AnswerContext, video_ids: Sequence[str]) -> list[Line]:
     return lines
 
 
-def _best(inquiry: AnswerContext, leads: Sequence[CandidateSpan]) -> list[Line]:
-    """For each lead the line that matches best, by its words and its meaning."""
-    graph, text = inquiry.tools.graph, inquiry.question.text
-    if inquiry.after and len(inquiry.subject) < 2:
-        text = f"{inquiry.after.question} {text}"
+def _best(context: AnswerContext, candidates: Sequence[CandidateSpan]) -> list[Line]:
+    """Return, for each candidate, the line that matches best by its words and its meaning."""
+    graph, text = context.tools.graph, context.question.text
+    if context.after and len(context.subject) < 2:
+        text = f"{context.after.question} {text}"
     spans = [
         Span(id_, max(start, peak - _NEAR_THE_PEAK), min(end, peak + _NEAR_THE_PEAK))
-        for (id_, start, end), peak, *_ in leads
+        for (id_, start, end), peak, *_ in candidates
     ]
     groups = []
-    for lead, span, row in zip(leads, spans, read_spans(graph, spans), strict=False):
+    for candidate, span, row in zip(candidates, spans, read_spans(graph, spans), strict=False):
         said = sentence_lines(row, span)
         seen = [part for line in seen_lines(row, text) for part in _parts(line)]
-        own = [line for line in seen if line.node_id == lead.node_id]
-        is_spoken = lead.node_id and kind_of(lead.node_id) == "P"
+        own = [line for line in seen if line.node_id == candidate.node_id]
+        is_spoken = candidate.node_id and kind_of(candidate.node_id) == "P"
         groups.append(said if is_spoken else own or said + seen)
     lines = [line for group in groups for line in group]
     if not lines:
         return []
-    words = Words(text, graph.transact(lambda transaction: rarity(transaction, text)))
+    words = graph.transact(lambda transaction: weigh_words(transaction, text))
     texts = [line.text for line in lines]
     scores = words.shares(texts)
     if space := spaces.space_models(graph).get("text"):
-        embed, model = inquiry.tools.embed, ModelName(space.name, space.url)
+        embed, model = context.tools.embed, space.model
         scores += 3 * embed.of_documents(model, texts) @ embed.of_texts("text", model, [text])[0]
     by_line = dict(zip(lines, scores.tolist(), strict=True))
-    return [
-        _with_its_sequel(max(group, key=by_line.__getitem__), group) for group in groups if group
-    ]
+    return [_completed(max(group, key=by_line.__getitem__), group) for group in groups if group]
 
 
 def _parts(line: Line) -> list[Line]:
-    """Of a screen full of text, one line is the quotation."""
+    """Split a screen full of text into its lines, so that only one of them is quoted."""
     if line.kind != "on screen" or len(line.text) <= _SHORT_SCREEN:
         return [line]
     parts = [part for part in line.text.split(" | ") if word_count(part) >= 3]
     return [line.model_copy(update={"text": part}) for part in parts] or [line]
 
 
-def _with_its_sequel(best: Line, group: Sequence[Line]) -> Line:
-    """A short sentence, or a question, is completed by what is said next."""
+def _completed(best: Line, group: Sequence[Line]) -> Line:
+    """Return the line, extended by what is said next if it is short or a question."""
     for line in group[group.index(best) + 1 :] if best.kind == "said" else ():
         is_enough = word_count(best.text) >= _ENOUGH_WORDS and not best.text.endswith(("?", "？"))
         fits = line.start - best.end < PAUSE_SECONDS and line.end - best.start <= _LONGEST_SECONDS
@@ -166,8 +160,9 @@ def _with_its_sequel(best: Line, group: Sequence[Line]) -> Line:
     return best
 
 
-def _choose(inquiry: AnswerContext, lines: Sequence[Line]) -> str:
+def _choose(context: AnswerContext, lines: Sequence[Line]) -> str:
+    """Return the letter of the option that shares the most words with the lines."""
     known = set(stems(" ".join(line.text for line in lines)))
-    asked = set(stems(inquiry.question.text))
-    options = {k: set(stems(text)) - asked for k, text in inquiry.question.lettered.items()}
+    asked = set(stems(context.question.text))
+    options = {k: set(stems(text)) - asked for k, text in context.question.lettered.items()}
     return max(options, key=lambda k: len(options[k] & known) / (len(options[k]) + 0.5))

@@ -1,12 +1,14 @@
 """Spans and outlines of videos, read from the graph as lines."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypedDict
 
-from vtgraph.answer.lines import Kind, Line
+from vtgraph.answer.lines import Kind, Line, heading
 from vtgraph.search.words import best_lines
 from vtgraph.store.graph import Graph, Row
+from vtgraph.store.records import NodeRow
 from vtgraph.text import join, shorten, word_count
+from vtgraph.times import clock
 from vtgraph.tree.speech import PAUSE_SECONDS, Cue, passage_sentences
 
 _LINE_WORDS, _LINE_SECONDS = 25, 25
@@ -18,14 +20,45 @@ class Span(NamedTuple):
     start: float
     end: float
 
+    def widened(self, seconds: float) -> Span:
+        return Span(self.video_id, self.start - seconds, self.end + seconds)
 
-def read_spans(graph: Graph, spans: Sequence[Span]) -> list[Row]:
-    """A row for each span whose video is still there."""
+
+class VideoRow(TypedDict):
+    id: str
+    name: str
+    original_name: str | None
+    kind: str
+    duration: float
+    overview: str | None
+    card_prompt: int | None
+
+
+class FrameRow(NodeRow):
+    visible_text: list[str]
+
+
+class VideoNames(TypedDict):
+    video: str
+    video_id: str
+
+
+class SpanRow(VideoNames):
+    """Everything that overlaps a span, each list in time order."""
+
+    events: list[NodeRow]
+    frames: list[FrameRow]
+    passages: list[Row]
+    notes: list[NodeRow]
+
+
+def read_spans(graph: Graph, spans: Sequence[Span]) -> list[SpanRow]:
+    """Return a row for each span whose video is still in the library."""
     return graph.run("tools.spans", spans=[span._asdict() for span in spans])
 
 
 def span_lines(graph: Graph, spans: Sequence[Span], about: str = "") -> list[list[Line]]:
-    """In time order. Of a screen full of text, the lines that bear on `about` come first."""
+    """Return each span's lines in time order. A long screen text starts with what `about` names."""
     rows = read_spans(graph, spans)
     present = {row["video_id"] for row in rows}
     spans = [span for span in spans if span.video_id in present]
@@ -39,17 +72,17 @@ def speech_in(graph: Graph, span: Span) -> list[Line]:
     return [line for row in read_spans(graph, [span]) for line in said_lines(row, span)]
 
 
-def sentence_lines(row: Row, span: Span) -> list[Line]:
-    said: dict[Cue, str] = {}
+def sentence_lines(row: SpanRow, span: Span) -> list[Line]:
+    said: dict[Cue, NodeRow] = {}
     for passage in row["passages"]:
-        for sentence in passage_sentences(passage):
-            if sentence.start <= span.end and sentence.end > span.start:
-                said.setdefault(sentence, passage["id"])
-    return [_line(row, "said", id_, *sentence) for sentence, id_ in sorted(said.items())]
+        for each in passage_sentences(passage):
+            if each.start <= span.end and each.end > span.start:
+                said.setdefault(each, NodeRow(id=passage["id"], start=each.start, end=each.end))
+    return [node_line(row, said[each], "said", each.text) for each in sorted(said)]
 
 
-def said_lines(row: Row, span: Span) -> list[Line]:
-    """Short sentences are put together, since each line costs tokens of its own."""
+def said_lines(row: SpanRow, span: Span) -> list[Line]:
+    """Return the speech with short sentences joined, since each line costs tokens of its own."""
     lines: list[Line] = []
     for line in sentence_lines(row, span):
         last = lines[-1] if lines else None
@@ -70,48 +103,50 @@ def joined(lines: Sequence[Line]) -> Line:
     return lines[0].model_copy(update=whole)
 
 
-def outline_lines(graph: Graph, video: Row, depth: int) -> list[Line]:
-    """The overview, then scenes and, at depth 2, their events."""
-    names = {"video": video["name"], "video_id": video["id"]}
-    nodes = graph.run("tools.outline", video_id=video["id"], depth=depth)
+def video_heading(video: VideoRow) -> str:
+    return f"{heading(video['name'])}, {clock(video['duration'])} long"
+
+
+def outline_lines(graph: Graph, video: VideoRow, depth: int) -> list[Line]:
+    """Return the overview, then the scenes and, at depth 2, their events."""
+    names = VideoNames(video=video["name"], video_id=video["id"])
     lines = [
-        _line(names, "scene" if n["level"] == 1 else "event", n["id"], n["start"], n["end"], text)
-        for n in nodes
-        if (text := n["summary"])
+        node_line(names, node, "scene" if node["level"] == 1 else "event", node["summary"])
+        for node in graph.run("tools.outline", video_id=video["id"], depth=depth)
+        if node["summary"]
     ]
     if video["overview"] and sum(line.kind == "scene" for line in lines) > 1:
-        whole = _line(names, "overview", video["id"], 0, video["duration"], video["overview"])
-        lines.insert(0, whole)
+        whole = NodeRow(id=video["id"], start=0, end=video["duration"])
+        lines.insert(0, node_line(names, whole, "overview", video["overview"]))
     return lines
 
 
-def seen_lines(row: Row, about: str) -> Iterator[Line]:
-    # A local model's event Card only repeats its frames and its speech.
-    events: Iterable[Row] = (event for event in row["events"] if event["card_prompt"])
-    for event in events:
-        yield _line(row, "event", event["id"], event["start"], event["end"], event["summary"])
+def seen_lines(row: SpanRow, about: str) -> Iterator[Line]:
+    """Yield the lines of the events, frames and Notes, less what repeats the frame before."""
+    for event in row["events"]:
+        if event["card_prompt"]:  # an extractive Card only repeats its frames and its speech
+            yield node_line(row, event, "event", event["summary"])
     before: tuple[str | None, str] = (None, "")
     for frame in row["frames"]:
-        place, lines = (frame["id"], frame["start"], frame["end"]), frame["visible_text"] or []
-        screen = " | ".join(lines)
+        screen = " | ".join(lines := frame["visible_text"] or [])
         if len(screen) > _SCREEN_CHARACTERS:
             screen = " | ".join(dict.fromkeys([*best_lines(lines, about), *lines]))
         if frame["summary"] and frame["summary"] != before[0]:
-            yield _line(row, "seen", *place, frame["summary"])
+            yield node_line(row, frame, "seen", frame["summary"])
         if screen and screen != before[1]:
-            yield _line(row, "on screen", *place, shorten(screen, _SCREEN_CHARACTERS))
+            yield node_line(row, frame, "on screen", shorten(screen, _SCREEN_CHARACTERS))
         before = frame["summary"], screen
     for note in row["notes"]:
-        yield _line(row, "inspected", note["id"], note["start"], note["end"], note["text"])
+        yield node_line(row, note, "inspected", note["text"])
 
 
-def _line(row: Row, kind: Kind, node_id: str, start: float, end: float, text: str) -> Line:
+def node_line(video: VideoNames, node: NodeRow, kind: Kind, text: str) -> Line:
     return Line(
-        video=row["video"],
-        video_id=row["video_id"],
-        start=start,
-        end=end,
+        video=video["video"],
+        video_id=video["video_id"],
+        start=node["start"],
+        end=node["end"],
         kind=kind,
         text=text,
-        node_id=node_id,
+        node_id=node["id"],
     )

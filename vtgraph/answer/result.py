@@ -15,7 +15,7 @@ class Citation(Line):
 
     number: int
     frame: str | None = None
-    """Where the JPEG of a frame of the span is."""
+    """The location of the JPEG of a frame in the span."""
 
 
 class Step(Frozen):
@@ -37,16 +37,16 @@ class Answer(Frozen):
     found: bool = True
     """False when the library does not seem to hold the answer."""
     choice: str | None = None
-    """The letter, for a question with options."""
+    """The letter of the chosen option, for a question with options."""
     mode: Mode | Literal["quotations"]
     rejected: tuple[str, ...] = ()
-    """What the model wrote as citations that failed the check. The text has none of them."""
+    """The model's citations that failed the check, and were left out of the text."""
     truncated: bool = False
     trace: tuple[Step, ...] = ()
     usage: Usage = Usage()
     seconds: float = 0
     earlier: tuple[Turn, ...] = ()
-    """The questions before it that it follows up on."""
+    """The earlier questions and answers that this one follows up on."""
 
     def __str__(self) -> str:
         return self.text

@@ -4,7 +4,9 @@ import numpy as np
 
 from vtgraph.errors import NotFoundError
 from vtgraph.keeper.vectors import QueryVectors
-from vtgraph.search.channels import match, scope
+from vtgraph.search.channels.base import Query
+from vtgraph.search.channels.vectors import CARDS
+from vtgraph.search.filters import Filters
 from vtgraph.search.hits import query_vectors
 from vtgraph.search.request import Request
 from vtgraph.store.graph import Graph, Transaction
@@ -26,8 +28,8 @@ class Similar(Frozen):
 def similar(
     graph: Graph, embed: QueryVectors, query: str, k: int, video_ids: list[str] | None
 ) -> list[Similar]:
-    """`query` is a text, or the id of a node whose vector stands for one."""
-    request = Request(query, k=k, channels=frozenset(["cards"]), video_ids=video_ids)
+    """Return the nodes nearest to `query`, which is a text or the id of a node."""
+    request = Request(query, k, Filters(video_ids), frozenset([CARDS.name]))
     if not is_node_id(query):
         vectors = query_vectors(graph, embed, request)
     elif any(stored := [row["vector"] for row in graph.run("tools.vector_of", id=query)]):
@@ -36,8 +38,9 @@ def similar(
         raise NotFoundError(f"The library has no node {query} with a Card.")
 
     def work(transaction: Transaction) -> list[Similar]:
-        found = match(transaction, request, vectors, scope(transaction, request), max(50, 4 * k))
-        scores = {id_: score for id_, score in found.get("cards", {}).items() if id_ != query}
+        filters = request.filters.resolve(transaction)
+        scores = CARDS.match(Query(transaction, query, vectors, filters, max(50, 4 * k))).scores
+        scores.pop(query, None)
         ranking = sorted(scores, key=lambda id_: (-scores[id_], id_))
         rows = transaction.run("tools.without_ancestors", ids=ranking, k=k)
         return [Similar(**row, score=round(scores[row["node_id"]], 4)) for row in rows]

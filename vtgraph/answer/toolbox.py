@@ -1,4 +1,4 @@
-"""The tools as a model meets them: their schemas, calls by name, and results as text."""
+"""The tools' interface for models: their schemas, calls by name, and results as text."""
 
 import inspect
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError, create_model
 
 from vtgraph.answer.counting import Count
-from vtgraph.answer.lines import Entry, Line, View, heading, with_id
+from vtgraph.answer.lines import KINDS, Entry, Line, View, heading, with_id
 from vtgraph.answer.similar import Similar
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import UsageError
@@ -28,7 +28,6 @@ READING = (
     "count",
 )
 _PLACES_SHOWN = 20
-_KINDS: dict[str, Any] = {"P": "said", "L1": "scene", "L2": "event", "L3": "seen", "N": "inspected"}
 
 
 def description(name: str) -> str:
@@ -40,7 +39,7 @@ def parameters(name: str) -> list[inspect.Parameter]:
 
 
 def schema(name: str) -> dict[str, Any]:
-    """In the form of OpenAI's `tools`."""
+    """Return a tool's schema in the form of OpenAI's `tools`."""
     arguments = _arguments(name).model_json_schema()
     for part in (arguments, *arguments["properties"].values()):
         part.pop("title")
@@ -53,15 +52,14 @@ def call(tools: Tools, name: str, arguments: Any) -> Any:
         checked = _arguments(name).model_validate(arguments)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise UsageError(
-            f"{name}: {' '.join(map(str, problem['loc'][:1]))}: {problem['msg']}."
-        ) from None
+        field = " ".join(map(str, problem["loc"][:1]))
+        raise UsageError(f"{name}: {field}: {problem['msg']}.") from None
     check_names(name, arguments)
     return getattr(tools, name)(**dict(checked))
 
 
 def check_names(name: str, arguments: Iterable[str]) -> None:
-    """A filter under a wrong name would be dropped, and the result look right."""
+    """Raise on an unknown argument. If it were dropped, an unfiltered result would look right."""
     known = [each.name for each in parameters(name)]
     if unknown := sorted(set(arguments) - set(known)):
         raise UsageError(f"{name} has no {unknown[0]}. It takes {', '.join(known) or 'nothing'}.")
@@ -74,7 +72,7 @@ def as_view(result: Any) -> View:
 
 
 def fitting(view: View, tokens: int) -> View:
-    """Its first lines, and a word on how many are left out."""
+    """Return the view's first lines that fit, and a last line that says how many are left out."""
     for place, row in enumerate(view.rows):
         if (tokens := tokens - 4 - token_count(View([row]))) < 20:
             rest = f"({len(view.rows) - place} more lines. Ask for a smaller part.)"
@@ -93,7 +91,7 @@ def _rows(item: Hit | Similar | Count | str) -> Iterator[Entry]:
         node_id = item.node_ids[0] if isinstance(item, Hit) else item.node_id
         yield heading(item.video) + (" (a weak match)" if getattr(item, "weak", False) else "")
         place = item.model_dump(include={"video", "video_id", "start", "end"})
-        kind, text = _KINDS[kind_of(node_id)], shorten(item.text, 600)
+        kind, text = KINDS[kind_of(node_id)], shorten(item.text, 600)
         yield with_id(Line(**place, kind=kind, text=text, node_id=node_id))
 
 

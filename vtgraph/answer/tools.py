@@ -3,8 +3,7 @@
 A tool's docstring and parameters are also what a model is told of it.
 """
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
@@ -13,17 +12,26 @@ from vtgraph.answer import counting, inspection
 from vtgraph.answer.counting import Count
 from vtgraph.answer.lines import Entry, Line, View, heading, with_id
 from vtgraph.answer.nodes import node_rows
-from vtgraph.answer.reading import Span, outline_lines, read_spans, span_lines, speech_in
+from vtgraph.answer.reading import (
+    Span,
+    VideoRow,
+    outline_lines,
+    read_spans,
+    span_lines,
+    speech_in,
+    video_heading,
+)
 from vtgraph.answer.similar import Similar, similar
 from vtgraph.entities.reading import find_entity, read_entity
 from vtgraph.errors import NotFoundError, UsageError
 from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.models.registry import Registry
+from vtgraph.search.filters import Filters
 from vtgraph.search.hits import Hit, search
 from vtgraph.search.request import Request
 from vtgraph.settings import Settings
 from vtgraph.store.frames import FrameStore
-from vtgraph.store.graph import Graph, Row
+from vtgraph.store.graph import Graph
 from vtgraph.store.nodes import own_id, read_node
 from vtgraph.store.videos import find_video
 from vtgraph.text import shorten
@@ -55,17 +63,16 @@ class Tools:
         rows: list[Entry] = []
         for video in self.videos():
             about = shorten(" ".join((video["overview"] or "").split()), 120)
-            rows.append(
-                f"{heading(video['name'])} {clock(video['duration'])} {video['id']} {about}"
-            )
+            length = clock(video["duration"])
+            rows.append(f"{heading(video['name'])} {length} {video['id']} {about}")
         return View(rows or ["The library is empty."])
 
     def search(
         self, query: str, k: int = 5, video: InVideo = None, start: Edge = None, end: Edge = None
     ) -> list[Hit]:
         """Find moments by what is said, seen or written on screen. Begin with this."""
-        first, last = seconds(start or 0), math.inf if end is None else seconds(end)
-        return self.find(Request(query, k=k, video_ids=self._within(video), start=first, end=last))
+        filters = Filters.from_keywords(self.graph, self._within(video), start, end)
+        return self.find(Request(query, k, filters))
 
     def search_similar(self, query: str, k: int = 5, video: InVideo = None) -> list[Similar]:
         """Find the scenes, events and frames whose Cards are nearest to a text, or to a node given
@@ -77,23 +84,15 @@ class Tools:
         """A video's overview and scenes and, at depth 2, its events, each with its node's id."""
         row = self._video(video)
         lines = outline_lines(self.graph, row, depth)
-        brief = (
-            line.model_copy(update={"text": shorten(line.text, 200)})
-            if line.kind == "event"
-            else line
-            for line in lines
-        )
-        return View(
-            [f"{heading(row['name'])}, {clock(row['duration'])} long", *map(with_id, brief)]
-        )
+        brief = (line.shortened(200) if line.kind == "event" else line for line in lines)
+        return View([video_heading(row), *map(with_id, brief)])
 
     def view_node(self, node_id: str, anchor: bool = False) -> View:
         """A node's Card and speech, then its children. `anchor` numbers the lines: [c1], [s1]."""
         if not is_node_id(node_id := own_id(self.graph, node_id, self.video_ids)):
             return self.outline(node_id, 1)
         video, node = self._video(node_id), read_node(self.graph, self.store, node_id)
-        span = Span(node.video_id, node.start, node.end)
-        said = speech_in(self.graph, span)
+        said = speech_in(self.graph, Span(node.video_id, node.start, node.end))
         return View(node_rows(video["name"], node, said, anchor=anchor))
 
     def get_subtitle(self, target: Target, start: Edge = None, end: Edge = None) -> View:
@@ -105,8 +104,7 @@ class Tools:
     def at_time(self, video: VideoName, time: Time) -> View:
         """What is on screen at a time, and what is said around it."""
         row, span = self._span(video, time, time)
-        around = Span(span.video_id, span.start - _AROUND, span.end + _AROUND)
-        there, near = span_lines(self.graph, [span, around])
+        there, near = span_lines(self.graph, [span, span.widened(_AROUND)])
         seen = [with_id(line) for line in there if line.kind != "said"]
         rows = [*seen, *(line for line in near if line.kind == "said")]
         return View([heading(row["name"]), *(rows or ["Nothing is known of that time."])])
@@ -178,7 +176,7 @@ class Tools:
     def find(self, request: Request) -> list[Hit]:
         return search(self.graph, self.store, self.embed, request)
 
-    def videos(self) -> list[Row]:
+    def videos(self) -> list[VideoRow]:
         return self.graph.run("tools.videos", video_ids=self.video_ids)
 
     def _within(self, video: str | None) -> list[str] | None:
@@ -186,14 +184,14 @@ class Tools:
             return [self._video(video)["id"]]
         return None if self.video_ids is None else list(self.video_ids)
 
-    def _video(self, target: str) -> Row:
+    def _video(self, target: str) -> VideoRow:
         video_id = place_of(target)[0] if is_node_id(target) else find_video(self.graph, target)
         is_in_view = self.video_ids is None or video_id in self.video_ids
-        for row in self.graph.run("tools.videos", video_ids=[video_id] * is_in_view):
-            return dict(row)
+        for row in replace(self, video_ids=(video_id,)).videos() if is_in_view else ():
+            return row
         raise NotFoundError(f"{target} is not in the videos at hand.")
 
-    def _span(self, target: str, start: Edge, end: Edge) -> tuple[Row, Span]:
+    def _span(self, target: str, start: Edge, end: Edge) -> tuple[VideoRow, Span]:
         video = self._video(target := own_id(self.graph, target, self.video_ids))
         first, last = 0.0, video["duration"]
         if is_node_id(target):

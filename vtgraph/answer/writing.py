@@ -35,40 +35,38 @@ _LATE_LETTER = re.compile(r"(?:(?i:answer)|答案)(?:[\s*_\":：是]|is\b)*[(\[�
 _HEAD_CHARACTERS = 40
 
 
-def rules(inquiry: AnswerContext) -> str:
-    return _RULES + (_CHOICE if inquiry.question.options else _OPEN)
+def rules(context: AnswerContext) -> str:
+    return _RULES + (_CHOICE if context.question.options else _OPEN)
 
 
-def room(inquiry: AnswerContext) -> int:
-    """The tokens that are left for evidence."""
-    return inquiry.tools.settings.answer_tokens - token_count(rules(inquiry) + inquiry.asked()) - 20
+def room(context: AnswerContext) -> int:
+    """Return the tokens that are left for evidence."""
+    return context.tools.settings.answer_tokens - token_count(rules(context) + context.asked()) - 20
 
 
-def max_tokens(inquiry: AnswerContext) -> int:
-    return inquiry.tools.settings.max_tokens or 4000
+def max_tokens(context: AnswerContext) -> int:
+    return context.tools.settings.max_tokens or 4000
 
 
-def nothing_found(inquiry: AnswerContext) -> str:
-    return (
-        "视频库里没有这个问题的答案。" if inquiry.question.is_chinese else "The videos do not say."
-    )
+def nothing_found(context: AnswerContext) -> str:
+    is_chinese = context.question.is_chinese
+    return "视频库里没有这个问题的答案。" if is_chinese else "The videos do not say."
 
 
-def write(inquiry: AnswerContext, model: ChatModel, rows: Sequence[Entry], mode: Mode) -> Answer:
-    parts = [inquiry.evidence.show(rows) or "There is no evidence.", inquiry.asked()]
-    return conclude(
-        inquiry, model, ChatRequest(rules(inquiry), parts, None, max_tokens(inquiry)), mode
-    )
+def write(context: AnswerContext, model: ChatModel, rows: Sequence[Entry], mode: Mode) -> Answer:
+    parts = [context.evidence.show(rows) or "There is no evidence.", context.asked()]
+    request = ChatRequest(rules(context), parts, None, max_tokens(context))
+    return conclude(context, model, request, mode)
 
 
-def conclude(inquiry: AnswerContext, model: ChatModel, request: ChatRequest, mode: Mode) -> Answer:
-    """A reply without a valid letter is asked for again. None of it has been shown by then."""
-    for _ in range(ATTEMPTS if inquiry.question.options else 1):
-        draft = Draft(inquiry)
+def conclude(context: AnswerContext, model: ChatModel, request: ChatRequest, mode: Mode) -> Answer:
+    """Return the final answer. A reply that chooses no option is not shown, and is retried."""
+    for _ in range(ATTEMPTS if context.question.options else 1):
+        draft = Draft(context)
         if answer := draft.finish(reply := model.chat(replace(request, on_text=draft.feed)), mode):
             return answer
-        letters = ", ".join(inquiry.question.lettered)
-        inquiry.step("retry", "the reply chose no option")
+        letters = ", ".join(context.question.lettered)
+        context.step("retry", "the reply chose no option")
         reminder = f'Begin with "Answer: " and one of {letters}.'
         if request.last_word:
             request = replace(request, last_word=f"{request.last_word} {reminder}")
@@ -76,18 +74,18 @@ def conclude(inquiry: AnswerContext, model: ChatModel, request: ChatRequest, mod
             request = replace(request, parts=[*request.parts, reminder])
     if reply.refused:
         raise CallError(f"{model.name} declined to answer.")
-    if inquiry.question.options:
+    if context.question.options:
         raise CallError(f"{model.name} chose none of the options in {ATTEMPTS} tries.")
     hint = " It ran out of tokens; raise the setting max_tokens." if reply.truncated else ""
     raise CallError(f"{model.name} gave an empty answer.{hint}")
 
 
 class Draft:
-    """One reply as it arrives. Its beginning is held back until that shows what it is."""
+    """One reply as it arrives. Its start is held back until it is known to be an answer."""
 
-    def __init__(self, inquiry: AnswerContext, *, may_call_tools: bool = False) -> None:
-        self._inquiry, self._may_call_tools = inquiry, may_call_tools
-        self._checker = Checker(inquiry.evidence, inquiry.on_text)
+    def __init__(self, context: AnswerContext, *, may_call_tools: bool = False) -> None:
+        self._context, self._may_call_tools = context, may_call_tools
+        self._checker = Checker(context.evidence, context.on_text)
         self._raw, self._found = "", True
         self._choice: str | None = None
         self.is_showing = False
@@ -104,15 +102,16 @@ class Draft:
             self._begin(text, is_whole=False)
 
     def finish(self, reply: ChatReply, mode: Mode) -> Answer | None:
+        """Return the answer, or None if the reply is empty or chooses no option."""
         if not self.is_showing:
             self._begin(without_thinking(reply.text).strip(), is_whole=True)
         self._checker.close()
         if not self._found and not self._checker.text:
-            self._checker.feed(nothing_found(self._inquiry))
+            self._checker.feed(nothing_found(self._context))
         if not self._checker.text:
             return None
         return Answer(
-            question=self._inquiry.question.text,
+            question=self._context.question.text,
             text=self._checker.text,
             citations=numbered(self._checker.cited),
             found=self._found,
@@ -123,7 +122,7 @@ class Draft:
         )
 
     def _begin(self, text: str, *, is_whole: bool) -> None:
-        if options := self._inquiry.question.lettered:
+        if options := self._context.question.lettered:
             head = _LETTER.match(text + "\n" * is_whole)
             head = head if head and head[1] in options else None
             late = [found[1] for found in _LATE_LETTER.finditer(text)] if is_whole else []

@@ -34,7 +34,7 @@ class Label(Frozen):
 
 
 def has_labels(path: Path) -> bool:
-    """Whether it is this kind of file, and not a benchmark's questions."""
+    """True if the file holds labelled queries, and not a benchmark's questions."""
     records = [] if path.is_dir() else read_records(path)
     return any(isinstance(r.fields, dict) and {"query", "spans"} & {*r.fields} for r in records)
 

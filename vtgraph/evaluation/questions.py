@@ -1,4 +1,4 @@
-"""A set of questions in a library: each one's videos, its turn, and what was added for it."""
+"""Going through a set of questions: finding their videos and their supplements, and asking them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -19,15 +19,21 @@ from vtgraph.text import terms, typed
 from vtgraph.tree.nodes import Note
 
 
-class Placed(NamedTuple):
-    questions: list[tuple[Item, tuple[str, ...] | None]]
-    """Each with the ids of its videos. A collection that is not known by name has them all."""
+class LocatedQuestion(NamedTuple):
+    item: Item
+    video_ids: tuple[str, ...] | None
+    """None stands for the whole library, for a collection whose videos are not known by name."""
+
+
+class QuestionSet(NamedTuple):
+    name: str
+    located: list[LocatedQuestion]
     missing_videos: tuple[str, ...]
     total: int
 
 
-def placed_questions(tools: Tools, path: Path | None) -> Placed:
-    """With no path, the questions that were imported with the videos."""
+def locate_questions(tools: Tools, path: Path | None) -> QuestionSet:
+    """Return the questions in a file, or else those that were imported, with their videos."""
     if path:
         items = read_questions(path)
     elif not (items := [Item(**row) for row in tools.graph.run("imports.questions")]):
@@ -37,42 +43,43 @@ def placed_questions(tools: Tools, path: Path | None) -> Placed:
         names = (name for name in (video["name"], video["original_name"]) if name)
         for name in {video["id"]}.union(*map(other_names, names)):
             ids[name].append(video["id"])
-    placed, missing = Placed([], (), len(items)), list[str]()
+    located, missing = list[LocatedQuestion](), list[str]()
     for item in items:
         found = [ids[name] for name in item.videos if name in ids]
         if item.is_collection and (found or tools.video_ids is None):
-            placed.questions.append((item, tuple(sorted(set().union(*found))) or None))
+            located.append(LocatedQuestion(item, tuple(sorted(set().union(*found))) or None))
         elif found:
-            placed.questions.append((item, tuple(sorted(found[0]))))
+            located.append(LocatedQuestion(item, tuple(sorted(found[0]))))
         else:
             missing += item.videos[:1]
-    if not placed.questions:
+    if not located:
         example = f", such as {missing[0]}" if missing else ""
         raise NotFoundError(f"The library has none of the questions' videos{example}.")
-    return placed._replace(missing_videos=tuple(dict.fromkeys(missing)))
+    source = path.name if path else "the library"
+    return QuestionSet(source, located, tuple(dict.fromkeys(missing)), len(items))
 
 
 def each_question[T](
     tasks: Sequence[T],
-    take: Callable[[T], None],
+    run: Callable[[T], None],
     meter: Meter,
     at_once: int,
-    progress: Callable[[int], None],
+    progress: Callable[[int, int], None],
 ) -> dict[T, str]:
-    """Goes through them until the budget is spent. Returns why those that failed did so."""
+    """Run the tasks until the budget is spent, and return the reason for each that failed."""
     failed: dict[T, str] = {}
 
     def attempt(task: T) -> None:
         try:
             meter.check()
-            take(task)
+            run(task)
         except (CallError, UsageError) as error:
             failed[task] = str(error)
 
     with Workers(at_once) as pool:
         try:
             for done, future in enumerate(as_completed([pool.submit(attempt, t) for t in tasks])):
-                progress(done + 1)
+                progress(done + 1, len(tasks))
                 future.result()
         except ModelError, BudgetSpent:
             if not isinstance(meter.halted_by, BudgetSpent):
@@ -83,11 +90,11 @@ def each_question[T](
 
 
 def wording(question: str) -> str:
-    """The same for one question however it is spaced, capitalised or punctuated."""
+    """Return a form of the question that ignores its spacing, case and punctuation."""
     return " ".join(terms(typed(question).replace("’", "'")))
 
 
-class Additions:
+class SupplementIndex:
     """The library's supplements, by the questions that they were made for."""
 
     def __init__(self, graph: Graph) -> None:
@@ -101,4 +108,5 @@ class Additions:
         return self._notes.get(wording(question), [])
 
     def hidden_for(self, question: str) -> Graph:
+        """Return the graph without the Notes that were made for this question."""
         return WithoutNotes(self._graph, [note.id for note in self.made_for(question)])

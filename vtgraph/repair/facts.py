@@ -1,4 +1,4 @@
-"""Asks a model what a question needs, looks that up, and keeps only what is really there.
+"""Asking a model what facts a question needs, looking them up, and checking each in its source.
 
 The look-up is never shown the question or its options, so it has no answer to copy.
 """
@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import batched
 from typing import NamedTuple
 
-from vtgraph.answer.candidates import CandidateSpan, find_leads, interleaved, leads_from
+from vtgraph.answer.candidates import CandidateSpan, find_candidates, from_hits, interleaved
 from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.inspection import frames_of
 from vtgraph.answer.reading import Span, span_lines, speech_in
@@ -22,9 +22,9 @@ from vtgraph.text import shorten
 
 CATEGORIES = ("name", "place", "object", "number", "date", "on_screen_text")
 _SEEN = ("place", "object")
-"""What a vision model may report by eye. All else has to be in the words read or heard."""
+"""The categories that may come from a picture alone. All others must be in speech or OCR text."""
 _NEEDS, _FACTS, _SPANS, _FRAMES, _LINES = 3, 4, 3, 2, 15
-"""At most: for a question, for a call, for a need, for a span, for a span."""
+"""The most needs per question, facts per call, spans per need, and frames and lines per span."""
 _CARD_LINES, _LONGEST_TEXT, _MARGIN, _REPLY_TOKENS = 60, 200, 3, 2000
 
 _NAME_NEEDS = f"""You list the facts that a question about a video needs and its index cards lack.
@@ -49,7 +49,7 @@ class Fact(NamedTuple):
     value: str
     span: Span
     field: str
-    """Of the event, if it is `entities`, and otherwise of the frame."""
+    """The Card field that gets the value: the event's `entities`, or a field of the frame."""
 
 
 class _Source(NamedTuple):
@@ -60,37 +60,37 @@ class _Source(NamedTuple):
 
 
 def find_facts(
-    inquiry: AnswerContext, llm: ChatModel, vlm: ChatModel | None
+    context: AnswerContext, llm: ChatModel, vlm: ChatModel | None
 ) -> Iterator[Fact | str]:
-    """A string is a value that the model gave and its source does not have."""
-    leads = find_leads(inquiry)
-    spans = [lead.span for lead in leads]
-    lines = (line for each in span_lines(inquiry.tools.graph, spans) for line in each)
+    """Yield each fact that was found and, as a string, each value that its source does not have."""
+    candidates = find_candidates(context)
+    spans = [candidate.span for candidate in candidates]
+    lines = (line for each in span_lines(context.tools.graph, spans) for line in each)
     cards = dict.fromkeys(shorten(line.shown(), 400) for line in lines if line.kind != "said")
-    parts = [inquiry.asked(), material(cards=list(cards)[:_CARD_LINES])]
+    parts = [context.asked(), material(cards=list(cards)[:_CARD_LINES])]
     form = {"category": {"type": "string", "enum": list(CATEGORIES)}, "look_for": TEXT}
-    limit = inquiry.tools.settings.max_tokens or _REPLY_TOKENS
+    limit = context.tools.settings.max_tokens or _REPLY_TOKENS
     for need in ask_list(llm, _NAME_NEEDS, parts, "needs", form, limit)[:_NEEDS]:
         category = "_".join(plain_text(need.get("category")).lower().replace("-", " ").split())
         category, wanted = category.removesuffix("s"), plain_text(need.get("look_for"))[:300]
         if category in CATEGORIES and wanted:
-            places = interleaved([leads, leads_from(inquiry.search(wanted, _SPANS))])[:_SPANS]
-            sources = list(_sources(inquiry, places, with_images=bool(vlm)))
-            yield from _look_up(inquiry, vlm or llm, category, wanted, sources) if sources else ()
+            places = interleaved([candidates, from_hits(context.search(wanted, _SPANS))])[:_SPANS]
+            sources = list(_sources(context, places, with_images=bool(vlm)))
+            yield from _look_up(context, vlm or llm, category, wanted, sources) if sources else ()
 
 
 def _sources(
-    inquiry: AnswerContext, leads: Sequence[CandidateSpan], *, with_images: bool
+    context: AnswerContext, candidates: Sequence[CandidateSpan], *, with_images: bool
 ) -> Iterator[_Source]:
-    tools, side = inquiry.tools, inquiry.tools.settings.image_side
-    for lead in leads:
-        video_id, start, end = lead.span
-        duration = inquiry.videos[video_id]["duration"]
+    tools, side = context.tools, context.tools.settings.image_side
+    for candidate in candidates:
+        video_id, start, end = candidate.span
+        duration = context.videos[video_id]["duration"]
         span = Span(video_id, max(start - _MARGIN, 0), min(end + _MARGIN, duration))
         said = speech_in(tools.graph, span) if tools.settings.speech_in_prompts else []
-        for line in sorted(said, key=lambda line: abs(line.middle - lead.peak))[:_LINES]:
+        for line in sorted(said, key=lambda line: abs(line.middle - candidate.peak))[:_LINES]:
             yield _Source(Span(video_id, line.start, line.end), [line.text], is_speech=True)
-        with suppress(NotFoundError):  # it has no picture
+        with suppress(NotFoundError):  # the span has no picture
             for time, image in frames_of(tools.graph, tools.store, span, _FRAMES, 1920):
                 shown = jpeg(image, side) if with_images else None
                 read = tools.models.get("reader", tools.settings).read(image)
@@ -98,25 +98,24 @@ def _sources(
 
 
 def _look_up(
-    inquiry: AnswerContext, model: ChatModel, category: str, wanted: str, sources: list[_Source]
+    context: AnswerContext, model: ChatModel, category: str, wanted: str, sources: list[_Source]
 ) -> Iterator[Fact | str]:
     sources.sort(key=lambda source: source.span)
     parts: list[str | bytes] = [material(look_for=wanted, category=category)]
     for number, source in enumerate(sources, start=1):
         words = shorten(" | ".join(source.lines), 2000)
-        parts.append(
-            material(source=number, **{"said" if source.is_speech else "on_screen": words})
-        )
+        kind = "said" if source.is_speech else "on_screen"
+        parts.append(material(source=number, **{kind: words}))
         parts += [source.image] if source.image else []
     numbered = {str(number): source for number, source in enumerate(sources, start=1)}
     form = {"value": TEXT, "source": {"type": "integer"}}
     try:
-        limit = inquiry.tools.settings.max_tokens or _REPLY_TOKENS
+        limit = context.tools.settings.max_tokens or _REPLY_TOKENS
         facts = ask_list(model, _LOOK_UP, parts, "facts", form, limit)
     except TooManyImages as error:
         first, *others = batched((source for source in sources if source.image), error.limit)
         for group in ([*first, *(source for source in sources if not source.image)], *others):
-            yield from _look_up(inquiry, model, category, wanted, list(group))
+            yield from _look_up(context, model, category, wanted, list(group))
         return
     for fact in facts[:_FACTS]:
         value, cited = plain_text(fact.get("value")), numbered.get(str(fact.get("source")))
@@ -127,7 +126,7 @@ def _look_up(
 
 
 def _field(category: str, value: str, source: _Source) -> str | None:
-    """Where the value belongs, if the source has it."""
+    """Return the Card field for the value, or None if the source does not have the value."""
     words, is_text = Sources([source.lines]), category == "on_screen_text"
     if not any(map(str.isalnum, value)) or len(value) > (_LONGEST_TEXT if is_text else LONGEST):
         return None

@@ -1,8 +1,9 @@
-"""`supplement`: adds the facts that questions need, as Notes that each record their question."""
+"""Adding the facts that questions need, as Notes that each record their question."""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -13,8 +14,13 @@ from vtgraph.answer.reading import read_spans
 from vtgraph.answer.tools import Tools
 from vtgraph.cards.support import Sources, tokens
 from vtgraph.errors import UsageError
-from vtgraph.evaluation.questions import Additions, each_question, placed_questions, wording
-from vtgraph.exchange.questions import Item
+from vtgraph.evaluation.questions import (
+    LocatedQuestion,
+    SupplementIndex,
+    each_question,
+    locate_questions,
+    wording,
+)
 from vtgraph.models.meter import BudgetSpent, Meter
 from vtgraph.pipeline.runner import store_usage
 from vtgraph.progress import Reporter
@@ -29,12 +35,12 @@ from vtgraph.tree.usage import Usage
 
 class Supplement(Frozen):
     questions: int
-    """Those that this run went through. One that an earlier run finished is not asked again."""
+    """How many this run went through. One that an earlier run finished is not asked again."""
     added: tuple[Note, ...]
     duplicates: int
-    """Facts that the Cards had already."""
+    """How many of the facts the Cards had already."""
     rejected: tuple[str, ...]
-    """What the model reported and its source does not have."""
+    """The values that the model reported and their sources do not have."""
     failed: dict[str, str]
     missing_videos: tuple[str, ...]
     usage: Usage
@@ -49,53 +55,53 @@ def supplement(
         raise UsageError("Supplementing needs a language model. Name one with --vlm or --llm.")
     vlm = tools.models.chat("vlm", settings)
     model = (vlm or llm).name
-    placed, missing, _ = placed_questions(tools, questions)
+    source = locate_questions(tools, questions)
     done = {(r["id"], mark) for r in tools.graph.run("notes.supplemented") for mark in r["marks"]}
     everything = [video["id"] for video in tools.videos()]
     due = [
-        (item, ids)
-        for item, ids in placed[:limit]
+        LocatedQuestion(item, ids)
+        for item, ids in source.located[:limit]
         if any((id_, _key(item.question) + model) not in done for id_ in ids or everything)
     ]
-    ledger, meter = _Ledger(tools, model, dry_run=dry_run), Meter(settings.parsed_budget)
+    writer, meter = _NoteWriter(tools, model, dry_run=dry_run), Meter(settings.parsed_budget)
 
-    def take(task: tuple[Item, tuple[str, ...] | None]) -> None:
-        item, ids = task
-        within = replace(ledger.without_supplements(), video_ids=ids)
-        inquiry = AnswerContext(within, Question(item.question, item.options))
+    def run(question: LocatedQuestion) -> None:
+        item, ids = question
+        within = replace(writer.without_supplements(), video_ids=ids)
+        context = AnswerContext(within, Question(item.question, item.options))
         with meter.charging(ids[0] if ids and not ids[1:] else None):
-            for found in find_facts(inquiry, llm, vlm):
-                ledger.enter(found, item.question)
+            for found in find_facts(context, llm, vlm):
+                writer.record(found, item.question)
         if not dry_run:
             mark = _key(item.question) + model
             tools.graph.run("notes.mark_supplemented", video_ids=ids or everything, mark=mark)
-        ledger.finished.append(item.id)
+        writer.finished.append(item.id)
 
-    def progress(count: int) -> None:
-        report("supplement", questions.name if questions else "the library", count, len(due))
-
+    progress = partial(report, "supplement", source.name)
     try:
-        failed = each_question(due, take, meter, settings.concurrency, progress)
+        failed = each_question(due, run, meter, settings.concurrency, progress)
     finally:
         store_usage(tools.graph, meter)
     return Supplement(
-        questions=len(ledger.finished),
-        added=tuple(sorted(ledger.added.values(), key=lambda note: (note.video_id, note.start))),
-        duplicates=ledger.duplicates,
-        rejected=tuple(ledger.rejected),
+        questions=len(writer.finished),
+        added=tuple(sorted(writer.added.values(), key=lambda note: (note.video_id, note.start))),
+        duplicates=writer.duplicates,
+        rejected=tuple(writer.rejected),
         failed={item.id: reason for (item, _), reason in failed.items()},
-        missing_videos=missing,
+        missing_videos=source.missing_videos,
         usage=meter.spent,
         paused=isinstance(meter.halted_by, BudgetSpent),
     )
 
 
 def made_for(graph: Graph, question: str, video_ids: Sequence[str] | None) -> list[Note]:
-    notes = Additions(graph).made_for(Question.parse(question).text)
+    """Return the Notes that were added for a question."""
+    notes = SupplementIndex(graph).made_for(Question.parse(question).text)
     return [note for note in notes if video_ids is None or note.video_id in video_ids]
 
 
 def withdraw_question(graph: Graph, question: str, notes: Sequence[Note]) -> None:
+    """Take the question off the Notes, and delete those that no other question needs."""
     text = Question.parse(question).text
     same = [each for note in notes for each in note.questions if wording(each) == wording(text)]
     given = {"ids": [note.id for note in notes], "questions": same, "key": _key(text)}
@@ -107,8 +113,8 @@ def _key(question: str) -> str:
     return hashlib.sha256(wording(question).encode()).hexdigest()[:12] + " "
 
 
-class _Ledger:
-    """Puts each fact on its node, once."""
+class _NoteWriter:
+    """A writer that stores each fact once, as a Note on its node, and counts the outcomes."""
 
     def __init__(self, tools: Tools, model: str, *, dry_run: bool) -> None:
         self._tools, self._model, self._dry_run = tools, model, dry_run
@@ -121,10 +127,10 @@ class _Ledger:
         self.duplicates = 0
 
     def without_supplements(self) -> Tools:
-        """Or a question that needs another's fact would never be recorded on it."""
+        """Return tools that hide supplements, so that a fact records each question needing it."""
         return replace(self._tools, graph=WithoutNotes(self._tools.graph, list(self._notes)))
 
-    def enter(self, found: Fact | str, question: str) -> None:
+    def record(self, found: Fact | str, question: str) -> None:
         with self._lock:
             if isinstance(found, str):
                 self.rejected.append(found)
@@ -133,7 +139,7 @@ class _Ledger:
             elif Sources([line] for line in node.card.lines().values()).quote(found.value):
                 self.duplicates += 1
             else:
-                self._add(self._twin(node, found) or self._new(node, found), node, question)
+                self._add(self._existing(node, found) or self._new(node, found), node, question)
 
     def _node(self, fact: Fact) -> L2Node | L3Node | None:
         tools, middle = self.without_supplements(), (fact.span.start + fact.span.end) / 2
@@ -143,7 +149,7 @@ class _Ledger:
                 return node if isinstance(node, L2Node | L3Node) else None
         return None
 
-    def _twin(self, node: L2Node | L3Node, fact: Fact) -> Note | None:
+    def _existing(self, node: L2Node | L3Node, fact: Fact) -> Note | None:
         there = (note for note in self._notes.values() if note.node_id == node.id)
         return next((n for n in there if Sources([[n.text]]).name(fact.value, whole=True)), None)
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
-from vtgraph.search.channels import Scores, match, rarity, scope
+from vtgraph.search.channels import CHANNELS
+from vtgraph.search.channels.base import Query, Scores
+from vtgraph.search.channels.keywords import weigh_words
 from vtgraph.search.fusion import Evidence, fuse, scales
-from vtgraph.search.graph import match_graph
-from vtgraph.search.request import Channel, Request
-from vtgraph.search.words import Words, asks_for_an_account
+from vtgraph.search.request import Request
+from vtgraph.search.words import Words, asks_for_explanation
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.spaces import Space
 from vtgraph.text import script
@@ -16,13 +17,24 @@ from vtgraph.tree.ids import kind_of, place_of
 from vtgraph.tree.nodes import Matrix
 
 _CANDIDATES = 50
-"""For each channel."""
+"""The fewest nodes that a channel is asked for."""
 _SEEDS, _REACH = 20, 200
-"""The speech is read for this many seconds around that many of the best candidates."""
+"""How many of the best candidates have the speech around them read, and for how many seconds."""
 _MOST_AGAINST = 1
-"""A cosine below the background counts against a passage, but not enough to undo an exact word."""
-_PICTURES_EXPLAIN = 0.5
-"""A picture can look like the subject of a how or a why, but seldom answers it."""
+"""A cosine below the floor counts against a passage, but not enough to undo an exact word."""
+
+
+class MatchedNode(TypedDict, total=False):
+    """A node as `search.read` gives it. A passage also has what `passage_sentences` needs."""
+
+    id: str
+    start: float
+    end: float
+    text: str | None
+    cosine: float | None
+    timestamp: float | None
+    summary: str | None
+    visible_text: list[str] | None
 
 
 @dataclass
@@ -31,18 +43,18 @@ class Candidate:
     video_id: str
     start: float
     end: float
-    row: Row = field(repr=False)
+    row: MatchedNode = field(repr=False)
     evidence: Evidence
-    spot: tuple[float, float] | None = None
-    """For an event, where an entity of the query comes up."""
+    spots: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """By channel, the span of its match, where that is shorter than the node."""
+
+    @property
+    def text(self) -> str:
+        return self.row["text"] or ""
 
     @property
     def kind(self) -> str:
         return kind_of(self.id)
-
-    @property
-    def is_broad(self) -> bool:
-        return self.kind in ("L1", "L2")
 
     @property
     def middle(self) -> float:
@@ -56,25 +68,23 @@ class Candidate:
 class Gathered(NamedTuple):
     candidates: list[Candidate]
     words: Words
-    videos: dict[str, Row]
-    found: dict[Channel, Scores]
+    videos: dict[str, tuple[str, float]]
+    """Each video's name and duration, by its id."""
+    found: dict[str, Scores]
     unrelated: float
     """The cosine that the text model gives to texts with nothing in common."""
 
 
 def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, Matrix]) -> Gathered:
-    depth = max(_CANDIDATES, 5 * request.k)
-    within = scope(transaction, request)
-    found = match(transaction, request, vectors, within, depth)
-    spots: dict[str, tuple[float, float]] = {}
-    if "graph" in request.channels and request.text:
-        found["graph"], spots = match_graph(
-            transaction, request.text, vectors.get("text"), within, depth
-        )
+    """Run the request's channels, fuse their scores, and read the best nodes and nearby speech."""
+    filters, limit = request.filters, max(_CANDIDATES, 5 * request.k)
+    query = Query(transaction, request.text, vectors, filters.resolve(transaction), limit)
+    matches = {each.name: each.match(query) for each in CHANNELS if each.name in request.channels}
+    found = {name: each.scores for name, each in matches.items()}
     has_words = "keywords" in request.channels
-    words = Words(request.text, rarity(transaction, request.text) if has_words else {})
-    is_explained = not request.image and asks_for_an_account(request.text)
-    scale = scales(found, depth, {"image": _PICTURES_EXPLAIN} if is_explained else {})
+    words = weigh_words(transaction, request.text) if has_words else Words(request.text, {})
+    explanation = not request.image and asks_for_explanation(request.text)
+    scale = scales(found, limit, explanation=explanation)
     evidence = fuse(found, scale)
     ranking = sorted(evidence, key=lambda id_: (-sum(evidence[id_].values()), id_))
     seeds = [place_of(id_) for id_ in ranking[: max(_SEEDS, _SEEDS // 2 + 2 * request.k)]]
@@ -85,7 +95,7 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         videos=video_ids,
         windows=_windows(seeds) if request.text and (has_words or "speech" in scale) else [],
         vector=vectors["text"].tolist() if "speech" in scale else None,
-        **within,
+        **query.filters,
     )
 
     candidates = []
@@ -93,25 +103,26 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         own = evidence.get(row["id"], {})
         if row["cosine"] is not None:
             part = scale["speech"](row["cosine"])
-            boost = _in_place_of_words(request.text, words, row["text"]) if part > 0 else 1
+            boost = _meaning_boost(request.text, words, row["text"]) if part > 0 else 1
             own["speech"] = max(part * boost, -_MOST_AGAINST)
-        span = max(row["start"], request.start), min(row["end"], request.end)
+        span = max(row["start"], filters.start), min(row["end"], filters.end)
         is_cut_off = span[1] - span[0] < (row["end"] - row["start"]) / 2
-        if is_cut_off and kind_of(row["id"]) == "L1" and request.level != 1:
-            continue  # what it matches by is probably outside the time range
-        video_id = place_of(row["id"])[0]
-        candidates.append(Candidate(row["id"], video_id, *span, row, own, spots.get(row["id"])))
+        if is_cut_off and kind_of(row["id"]) == "L1" and filters.level != 1:
+            continue  # the part of the scene that matches is probably outside the time range
+        spots = {name: m.spots[row["id"]] for name, m in matches.items() if row["id"] in m.spots}
+        candidates.append(Candidate(row["id"], place_of(row["id"])[0], *span, row, own, spots))
     candidates.sort(key=lambda each: (each.video_id, each.start, each.id))
-    videos = {video["id"]: video for video in read["videos"]}
+    videos = {video["id"]: (video["name"], video["duration"]) for video in read["videos"]}
     return Gathered(candidates, words, videos, found, read["unrelated"] or 0)
 
 
-def _in_place_of_words(query: str, words: Words, text: str) -> float:
-    """Where a text cannot have the query's words, as in another language, meaning counts double."""
+def _meaning_boost(query: str, words: Words, text: str) -> float:
+    """Return a factor of up to 2 for the cosine of a text that cannot have the query's words."""
     return 2 if script(query) != script(text) else 1 + (1 - words.known) ** 2
 
 
 def _windows(seeds: Iterable[tuple[str, float, float]]) -> list[Row]:
+    """Return the spans within reach of the seeds, joined where they overlap."""
     windows: list[Row] = []
     for video_id, middle in sorted((id_, (start + end) / 2) for id_, start, end in seeds):
         last = windows[-1] if windows else {}

@@ -1,4 +1,4 @@
-"""Scores each candidate by what is around it too, since an answer seldom sits in one chunk."""
+"""Scoring each candidate by its surroundings too, since an answer seldom lies in one node."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,32 +6,33 @@ from dataclasses import replace
 import numpy as np
 
 from vtgraph.search.candidates import Candidate
-from vtgraph.search.request import CHANNELS
+from vtgraph.search.channels import channel_names
 from vtgraph.search.words import Words
 
 STEMS_NEARBY, PAIRS_NEARBY = (1.6, 120), (1.8, 30)
-"""What it adds to have all the query's stems, or pairs, close by; and how many seconds that is."""
+"""The score for having all the query's stems, or its pairs, nearby; and the seconds of "nearby"."""
 RARE_STEMS_NEARBY, _FEW = (1.0, 30), 5
-"""The video's own subject says little about where in it to look. A few passages do not show it."""
+"""The same for stems that are rare in this video, if it has more than a few passages to tell by."""
 HEARD_AT_A_FRAME = 0.3
-"""How much the speech nearby counts for a frame, against its own words."""
+"""How much the speech nearby counts for a frame, relative to the frame's own words."""
 SUPPORT = 0.3
 """A candidate gets this share of what another channel gives to a node that overlaps it."""
 BROAD_NODE = 0.7
-"""A scene or an event repeats its parts' words, and the parts are the more exact answer."""
+"""The factor for a scene or an event, which repeats the words of its more precise parts."""
 TRIMMED_TO = 0.4
-"""A part with this share of its scene's or event's score takes that one's place."""
+"""A part with this share of its scene's or event's score replaces that node."""
 
 
 def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]:
-    """The candidates of one video, with their evidence complete."""
+    """Return one video's candidates, with what their neighbours add to their evidence."""
+    channels = channel_names()
     starts, ends = np.array([[c.start, c.end] for c in candidates]).T
     middles = (starts + ends) / 2
-    is_broad = np.array([c.is_broad for c in candidates])
-    own = np.array([[c.evidence.get(name, 0) for name in CHANNELS] for c in candidates], float)
+    kinds = np.array([c.kind for c in candidates])
+    is_broad = np.isin(kinds, ("L1", "L2"))
+    own = np.array([[c.evidence.get(name, 0) for name in channels] for c in candidates], float)
 
     overlaps = (starts[:, None] < ends) & (starts < ends[:, None])
-    kinds = np.array([c.kind for c in candidates])
     supports = overlaps & (kinds[:, None] != kinds) & (kinds != "L1")
     best_near = np.stack([np.where(supports, column, 0).max(axis=1) for column in own.T], axis=1)
     evidence = np.where(own > 0, own, own + SUPPORT * best_near)
@@ -40,17 +41,17 @@ def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]
     # A frame's Card repeats the last one's, and a broad Card its parts', so only speech adds up.
     heard = np.where(kinds == "P", 1, np.where(is_broad, 0, HEARD_AT_A_FRAME))
     counted = np.maximum(np.outer(heard, kinds == "P"), np.eye(len(candidates)))
-    evidence[:, CHANNELS.index("keywords")] *= words.known
-    of_stems, of_pairs = words.counts([c.row["text"] or "" for c in candidates])
+    evidence[:, channels.index("keywords")] *= words.known
+    of_stems, of_pairs = words.counts([c.text for c in candidates])
     said = of_stems[kinds == "P"] > 0
     rare_here = (1 - np.log1p(said.sum(axis=0)) / np.log(2 + len(said))) * (len(said) > _FEW)
-    for counts, shares, (worth, seconds) in (
+    for counts, shares, (weight, seconds) in (
         (of_stems, words.stem_shares, STEMS_NEARBY),
         (of_stems, words.stem_shares * rare_here, RARE_STEMS_NEARBY),
         (of_pairs, words.pair_shares, PAIRS_NEARBY),
     ):
         nearby = (np.exp(-distances / seconds) * counted) @ counts
-        evidence[:, CHANNELS.index("keywords")] += worth * (nearby / (nearby + 1)) @ shares
+        evidence[:, channels.index("keywords")] += weight * (nearby / (nearby + 1)) @ shares
 
     evidence[is_broad] *= BROAD_NODE
     scores = evidence.sum(axis=1)
@@ -64,7 +65,7 @@ def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]
                 if scores[broad] > scores[part]:
                     evidence[part], scores[part] = evidence[broad], scores[broad]
     return [
-        replace(candidate, evidence=dict(zip(CHANNELS, parts.tolist(), strict=True)))
+        replace(candidate, evidence=dict(zip(channels, parts.tolist(), strict=True)))
         for candidate, parts, kept in zip(candidates, evidence, is_kept, strict=True)
         if kept or candidate.kind == "P"  # a moment may grow across it
     ]

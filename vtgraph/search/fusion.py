@@ -1,30 +1,21 @@
-"""Puts the channels' scores on one scale, so that they can be added.
+"""Putting the channels' scores on one scale, so that they can be added.
 
 Rank fusion would give a channel's best candidate full credit even when it has nothing to do with
-the query. Here a candidate counts for as much as it stands above the channel's background.
+the query. Here a candidate counts for as much as it stands above the channel's unrelated nodes.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from vtgraph.search.channels import Scores
-from vtgraph.search.request import Channel
+from vtgraph.search.channels import CHANNELS
+from vtgraph.search.channels.base import Scores
 
-WEIGHTS: dict[Channel, float] = {
-    "speech": 2,
-    "cards": 1.4,
-    "image": 4,
-    "keywords": 0.6,
-    "graph": 0.8,
-    "sound": 2.5,
-}
-_PERFECT = {"image": 0.25, "sound": 0.6}
-"""About the highest cosine that a text ever has with a picture, or with a sound."""
 _FAINT = 0.1
 """A channel that adds less than this share of a hit's score is not named as matching."""
 
-Evidence = dict[Channel, float]
+Evidence = dict[str, float]
+"""What each channel adds to a node's score, by the channel's name."""
 
 
 class Scale(NamedTuple):
@@ -36,22 +27,22 @@ class Scale(NamedTuple):
         return (score - self.floor) * self.slope
 
 
-def scales(
-    found: Mapping[Channel, Scores], depth: int, emphasis: Mapping[Channel, float]
-) -> dict[Channel, Scale]:
-    """`depth` is the limit of a channel. Speech and Cards share a model, and so a background."""
-    text = sorted([*found.get("speech", {}).values(), *found.get("cards", {}).values()])[-depth:]
-    by_channel = {}
-    for channel, scores in found.items():
-        if scores:
-            peers = text if channel in ("speech", "cards") else [*scores.values()]
-            floor, unit = _floor_and_unit(channel, peers, depth)
-            by_channel[channel] = Scale(floor, WEIGHTS[channel] * emphasis.get(channel, 1) / unit)
-    return by_channel
+def scales(found: Mapping[str, Scores], limit: int, *, explanation: bool) -> dict[str, Scale]:
+    """Return a scale for each channel that found something, when asked for `limit` nodes."""
+    channels = [channel for channel in CHANNELS if found.get(channel.name)]
+    peers: dict[str, list[float]] = defaultdict(list)
+    for channel in channels:
+        peers[channel.scale_name] += found[channel.name].values()
+    by_name = {}
+    for channel in channels:
+        floor, unit = channel.floor_and_unit(sorted(peers[channel.scale_name])[-limit:], limit)
+        share = channel.tuning.explanation_share if explanation else 1
+        by_name[channel.name] = Scale(floor, channel.tuning.weight * share / unit)
+    return by_name
 
 
-def fuse(found: Mapping[Channel, Scores], scale: Mapping[Channel, Scale]) -> dict[str, Evidence]:
-    """By node id, what each channel adds to its score."""
+def fuse(found: Mapping[str, Scores], scale: Mapping[str, Scale]) -> dict[str, Evidence]:
+    """Return the evidence for each node that is above some channel's floor, by its id."""
     evidence: dict[str, Evidence] = defaultdict(dict)
     for channel, scores in found.items():
         for node_id, score in scores.items():
@@ -60,21 +51,8 @@ def fuse(found: Mapping[Channel, Scores], scale: Mapping[Channel, Scale]) -> dic
     return dict(evidence)
 
 
-def matched(evidence: Evidence) -> list[Channel]:
-    """The strongest channel first."""
+def matched(evidence: Evidence) -> list[str]:
+    """Return the channels that clearly add to the score, the strongest first."""
     total = sum(max(part, 0) for part in evidence.values())
     clear = (name for name, part in evidence.items() if part > 0 and part >= _FAINT * total)
     return sorted(clear, key=lambda name: -evidence[name])
-
-
-def _floor_and_unit(channel: Channel, scores: list[float], depth: int) -> tuple[float, float]:
-    """The last candidate shows the background, unless so many match that it is one of them."""
-    best, last = max(scores), min(scores)
-    if channel == "graph":
-        return 0, 1
-    if channel == "keywords":
-        return 0.7 * last if len(scores) >= depth else 0, best
-    if channel in _PERFECT:
-        return max(min(last, 0.75 * best), 0.35 * best, 0), max(best, _PERFECT[channel])
-    floor = min(last, best - 0.2 * max(1 - best, 0.05))
-    return floor, 1 - floor

@@ -2,25 +2,30 @@
 
 from collections.abc import Mapping
 from itertools import groupby
+from typing import Annotated
+
+from pydantic import WithJsonSchema
 
 from vtgraph import notebook
 from vtgraph.errors import UsageError
 from vtgraph.keeper.vectors import QueryVectors
-from vtgraph.search.candidates import Candidate, Gathered, gather
-from vtgraph.search.channels import SPACES
+from vtgraph.search.candidates import Gathered, MatchedNode, gather
+from vtgraph.search.channels import CHANNELS, channel_names
 from vtgraph.search.context import in_context
 from vtgraph.search.fusion import matched
 from vtgraph.search.moments import Moment, Timeline, choose
-from vtgraph.search.request import Channel, Request
+from vtgraph.search.request import Request
 from vtgraph.search.strength import is_weak
-from vtgraph.search.words import asks_for_an_account, best_lines
+from vtgraph.search.words import asks_for_explanation, best_lines
 from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
-from vtgraph.store.graph import Graph, Row, Transaction
+from vtgraph.store.graph import Graph, Transaction
 from vtgraph.text import join, shorten
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix
 from vtgraph.tree.usage import ModelName
+
+ChannelName = Annotated[str, WithJsonSchema({"type": "string", "enum": channel_names()})]
 
 
 class Hit(Frozen):
@@ -33,14 +38,14 @@ class Hit(Frozen):
     """The time within it that matches best."""
     text: str
     score: float
-    """Orders the hits of one search, and means nothing across searches."""
+    """It orders the hits of one search, and means nothing across searches."""
     weak: bool
-    """It is among the closest that the library has, but does not match well."""
+    """True if it is among the closest that the library has, but does not match well."""
     node_ids: tuple[str, ...]
     """The node that matched best, those merged into it, and then the events that it overlaps."""
     frame: str | None
-    """Where the JPEG of a frame of the span is."""
-    channels: tuple[Channel, ...]
+    """The location of the JPEG of a frame in the span."""
+    channels: tuple[ChannelName, ...]
     """The channels that matched, the strongest first."""
 
     def _repr_html_(self) -> str:
@@ -61,8 +66,10 @@ def search(graph: Graph, frames: FrameStore, embed: QueryVectors, request: Reque
 def find_hits(
     graph: Graph, frames: FrameStore, request: Request, vectors: Mapping[spaces.Space, Matrix]
 ) -> list[Hit]:
-    if not (request.text or request.image) or request.video_ids == []:
+    """Return the hits for a request whose vectors have been made already."""
+    if not (request.text or request.image) or request.filters.video_ids == []:
         return []
+    level = request.filters.level
 
     def find(transaction: Transaction) -> list[Hit]:
         gathered = gather(transaction, request, vectors)
@@ -71,15 +78,15 @@ def find_hits(
             {"video_id": m.best.video_id, "start": m.start, "end": m.end, "peak": m.peak}
             for m in moments
         ]
-        places = transaction.run("search.places", moments=spans, level=request.level)
+        places = transaction.run("search.places", moments=spans, level=level)
         hits: dict[str, Hit] = {}
         for moment, place in zip(moments, places, strict=True):
             frame = place["frame"] and frames.location(place["frame"])
             hit = _hit(moment, gathered, request, place["events"], frame)
-            if request.level and (node := place["node"]):
+            if level and (node := place["node"]):
                 whole = {"start": node["start"], "end": node["end"], "node_ids": (node["id"],)}
                 hit = hit.model_copy(update=whole | {"text": _shown(node, request) or hit.text})
-            if not request.level or node:
+            if not level or node:
                 hits.setdefault(hit.node_ids[0], hit)
         return list(hits.values())[: request.k]
 
@@ -89,8 +96,8 @@ def find_hits(
 def query_vectors(
     graph: Graph, embed: QueryVectors, request: Request
 ) -> dict[spaces.Space, Matrix]:
-    wanted = {space for name, space in SPACES.items() if name in request.channels}
-    wanted |= {"text"} if "graph" in request.channels else set()
+    """Return the query's vector in each space that its channels need and the library has."""
+    wanted = {channel.space for channel in CHANNELS if channel.name in request.channels}
     models = spaces.space_models(graph)
     if request.image and "image" not in models:
         raise UsageError("The library has no frames to compare an image with.")
@@ -107,20 +114,16 @@ def query_vectors(
 
 
 def find_moments(gathered: Gathered, request: Request) -> list[Moment]:
-    account = asks_for_an_account(request.text)
-    timelines = {
-        video_id: Timeline(
-            in_context(list(candidates), gathered.words),
-            gathered.words,
-            gathered.videos[video_id]["duration"],
-            account=account,
-        )
-        for video_id, candidates in groupby(gathered.candidates, lambda each: each.video_id)
-    }
+    """Return the best moments, cut to the request's time range."""
+    words, filters = gathered.words, request.filters
+    explanation, timelines = asks_for_explanation(request.text), {}
+    for video_id, candidates in groupby(gathered.candidates, lambda each: each.video_id):
+        scored, (_, duration) = in_context(list(candidates), words), gathered.videos[video_id]
+        timelines[video_id] = Timeline(scored, words, duration, explanation=explanation)
     # Several moments may lie in one node of the level.
-    moments = choose(timelines, max(50, 5 * request.k) if request.level else request.k)
+    moments = choose(timelines, max(50, 5 * request.k) if filters.level else request.k)
     for moment in moments:
-        moment.start, moment.end = max(moment.start, request.start), min(moment.end, request.end)
+        moment.start, moment.end = max(moment.start, filters.start), min(moment.end, filters.end)
         moment.peak = min(max(moment.peak, moment.start), moment.end)
     return [moment for moment in moments if moment.start <= moment.end]
 
@@ -128,15 +131,15 @@ def find_moments(gathered: Gathered, request: Request) -> list[Moment]:
 def _hit(
     moment: Moment, gathered: Gathered, request: Request, events: list[str], frame: str | None
 ) -> Hit:
-    best: Candidate = moment.best
+    best, (video, _) = moment.best, gathered.videos[moment.best.video_id]
     said = join(s.text for s in moment.said if s.end >= moment.start and s.start <= moment.end)
     return Hit(
-        video=gathered.videos[best.video_id]["name"],
+        video=video,
         video_id=best.video_id,
         start=round(moment.start, 3),
         end=round(moment.end, 3),
         peak=round(moment.peak, 3),
-        text=(said or best.row["text"]) if best.kind in ("P", "N") else _shown(best.row, request),
+        text=(said or best.text) if best.kind in ("P", "N") else _shown(best.row, request),
         score=round(best.score, 4),
         weak=is_weak(moment, gathered, request),
         node_ids=tuple(dict.fromkeys([best.id, *(each.id for each in moment.merged), *events])),
@@ -145,11 +148,10 @@ def _hit(
     )
 
 
-def _shown(node: Row, request: Request) -> str:
-    """A Card's summary, and the on-screen lines that hold most of the query's words."""
-    lines: list[str] = node["visible_text"] or []
+def _shown(node: MatchedNode, request: Request) -> str:
+    """Return a Card's summary, and the on-screen lines that hold most of the query's words."""
+    lines = node["visible_text"] or []
     best = best_lines(lines, request.text)
     shown = (best if node["summary"] else best or lines)[:3]
-    return " ".join(
-        [node["summary"] or "", f"On screen: {' | '.join(shown)}" if shown else ""]
-    ).strip()
+    screen = f" On screen: {' | '.join(shown)}" if shown else ""
+    return f"{node['summary'] or ''}{screen}".strip()

@@ -10,18 +10,19 @@ from vtgraph.search.candidates import Candidate
 from vtgraph.search.words import Words
 from vtgraph.tree.speech import PAUSE_SECONDS, Cue, passage_sentences
 
-ACCOUNT, SPOT = 1.7, 0.25
-"""Times the root of a video's seconds: about how long an account lasts there, or a single remark.
-Long recordings dwell longer on each thing."""
+EXPLANATION, REMARK = 1.7, 0.25
+"""The usual seconds of an explanation and of a remark, per square root of the video's seconds."""
 LONGEST_REACH = 150
 SOFTNESS = 0.5
-"""A passage that scores this much less than the best has 1/e of its pull."""
-LEAN = 0.15
-"""A subject is named first and discussed afterwards, so the pull lies this far ahead."""
+"""A passage that scores this much less than the best has 1/e of the best's weight."""
+FORWARD_SHIFT = 0.15
+"""The share of the reach by which weights shift forward: a subject is named, then discussed."""
 EDGE = 0.5
-"""A moment ends where the pull has fallen to this share of that on its best sentence."""
+"""A moment ends where the smoothed weight falls below this share of its best sentence's."""
 FLAT = 0.3
+"""The part of a passage's weight that its sentences share by length, whatever their words."""
 ALIKE_FRAME = 0.8
+"""A moment grows over the frames that have this share of the best frame's score."""
 
 
 @dataclass
@@ -40,27 +41,30 @@ class Timeline:
     """The scored candidates of one video."""
 
     def __init__(
-        self, candidates: Sequence[Candidate], words: Words, duration: float, *, account: bool
+        self, candidates: Sequence[Candidate], words: Words, duration: float, *, explanation: bool
     ) -> None:
         self.candidates = candidates
         self._words = words
-        self._reach = min((ACCOUNT if account else SPOT) * sqrt(duration), LONGEST_REACH)
+        self._reach = min((EXPLANATION if explanation else REMARK) * sqrt(duration), LONGEST_REACH)
         self._passages = [each for each in candidates if each.kind == "P"]
         self._known_shares: dict[str, dict[Cue, float]] = {}
 
     def moment(self, best: Candidate) -> Moment:
+        """Return the moment that grows from one candidate."""
         if best.kind == "P":
             return self._spoken(best)
         start, end = best.start, best.end
         if best.kind == "L3":
             start, end = self._frames_like(best)
-        elif best.spot and best.evidence["graph"] == max(best.evidence.values()):
-            start, end = best.spot
-        is_inside = (taken := best.row["timestamp"]) is not None and start <= taken < end
-        return Moment(best, start, end, taken if is_inside else (start + end) / 2)
+        for channel, spot in best.spots.items():
+            if best.evidence[channel] == max(best.evidence.values()):
+                start, end = spot
+        if (taken := best.row["timestamp"]) is not None and start <= taken < end:
+            return Moment(best, start, end, taken)
+        return Moment(best, start, end, (start + end) / 2)
 
     def _frames_like(self, best: Candidate) -> tuple[float, float]:
-        """The unbroken run of frames around it that match about as well."""
+        """Return the span of the unbroken run of frames that match about as well as `best`."""
         start, end = best.start, best.end
         floor = ALIKE_FRAME * best.score
         frames = [each for each in self.candidates if each.kind == "L3" and each.score >= floor]
@@ -71,39 +75,37 @@ class Timeline:
         return start, end
 
     def _spoken(self, best: Candidate) -> Moment:
-        """Every sentence nearby pulls on the time around it, by how well it matches."""
+        """Weigh the nearby sentences, smooth the weights over time, and grow while they last."""
         reach = self._reach
         near = [
             p for p in self._passages if p.start - 4 * reach <= best.middle <= p.end + 4 * reach
         ]
-        pulls: dict[Cue, float] = {}
+        weights: dict[Cue, float] = {}
         for passage in near:
             fading = abs(passage.middle - best.middle) / (2 * reach)
-            pull = np.exp(min(passage.score - best.score, 0) / SOFTNESS - fading)
+            weight = np.exp(min(passage.score - best.score, 0) / SOFTNESS - fading)
             for sentence, share in self._shares(passage).items():
-                pulls[sentence] = pulls.get(sentence, 0) + pull * share
-        said, own = sorted(pulls), self._shares(best)
+                weights[sentence] = weights.get(sentence, 0) + weight * share
+        said, own = sorted(weights), self._shares(best)
         centre = max(
             own, key=lambda s: (best.start <= s.middle <= best.end, own[s] / _length(s) ** 0.5)
         )
         starts, ends = np.array([sentence[:2] for sentence in said]).T
         middles = (starts + ends) / 2
-        distances = np.abs(middles[:, None] - middles - LEAN * reach) - (ends - starts) / 2
-        felt = np.exp(-2 * np.maximum(distances, 0) / reach) @ [pulls[s] for s in said]
+        distances = np.abs(middles[:, None] - middles - FORWARD_SHIFT * reach) - (ends - starts) / 2
+        smoothed = np.exp(-2 * np.maximum(distances, 0) / reach) @ [weights[s] for s in said]
 
         first = last = said.index(centre)
-        floor, pause = EDGE * felt[first], max(PAUSE_SECONDS, reach / 4)
-        while first and felt[first - 1] >= floor and starts[first] - ends[first - 1] < pause:
+        kept, pause = smoothed >= EDGE * smoothed[first], max(PAUSE_SECONDS, reach / 4)
+        while first and kept[first - 1] and starts[first] - ends[first - 1] < pause:
             first -= 1
-        while (
-            said[last + 1 :] and felt[last + 1] >= floor and starts[last + 1] - ends[last] < pause
-        ):
+        while said[last + 1 :] and kept[last + 1] and starts[last + 1] - ends[last] < pause:
             last += 1
         inside = [sentence for sentence in said[first : last + 1] if sentence in own]
         return Moment(best, said[first].start, ends[first : last + 1].max(), centre.middle, inside)
 
     def _shares(self, passage: Candidate) -> dict[Cue, float]:
-        """A passage's sentences, each with its share of the match."""
+        """Return a passage's sentences, each with its share of the match."""
         if passage.id not in self._known_shares:
             said = passage_sentences(passage.row)
             lengths = np.array(list(map(_length, said)))
@@ -113,7 +115,7 @@ class Timeline:
 
 
 def choose(timelines: Mapping[str, Timeline], k: int) -> list[Moment]:
-    """Best first. A candidate that lies in a better moment is merged into it."""
+    """Return the best `k` moments. A candidate that lies in a better moment is merged into it."""
     ranking = (each for timeline in timelines.values() for each in timeline.candidates)
     chosen: list[Moment] = []
     by_video: dict[str, list[Moment]] = {video_id: [] for video_id in timelines}
@@ -121,11 +123,11 @@ def choose(timelines: Mapping[str, Timeline], k: int) -> list[Moment]:
         if len(chosen) == k or candidate.score <= 0:
             break
         others = by_video[candidate.video_id]
-        if not (holder := _holder(others, candidate.middle)):
+        if not (existing := _moment_at(others, candidate.middle)):
             moment = timelines[candidate.video_id].moment(candidate)
-            holder = _holder(others, moment.peak)
-        if holder:
-            holder.merged.append(candidate)
+            existing = _moment_at(others, moment.peak)
+        if existing:
+            existing.merged.append(candidate)
             continue
         moment.start = max([moment.start, *(o.end for o in others if o.end <= moment.peak)])
         moment.end = min([moment.end, *(o.start for o in others if o.start >= moment.peak)])
@@ -134,7 +136,7 @@ def choose(timelines: Mapping[str, Timeline], k: int) -> list[Moment]:
     return chosen
 
 
-def _holder(moments: Sequence[Moment], time: float) -> Moment | None:
+def _moment_at(moments: Sequence[Moment], time: float) -> Moment | None:
     return next((moment for moment in moments if moment.start <= time <= moment.end), None)
 
 

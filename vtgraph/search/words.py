@@ -12,7 +12,7 @@ from vtgraph.tree.nodes import Matrix
 
 _MOST_TERMS = 256  # Lucene refuses more than 1,024 clauses
 _MOST_WEIGHED = 32
-_ASKS_FOR_AN_ACCOUNT = re.compile(
+_ASKS_FOR_EXPLANATION = re.compile(
     r"(?i)\b(?:how(?! (?:many|much|long|old)\b)|why|what(?! (?:time|year|day|colou?r)\b)"
     r"|summar\w+|expla\w+|describe|define|discuss\w*|overview|steps|a way"
     r"|(?:can|could|should|would|do) (?:i|you|we))\b"
@@ -29,19 +29,19 @@ def weighed_terms(query: str) -> list[str]:
 
 
 def lucene_query(query_terms: Sequence[str]) -> str:
-    """Terms hold no quote or backslash, so in quotes none can act as Lucene's syntax."""
+    """Return the terms in quotes. They hold no quote or backslash, so none can act as syntax."""
     return " ".join(f'"{term}"' for term in query_terms)
 
 
 def best_lines(lines: Sequence[str], query: str) -> list[str]:
-    """Those that hold any of the query's words, the ones with most first."""
+    """Return the lines that hold any of the query's words, those with the most first."""
     wanted = set(keyword_terms(query))
     shared = {line: len(wanted.intersection(terms(line))) for line in lines}
     return sorted(filter(shared.get, lines), key=lambda line: -shared[line])
 
 
 def marked(text: str, query: str) -> list[tuple[str, bool]]:
-    """The text in pieces, each with whether it is one of the query's words."""
+    """Return the text in pieces, each with whether it is one of the query's words."""
     wanted, is_marked = set(stems(typed(query))), [False] * len(text)
     for word in WORD.finditer(text):
         is_unspaced = script(word[0]) == "CJK"
@@ -54,16 +54,16 @@ def marked(text: str, query: str) -> list[tuple[str, bool]]:
     return [("".join(letter for letter, _ in run), mark) for mark, run in runs]
 
 
-def asks_for_an_account(query: str) -> bool:
-    """Such a query is answered by a stretch of speech. Any other looks for one spot."""
-    return bool(_ASKS_FOR_AN_ACCOUNT.search(query))
+def asks_for_explanation(query: str) -> bool:
+    """True if a stretch of speech answers the query, as for a how or a why, and not one remark."""
+    return bool(_ASKS_FOR_EXPLANATION.search(query))
 
 
 class Words:
     """The query's stems and its pairs of neighbouring stems, each with its share of the query."""
 
     def __init__(self, query: str, rarity: Mapping[str, float]) -> None:
-        """`rarity` is by term, and lacks those that the library does not have."""
+        """Weigh the terms by `rarity`, which leaves out those that the library does not have."""
         weights = {stem: rarity[term] for term in rarity for stem in stems(term)}
         # A term that the library lacks is as rare as can be, and no text can hold its share.
         lacking = len(weighed_terms(query)) - len(rarity)
@@ -76,7 +76,7 @@ class Words:
         """The share of the query that the library has anywhere."""
 
     def counts(self, texts: Sequence[str]) -> tuple[Matrix, Matrix]:
-        """How often each text has each stem, and each pair."""
+        """Return how often each text has each stem, and each pair."""
         of_stems = np.zeros((len(texts), len(self._stems)), np.float32)
         of_pairs = np.zeros((len(texts), len(self._pairs)), np.float32)
         # Stemming is most of a search's time, and a text without these beginnings needs none.
@@ -91,5 +91,5 @@ class Words:
         return of_stems, of_pairs
 
     def shares(self, texts: Sequence[str]) -> Matrix:
-        """How much of the query each text holds, from 0 to 1."""
+        """Return how much of the query each text holds, from 0 to 1."""
         return np.asarray((self.counts(texts)[0] > 0) @ self.stem_shares, np.float32)

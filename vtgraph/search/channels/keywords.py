@@ -1,0 +1,27 @@
+"""The keywords channel: the query's words in the full-text index."""
+
+from collections.abc import Sequence
+
+from vtgraph.search.channels.base import Channel, Matches, Query, Tuning
+from vtgraph.search.words import Words, keyword_terms, lucene_query, weighed_terms
+from vtgraph.store.graph import Transaction
+
+
+class KeywordChannel(Channel):
+    name = "keywords"
+    # The index's scores have no fixed scale, so `strong` is a share of the query's words.
+    tuning = Tuning(weight=0.6, strong=0.9)
+
+    def match(self, query: Query) -> Matches:
+        lucene = lucene_query(keyword_terms(query.text))
+        return Matches(query.scores("search.keywords", lucene=lucene) if lucene else {})
+
+    def floor_and_unit(self, scores: Sequence[float], limit: int) -> tuple[float, float]:
+        return 0.7 * min(scores) if len(scores) >= limit else 0, max(scores)
+
+
+def weigh_words(transaction: Transaction, query: str) -> Words:
+    """Return the query's words, each weighted by its best score in the index: its rarity."""
+    terms = [[term, lucene_query([term])] for term in weighed_terms(query)]
+    rows = transaction.run("search.rarity", terms=terms)
+    return Words(query, {row["term"]: row["score"] for row in rows})
