@@ -351,7 +351,7 @@ class Library:
         cancel: Event | None = None,
         **settings: Any,
     ) -> Repair:
-        """Fix the issues from the bottom up, leaving healthy nodes alone. Run it again to resume."""
+        """Fix the issues from the bottom up, and change nothing else. Run it again to resume."""
         from vtgraph.repair.run import repair
 
         pipeline = self._pipeline(progress, cancel, settings, replaces=False)
