@@ -117,9 +117,9 @@ with vtgraph.Library.open() as library:
     missed = [q for q, (start, end) in PRESENT.items() if not start <= middles[q] <= end]
     doubted = [query for query in PRESENT if hits[query][0]["weak"]]
     trusted = [query for query in ABSENT if not all(hit["weak"] for hit in hits[query])]
-    print("FLOOR", missed, doubted, trusted)
+    # Each limit allows one more mistake than the default models make.
     assert len(missed) <= 2
-    assert len(doubted) <= 4
+    assert len(doubted) <= 3
     assert len(trusted) <= 1
 
 
