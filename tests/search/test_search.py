@@ -85,13 +85,14 @@ def test_a_new_channel_is_one_class_and_one_list_entry(indexed, request, tmp_pat
         name, tuning = "ending", Tuning(weight=10, strong=1)
 
         def match(self, query):
-            return Matches({last.id: 1} if query.text == "finale" else {})
+            return Matches({last.id: 1} if "finale" in query.text else {})
 
-    assert all(hit.weak for hit in indexed.search("finale"))
+    assert all(hit.weak for hit in indexed.search("explain the finale"))
     CHANNELS.append(Ending())
     request.addfinalizer(CHANNELS.pop)
 
-    for hits in (indexed.search("finale"), indexed.search("finale", channels="ending")):
+    for channels in (None, "ending"):
+        hits = indexed.search("explain the finale", channels=channels)
         assert (hits[0].node_ids[0], hits[0].channels, hits[0].weak) == (
             last.id,
             ("ending",),
