@@ -13,7 +13,7 @@ from typing import Any
 
 from PIL import Image
 
-from vtgraph.exchange.formats.documents import srt
+from vtgraph.exchange.formats.srt import srt
 from vtgraph.tree.speech import Cue
 
 _SYLLABLES = [a + b for a in "bdfgklmnprstvz" for b in ("a", "e", "i", "o", "u", "an", "or")]

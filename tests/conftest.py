@@ -121,7 +121,7 @@ def managed_folder(tmp_path):
 
 @pytest.fixture
 def api(monkeypatch):
-    monkeypatch.setattr("vtgraph.models.governor.FIRST_WAIT", 0.01)
+    monkeypatch.setattr("vtgraph.models.rate_limit.FIRST_WAIT", 0.01)
     with ScriptedServer() as server:
         yield server
 

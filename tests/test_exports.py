@@ -48,15 +48,15 @@ def _definition(method):
 
 
 def test_each_name_imports_from_where_type_checkers_look():
-    imports = re.findall(r"from (\S+) import ([A-Z]\w+) as", inspect.getsource(vtgraph))
+    imports = re.findall(r"from (\S+) import (\w+) as", (ROOT / "vtgraph/__init__.pyi").read_text())
     assert sorted(name for _, name in imports) == vtgraph.__all__
     for module, name in imports:
-        assert getattr(vtgraph, name) is getattr(sys.modules[module], name)
-    with pytest.raises(AttributeError, match="no attribute 'Nothing'"):
+        assert getattr(vtgraph, name) is getattr(sys.modules[f"vtgraph{module}"], name)
+    with pytest.raises(AttributeError, match="Nothing"):
         vtgraph.Nothing  # noqa: B018
 
 
 def test_a_name_loads_only_its_own_module():
     ours = {name for name in loaded_by("import vtgraph") if name.startswith("vtgraph")}
-    assert ours == {"vtgraph", "vtgraph.version"}
+    assert ours == {"vtgraph"}
     assert loaded_by("from vtgraph import Library") == loaded_by("import vtgraph.library")

@@ -57,7 +57,7 @@ class DamageWarning(UserWarning):
     """The library opened, but its last changes may have been lost."""
 
 
-def explained(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     """Return the error's message for a user, which for an OSError leaves out its number."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."

@@ -29,7 +29,7 @@ from vtgraph.settings import Settings, library_folder
 from vtgraph.store import schema, videos
 from vtgraph.store.frames import as_jpeg, open_frames
 from vtgraph.store.graph import Graph, Row
-from vtgraph.store.nodes import frames_at, own_id, read_node, read_notes, read_tree
+from vtgraph.store.nodes import frames_at, read_node, read_notes, read_tree, resolve_node_id
 from vtgraph.store.server import LocalServer
 from vtgraph.store.uploads import follow_move
 from vtgraph.times import seconds
@@ -41,7 +41,7 @@ from vtgraph.tree.speech import Cue, passage_sentences
 if TYPE_CHECKING:
     from vtgraph.answer.result import Answer, Mode, Step
     from vtgraph.answer.tools import Tools
-    from vtgraph.evaluation.answers import Exam
+    from vtgraph.evaluation.answers import AnswerEvaluation
     from vtgraph.evaluation.search import Evaluation
     from vtgraph.exchange.backup import Backup
     from vtgraph.exchange.exporting import Exported, Format
@@ -301,12 +301,12 @@ class Library:
 
         An imported node answers to its original id too, with its `video` if several have that id.
         """
-        node_id = own_id(self._graph, node_id, self._video_ids(video))
+        node_id = resolve_node_id(self._graph, node_id, self._video_ids(video))
         return read_node(self._graph, self._frames, node_id)
 
     def find(self, name: AnyPath) -> Video | Node | Passage | Note:
         """Return whatever has this id, name or path."""
-        id_ = own_id(self._graph, os.fspath(name))
+        id_ = resolve_node_id(self._graph, os.fspath(name))
         return self.node(id_) if is_node_id(id_) else self.video(name)
 
     @property
@@ -446,7 +446,7 @@ class Library:
         limit: int | None = None,
         progress: ProgressCallback | None = None,
         **settings: Any,
-    ) -> Exam:
+    ) -> AnswerEvaluation:
         """Ask a benchmark's questions and score the answers. Answers in `output` are reused.
 
         If `questions` is None, it takes those that were imported with the videos.
@@ -562,11 +562,11 @@ class Library:
         **settings: Any,
     ) -> Backup:
         """Restore a backup into `folder`. A library there that is not empty needs `overwrite`."""
-        from vtgraph.exchange.restore import opened_backup, restore
+        from vtgraph.exchange.restore import open_backup, restore
 
         path, report = library_folder(folder), Reporter(progress)
         chosen = Settings.load(path, **settings)
-        with opened_backup(_path(backup), report) as source:
+        with open_backup(_path(backup), report) as source:
             if dry_run and not (LocalServer(path).home.exists() or chosen.neo4j_uri):
                 return source[1]
             with cls(path, chosen, Models(), report, restoring=True) as library:

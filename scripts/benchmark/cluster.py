@@ -11,7 +11,7 @@ from distributed import LocalCluster
 
 from scripts.benchmark.bench import Bench
 from scripts.scripted_server import ScriptedServer
-from vtgraph.exchange.formats.documents import srt
+from vtgraph.exchange.formats.srt import srt
 from vtgraph.tree.speech import Cue
 
 _VIDEOS, _EVENTS, _REPLY_SECONDS, _CALLS_AT_ONCE = 8, 6, 2, 2

@@ -132,7 +132,7 @@ class Video:
             "SAYS": [(self.id, row["id"]) for row in self.passages],
         }
 
-    def found(self) -> list[mentions.Found]:
+    def found(self) -> list[mentions.EventFindings]:
         events = [node for node in self.nodes if node.level == 2]
         shares = 1 / (np.arange(len(self._seeds.names)) + 10)
         ranks = self._random.choice(len(shares), (len(events), _MENTIONS), p=shares / shares.sum())
@@ -146,7 +146,7 @@ class Video:
             ]
             pairs = zip(names[::2], names[1::2], quotes, strict=False)
             stated = [Statement(a, OCCURS_WITH, b, quote) for a, b, quote in pairs]
-            found.append(mentions.Found(event.id, "generated", Findings(mentioned, stated)))
+            found.append(mentions.EventFindings(event.id, "generated", Findings(mentioned, stated)))
         return found
 
 
@@ -171,7 +171,7 @@ def generated(bench: Bench, hours: int) -> Iterator[Library]:
 
 def _fill(graph: Graph, made_of: Seeds, count: int) -> None:
     for space, model in made_of.models.items():
-        spaces.settle_space(graph, space, model)
+        spaces.ensure_space(graph, space, model)
     had = {row["name"] for row in graph.run("videos.names")}
     due = (Video(made_of, n) for n in range(count) if f"generated_{n:04}.mp4" not in had)
     prepared = ((video, video.rows(), video.found()) for video in due)
@@ -187,11 +187,14 @@ def _fill(graph: Graph, made_of: Seeds, count: int) -> None:
         rows = [name | {"vector": vector} for name, vector in zip(names, vectors, strict=True)]
         graph.run("names.set_vectors", rows=rows)
         graph.run("names.link", ids=[name["id"] for name in names], links=[])
-    derive.settle(graph)
+    derive.assign_entities(graph)
 
 
 def _write(
-    transaction: Transaction, video: Video, rows: dict[str, list[Row]], found: list[mentions.Found]
+    transaction: Transaction,
+    video: Video,
+    rows: dict[str, list[Row]],
+    found: list[mentions.EventFindings],
 ) -> None:
     transaction.given["video_id"] = video.id
     properties = {

@@ -7,7 +7,7 @@ from pathlib import Path
 from scripts.benchmark.bench import Bench, say
 from scripts.benchmark.builds import build
 from vtgraph import Library
-from vtgraph.exchange.formats.documents import srt
+from vtgraph.exchange.formats.srt import srt
 from vtgraph.tree.speech import Cue
 
 

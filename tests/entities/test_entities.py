@@ -278,5 +278,5 @@ def test_running_totals_equal_a_count_of_every_mention(library, add, transcript,
         change()
         running = snapshot(library)
         library.cypher("MATCH (n:Name)-[:ALIAS_OF]->(e) SET n.todo = 'entity' REMOVE e.tally")
-        derive.settle(graph)
+        derive.assign_entities(graph)
         assert snapshot(library) == running

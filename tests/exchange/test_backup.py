@@ -53,9 +53,13 @@ def test_backup_then_restore_keeps_everything(
         assert everything(library) == before and library.search("penguins") == hits
 
     wipe()
-    own_server = {"neo4j_uri": server.uri, "neo4j_password": server.password, "idle_seconds": 1}
-    assert Library.restore(file, tmp_path / "elsewhere", **own_server).videos == 2
-    with Library.open(tmp_path / "elsewhere", models=models, **own_server) as moved:
+    external_server = {
+        "neo4j_uri": server.uri,
+        "neo4j_password": server.password,
+        "idle_seconds": 1,
+    }
+    assert Library.restore(file, tmp_path / "elsewhere", **external_server).videos == 2
+    with Library.open(tmp_path / "elsewhere", models=models, **external_server) as moved:
         assert everything(moved) == before and moved.settings.idle_seconds == 1
     with zipfile.ZipFile(file) as archive:
         assert archive.read("vtgraph.toml") == b"idle_seconds = 5\n"

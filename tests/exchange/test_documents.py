@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from tests import footage
 from vtgraph.errors import NotFoundError, UsageError
 from vtgraph.exchange import exporting
-from vtgraph.exchange.formats.documents import srt
+from vtgraph.exchange.formats.srt import srt
 from vtgraph.exchange.formats.vtt import vtt
 from vtgraph.media.subtitles import parse_subtitles, read_subtitles
 from vtgraph.tree.speech import Cue

@@ -20,8 +20,8 @@ from vtgraph.answer import inspection
 from vtgraph.answer.reading import Span
 from vtgraph.errors import CallError, ModelError, UsageError
 from vtgraph.models.forms import jpeg
-from vtgraph.models.governor import Governor
 from vtgraph.models.hosted.endpoints import Endpoint
+from vtgraph.models.rate_limit import RateLimiter
 from vtgraph.models.registry import Registry
 from vtgraph.models.roles import ChatRequest, Models, ToolTurn, TooManyImages
 from vtgraph.repair import facts
@@ -73,12 +73,12 @@ def test_reasoning_goes_back_in_the_fields_it_came_in(api, on_text, provider, fi
 
 @whole_and_streamed
 def test_thinking_that_shows_only_in_the_total_is_counted_and_given_room(api, monkeypatch, on_text):
-    used, call = [], Governor.call
+    used, call = [], RateLimiter.call
 
     def counting(self, attempt, *rest):
         return call(self, lambda: used.append(attempt()) or used[-1], *rest)
 
-    monkeypatch.setattr(Governor, "call", counting)
+    monkeypatch.setattr(RateLimiter, "call", counting)
     api.script = providers.gemini
     reply = chat(api).chat(replace(QUESTION, on_text=on_text))
     assert used[0][1].output_tokens == 900 + len(reply.text) // 4
@@ -178,8 +178,8 @@ def test_inspect_and_look_ups_show_every_frame_in_more_calls(api, monkeypatch):
     api.script = lambda call: completion(call, '{"facts": [{"value": "cup", "source": 1}]}')
     sources = [facts._Source(Span("v", t, t), [], False, jpeg(PICTURE, 16)) for t in range(5)]
     sources.append(facts._Source(Span("v", 8, 9), ["a word"], True))
-    inquiry = SimpleNamespace(tools=SimpleNamespace(settings=Settings()))
-    found = list(facts._look_up(inquiry, model, "object", "a cup", sources))
+    context = SimpleNamespace(tools=SimpleNamespace(settings=Settings()))
+    found = list(facts._look_up(context, model, "object", "a cup", sources))
     assert [fact.span.start for fact in found] == [0, 3]
     assert [(c.images, "a word" in str(c.body)) for c in api.calls] == [(3, True), (2, False)]
 

@@ -49,7 +49,7 @@ def test_sounds_are_one_more_channel_once_a_model_is_named(folder, models, recor
 @pytest.mark.parametrize("stage", ["sounds", "entities"])
 def test_a_video_whose_last_stages_were_cut_short_is_not_complete(folder, models, recording, stage):
     def interrupt(progress):
-        if progress.stage == stage and (stage == "sounds" or not progress.total):
+        if progress.stage == stage and (stage == "sounds") == bool(progress.total):
             raise KeyboardInterrupt
 
     recording.with_suffix(".srt").write_text(footage.srt([(0, 170, "Ann Lee hums.")]))

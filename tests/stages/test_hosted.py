@@ -313,9 +313,9 @@ ADD = """
 import json, sys
 from tests.standins import stand_ins
 from vtgraph import Library
-from vtgraph.models import governor
+from vtgraph.models import rate_limit
 
-governor.FIRST_WAIT = 0.02
+rate_limit.FIRST_WAIT = 0.02
 library = Library.open(sys.argv[1], models=stand_ins())
 print(flush=True)
 library.add(sys.argv[2], **json.loads(sys.argv[3]))

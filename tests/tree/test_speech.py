@@ -10,9 +10,9 @@ from vtgraph.tree.speech import (
     ends_sentence,
     passage_sentences,
     passages,
+    sentence_times,
     sentences,
-    share_out,
-    timed_parts,
+    split_speech,
 )
 
 times = st.integers(0, 3000).map(lambda tenths: tenths / 10)
@@ -43,14 +43,14 @@ def test_passages_lose_no_cue_and_have_distinct_spans(cues):
 
 @given(cue_lists, st.lists(times, max_size=8).map(sorted))
 def test_each_cue_is_shared_out_exactly_once(cues, borders):
-    said = " ".join(share_out(cues, borders))
+    said = " ".join(split_speech(cues, borders))
     assert all(said.count(cue.text.split()[0]) == 1 for cue in cues)
 
 
 def test_a_passage_keeps_the_times_of_its_sentences():
     cues = [Cue(0, 2, "One here. Two"), Cue(2, 4, "there."), Cue(9, 11, "三。四。")]
     (passage,) = passages(sentences(cues), 60)
-    stored = passage._asdict() | timed_parts(passage, sentences(cues))
+    stored = passage._asdict() | sentence_times(passage, sentences(cues))
     assert [(round(s.start), s.text) for s in passage_sentences(stored)] == [
         (0, "One here."),
         (1, "Two there."),

@@ -32,7 +32,7 @@ from vtgraph.search.request import Request
 from vtgraph.settings import Settings
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph
-from vtgraph.store.nodes import own_id, read_node
+from vtgraph.store.nodes import read_node, resolve_node_id
 from vtgraph.store.videos import find_video
 from vtgraph.text import shorten
 from vtgraph.times import clock, seconds
@@ -78,7 +78,9 @@ class Tools:
         """Find the scenes, events and frames whose Cards are nearest to a text, or to a node given
         by its id. They are not merged, and a node is left out if one below it ranks higher."""
         within = self._within(video)
-        return similar(self.graph, self.embed, own_id(self.graph, query, within), k, within)
+        return similar(
+            self.graph, self.embed, resolve_node_id(self.graph, query, within), k, within
+        )
 
     def outline(self, video: VideoName, depth: Annotated[int, Field(ge=1, le=2)] = 2) -> View:
         """A video's overview and scenes and, at depth 2, its events, each with its node's id."""
@@ -89,7 +91,7 @@ class Tools:
 
     def view_node(self, node_id: str, anchor: bool = False) -> View:
         """A node's Card and speech, then its children. `anchor` numbers the lines: [c1], [s1]."""
-        if not is_node_id(node_id := own_id(self.graph, node_id, self.video_ids)):
+        if not is_node_id(node_id := resolve_node_id(self.graph, node_id, self.video_ids)):
             return self.outline(node_id, 1)
         video, node = self._video(node_id), read_node(self.graph, self.store, node_id)
         said = speech_in(self.graph, Span(node.video_id, node.start, node.end))
@@ -192,7 +194,7 @@ class Tools:
         raise NotFoundError(f"{target} is not in the videos at hand.")
 
     def _span(self, target: str, start: Edge, end: Edge) -> tuple[VideoRow, Span]:
-        video = self._video(target := own_id(self.graph, target, self.video_ids))
+        video = self._video(target := resolve_node_id(self.graph, target, self.video_ids))
         first, last = 0.0, video["duration"]
         if is_node_id(target):
             node = read_node(self.graph, self.store, target)

@@ -1,5 +1,6 @@
 """Having a model write the answer, which is checked as it streams."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -67,6 +68,7 @@ def conclude(context: AnswerContext, model: ChatModel, request: ChatRequest, mod
             return answer
         letters = ", ".join(context.question.lettered)
         context.step("retry", "the reply chose no option")
+        logging.getLogger(__name__).info("Asking %s again: it chose no option", model.name)
         reminder = f'Begin with "Answer: " and one of {letters}.'
         if request.last_word:
             request = replace(request, last_word=f"{request.last_word} {reminder}")

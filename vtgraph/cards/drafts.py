@@ -80,7 +80,9 @@ def _store(drafts: Sequence[Draft], transaction: Transaction) -> None:
     # Frames first, so that an event that is written with them does not end up stale.
     for rows in filter(None, (frames, others)):
         transaction.run("build.write_cards", rows=rows)
-    if found := [mentions.Found(d.node_id, d.model, d.findings) for d in drafts if d.findings]:
+    if found := [
+        mentions.EventFindings(d.node_id, d.model, d.findings) for d in drafts if d.findings
+    ]:
         mentions.replace(transaction, found)
     follow_entities(transaction, changes)
 

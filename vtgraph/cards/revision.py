@@ -60,7 +60,7 @@ def follow_entities(transaction: Transaction, changes: Mapping[str, Change]) -> 
         leaving, aside, coming = _follow(event, changes[event["id"]])
         kept = json.dumps(aside, ensure_ascii=False) if aside.mentions else None
         rows.append({"id": event["id"], "names": leaving, "set_aside": kept})
-        found.append(mentions.Found(event["id"], event["model"], coming))
+        found.append(mentions.EventFindings(event["id"], event["model"], coming))
     if rows:
         counts.drop(transaction, transaction.run("claims.set_aside", rows=rows))
         mentions.add(transaction, found)

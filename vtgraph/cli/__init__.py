@@ -25,7 +25,7 @@ from vtgraph.cli import (
     videos,
 )
 from vtgraph.cli.output import printable, warn
-from vtgraph.errors import UsageError, VtgraphError, explained
+from vtgraph.errors import UsageError, VtgraphError, error_message
 from vtgraph.version import __version__
 
 app = typer.Typer(
@@ -88,7 +88,7 @@ def main() -> None:
     try:
         app(prog_name="vtgraph")
     except (VtgraphError, OSError) as error:
-        warn(f"Error: {explained(error)}")
+        warn(f"Error: {error_message(error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except Exception as error:
         from vtgraph.cli.log import report_unexpected

@@ -28,7 +28,7 @@ def add(
     tags: options.NewTags = None,
     recorded: options.Recorded = None,
     until: Annotated[
-        Literal["speech", "frames", "captions"], Option(help="Stop after this pass.")
+        Literal["speech", "frames", "captions"], Option(help="Stop after these stages.")
     ] = "captions",
     detail: Annotated[
         Literal["quick", "standard", "full"] | None,

@@ -13,7 +13,7 @@ from vtgraph.cli.output import count, exit_if, say, say_result, say_table, warn
 from vtgraph.cli.progress import Display
 
 if TYPE_CHECKING:
-    from vtgraph.evaluation.answers import Exam
+    from vtgraph.evaluation.answers import AnswerEvaluation
     from vtgraph.evaluation.search import Evaluation, Scores
 
 
@@ -69,7 +69,7 @@ def _say_search_scores(result: Evaluation) -> None:
     say_table(["CHANNELS", "hit@1", "hit@5", "mIoU"], rows)
 
 
-def _say_answer_scores(result: Exam) -> None:
+def _say_answer_scores(result: AnswerEvaluation) -> None:
     kept = f", {result.reused:,} of them by an earlier run" * bool(result.reused)
     answered = f"{result.answered:,} of {result.questions:,} questions"
     say(f"{answered} are answered in {result.output}{kept}.")

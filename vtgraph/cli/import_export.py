@@ -71,8 +71,7 @@ def export(
         str, Option("--output", "-o", help="A .json, .srt, .vtt or .md file, or a folder.")
     ] = ".",
     format: Annotated[
-        Literal["treeindex", "srt", "vtt", "markdown"] | None,
-        Option(help="Default: by the file's name, else treeindex."),
+        str | None, Option(help="treeindex, srt, vtt or markdown. Default: by the file's name.")
     ] = None,
     form: Annotated[
         Literal["cards", "older"] | None,

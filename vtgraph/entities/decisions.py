@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import combinations, product
 
-from vtgraph.entities.derive import settle_all
+from vtgraph.entities.derive import assign_entities_in
 from vtgraph.entities.names import name_key
 from vtgraph.errors import UsageError
 from vtgraph.store.graph import Graph, Transaction
@@ -69,7 +69,7 @@ def _decide(transaction: Transaction, pairs: Iterable[tuple[str, str]], *, same:
 
 
 def _derive_entity(transaction: Transaction, name_ids: Sequence[str]) -> str:
-    settle_all(transaction)
+    assign_entities_in(transaction)
     for row in transaction.run("names.neighbours", ids=name_ids):
         if row["entity_id"]:
             return str(row["entity_id"])

@@ -11,13 +11,13 @@ from vtgraph.store.graph import Graph, Row, Transaction
 _NAMES_AT_ONCE = 2000
 
 
-def settle(graph: Graph) -> None:
+def assign_entities(graph: Graph) -> None:
     """Give every waiting name its entity, in a transaction for each batch."""
     while graph.transact(_assign_batch):
         pass
 
 
-def settle_all(transaction: Transaction) -> None:
+def assign_entities_in(transaction: Transaction) -> None:
     """Give every waiting name its entity, in the caller's transaction."""
     while _assign_batch(transaction):
         pass

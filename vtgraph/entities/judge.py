@@ -5,7 +5,7 @@ from itertools import batched
 from typing import Any
 
 from vtgraph.entities.counts import DESCRIPTION_CHARACTERS
-from vtgraph.entities.derive import settle
+from vtgraph.entities.derive import assign_entities
 from vtgraph.models.forms import DATA_NOT_ORDERS, material
 from vtgraph.models.replies import ask_list, plain_text
 from vtgraph.models.roles import ChatModel
@@ -45,7 +45,7 @@ def judge_close_calls(graph: Graph, model: ChatModel, video_id: str) -> None:
             if (said := str(answer.get("same")).lower()) in ("true", "false", "yes", "no")
         ]
         graph.run_all([("mentions.lock", {}), ("names.set_verdicts", {"verdicts": verdicts})])
-    settle(graph)
+    assign_entities(graph)
 
 
 def summarise(graph: Graph, model: ChatModel, video_id: str) -> None:

@@ -8,7 +8,7 @@ from itertools import combinations
 from math import log
 from typing import NamedTuple, TypedDict
 
-from vtgraph.entities.mentions import Found, listed
+from vtgraph.entities.mentions import EventFindings, listed
 from vtgraph.entities.names import name_key
 from vtgraph.entities.phrases import Phrase, PhraseFinder, is_surely_a_term
 from vtgraph.store.records import NodeRow
@@ -48,7 +48,9 @@ class _Occurrence(NamedTuple):
     """The sentence or the frame that the phrase is in."""
 
 
-def extract(events: Sequence[EventRow], cues: Sequence[Cue], language: str | None) -> list[Found]:
+def extract(
+    events: Sequence[EventRow], cues: Sequence[Cue], language: str | None
+) -> list[EventFindings]:
     """Return each event's mentions. It takes a whole video, as repetition shows the key terms."""
     said = sentences(cues)
     finder = PhraseFinder((sentence.text for sentence in said), language)
@@ -71,7 +73,7 @@ def extract(events: Sequence[EventRow], cues: Sequence[Cue], language: str | Non
     spread = Counter(key for each in by_event for key in each)
     rarity = {key: log(1 + len(events) / count) for key, count in spread.items()}
     return [
-        Found(row["event"]["id"], NAME, _findings(row["event"], each, uses, rarity))
+        EventFindings(row["event"]["id"], NAME, _findings(row["event"], each, uses, rarity))
         for row, each in zip(events, by_event, strict=True)
     ]
 

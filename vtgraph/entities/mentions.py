@@ -10,7 +10,7 @@ from vtgraph.store.graph import Row, Transaction
 from vtgraph.tree.entities import UNTYPED, Findings, Mention
 
 
-class Found(NamedTuple):
+class EventFindings(NamedTuple):
     """What a model found in one event."""
 
     event_id: str
@@ -24,14 +24,14 @@ def listed(name: str) -> Mention:
     return Mention(name, kind, generic=kind != UNTYPED)
 
 
-def replace(transaction: Transaction, events: Sequence[Found]) -> None:
+def replace(transaction: Transaction, events: Sequence[EventFindings]) -> None:
     transaction.run("mentions.lock")
     ids = [event.event_id for event in events]
     counts.drop(transaction, transaction.run("mentions.reopen", event_ids=ids))
     add(transaction, events)
 
 
-def add(transaction: Transaction, events: Sequence[Found]) -> None:
+def add(transaction: Transaction, events: Sequence[EventFindings]) -> None:
     mentions = [row for event in events for row in _mention_rows(event)]
     statements = [row for event in events for row in _statement_rows(event)]
     sources = [{"id": event.event_id, "model": event.model} for event in events]
@@ -42,13 +42,13 @@ def add(transaction: Transaction, events: Sequence[Found]) -> None:
     counts.add_to_totals(transaction, added, sorted({row["source"] for row in statements}))
 
 
-def drop_strays(transaction: Transaction) -> None:
+def drop_orphans(transaction: Transaction) -> None:
     """Delete the video's mentions whose event no longer exists."""
     transaction.run("mentions.lock")
     counts.drop(transaction, transaction.run("mentions.strays"))
 
 
-def _mention_rows(event: Found) -> list[Row]:
+def _mention_rows(event: EventFindings) -> list[Row]:
     rows: dict[str, Row] = {}
     for mention in event.findings.mentions:
         if not (key := name_key(mention.name)) or key in rows:
@@ -72,7 +72,7 @@ def _mention_rows(event: Found) -> list[Row]:
     return list(rows.values())
 
 
-def _statement_rows(event: Found) -> list[Row]:
+def _statement_rows(event: EventFindings) -> list[Row]:
     rows: dict[tuple[str, ...], Row] = {}
     for statement in event.findings.statements:
         kind = "_".join(re.findall(r"[^\W_]+", statement.type.lower()))[:40] or "related_to"
@@ -83,5 +83,5 @@ def _statement_rows(event: Found) -> list[Row]:
     return list(rows.values())
 
 
-def _mention_id(event: Found, name: str) -> str:
+def _mention_id(event: EventFindings, name: str) -> str:
     return f"{event.event_id}_{name_key(name)}"

@@ -18,7 +18,7 @@ from vtgraph.answer.result import Citation, Mode
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import UsageError
 from vtgraph.evaluation.questions import SupplementIndex, each_question, locate_questions
-from vtgraph.exchange.questions import Item
+from vtgraph.exchange.questions import BenchmarkQuestion
 from vtgraph.models.meter import BudgetSpent, Meter
 from vtgraph.progress import Reporter
 from vtgraph.store.spaces import space_models
@@ -57,7 +57,7 @@ class Accuracy(Frozen):
         return self.right / self.of
 
 
-class Exam(Frozen):
+class AnswerEvaluation(Frozen):
     questions: int
     answered: int
     reused: int
@@ -79,7 +79,7 @@ class Exam(Frozen):
 
 def evaluate_answers(
     tools: Tools, path: Path | None, output: Path, mode: Mode, limit: int | None, report: Reporter
-) -> Exam:
+) -> AnswerEvaluation:
     """Ask the questions whose answers `output` lacks, and score all the answers."""
     model, settings = answering_model(tools, mode), tools.settings
     source = locate_questions(tools, path)
@@ -113,7 +113,7 @@ def evaluate_answers(
             for kind in (None, *item.task_types):
                 marks[kind].append(digest in written and written[digest].choice == item.key)
     scores = {kind: Accuracy(right=sum(each), of=len(each)) for kind, each in marks.items()}
-    return Exam(
+    return AnswerEvaluation(
         questions=source.total,
         answered=len(answers),
         reused=len(questions) - len(due),
@@ -142,7 +142,7 @@ def _content_digests(tools: Tools, scopes: Sequence[Sequence[str] | None]) -> di
     }
 
 
-def _digest(item: Item, *rest: object) -> str:
+def _digest(item: BenchmarkQuestion, *rest: object) -> str:
     asked = repr((item.id, item.question, item.options, *rest))
     return hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:16]
 

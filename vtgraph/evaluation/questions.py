@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import CallError, ModelError, NotFoundError, UsageError
-from vtgraph.exchange.questions import Item, read_questions
+from vtgraph.exchange.questions import BenchmarkQuestion, read_questions
 from vtgraph.models.meter import BudgetSpent, Meter
 from vtgraph.parallel import Workers
 from vtgraph.progress import Cancelled
@@ -20,7 +20,7 @@ from vtgraph.tree.nodes import Note
 
 
 class LocatedQuestion(NamedTuple):
-    item: Item
+    item: BenchmarkQuestion
     video_ids: tuple[str, ...] | None
     """None stands for the whole library, for a collection whose videos are not known by name."""
 
@@ -36,7 +36,7 @@ def locate_questions(tools: Tools, path: Path | None) -> QuestionSet:
     """Return the questions in a file, or else those that were imported, with their videos."""
     if path:
         items = read_questions(path)
-    elif not (items := [Item(**row) for row in tools.graph.run("imports.questions")]):
+    elif not (items := [BenchmarkQuestion(**row) for row in tools.graph.run("imports.questions")]):
         raise NotFoundError("No questions were imported into this library. Name a file of them.")
     ids: dict[str, list[str]] = defaultdict(list)
     for video in tools.videos():

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from vtgraph.exchange.targets import appearing_whole, check_targets
+from vtgraph.exchange.targets import atomic_write, check_targets
 from vtgraph.progress import Reporter
 from vtgraph.settings import SETTINGS_FILE, Settings, read_settings_file
 from vtgraph.store import schema, values
@@ -89,7 +89,7 @@ def back_up(
 
     if dry_run:
         return graph.transact(count)
-    with appearing_whole(target) as part:
+    with atomic_write(target) as part:
         part.chmod(0o600)  # as private as the library
         return graph.transact(write)
 

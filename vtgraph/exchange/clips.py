@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vtgraph.errors import MediaError, UsageError
-from vtgraph.exchange.targets import appearing_whole, check_targets, safe_stem
+from vtgraph.exchange.targets import atomic_write, check_targets, safe_stem
 from vtgraph.media.clip import cut
 from vtgraph.store.graph import Graph
 from vtgraph.store.videos import intact_file
@@ -44,6 +44,6 @@ def write_clip(
     if target.suffix.lower() not in _SUFFIXES:
         raise UsageError(f"A clip is an MP4 file. Name it {target.stem}.mp4, or name a folder.")
     check_targets(graph, [target], overwrite=overwrite)
-    with appearing_whole(target) as part:
+    with atomic_write(target) as part:
         cut(source, start, end, part)
     return target

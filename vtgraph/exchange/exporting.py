@@ -13,11 +13,11 @@ import numpy as np
 
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import NotFoundError, UsageError
-from vtgraph.exchange.formats.documents import srt
 from vtgraph.exchange.formats.markdown import markdown
+from vtgraph.exchange.formats.srt import srt
 from vtgraph.exchange.formats.treeindex import Form, Writer
 from vtgraph.exchange.formats.vtt import vtt
-from vtgraph.exchange.targets import appearing_whole, check_targets, safe_stem
+from vtgraph.exchange.targets import atomic_write, check_targets, safe_stem
 from vtgraph.progress import Reporter
 from vtgraph.store import spaces
 from vtgraph.store.frames import frame_key
@@ -173,6 +173,6 @@ def _write(content: Content, kind: ExportFormat, target: Path) -> int:
             folder.mkdir(parents=True, exist_ok=True)
         for path, key in frames.items():
             path.write_bytes(content.tools.store.jpeg(key))
-        with appearing_whole(target) as part:
+        with atomic_write(target) as part:
             part.write_text(text, encoding="utf-8", newline="\n")
     return len(frames)

@@ -18,7 +18,7 @@ _VIDEO_KEYS = ("videoID", "key", "video_path", "video", "video_id")
 _YOUTUBE_ID = re.compile(r"(?:[?&]v=|youtu\.be/)([\w-]{11})")
 
 
-class Item(Frozen):
+class BenchmarkQuestion(Frozen):
     """One question of a benchmark."""
 
     id: str
@@ -46,7 +46,7 @@ class _Fields(Frozen):
     )
 
 
-def read_questions(path: Path) -> list[Item]:
+def read_questions(path: Path) -> list[BenchmarkQuestion]:
     """Return the questions in a file, or in all the question files in and below a folder."""
     files = [path]
     if path.is_dir():
@@ -57,12 +57,12 @@ def read_questions(path: Path) -> list[Item]:
     return items
 
 
-def items_in(records: Iterable[Record], stem: str) -> list[Item]:
+def items_in(records: Iterable[Record], stem: str) -> list[BenchmarkQuestion]:
     """Return the records' questions. One that names no video is about the video `stem`."""
     return [item for record in records for item in _items(record, {}, stem)]
 
 
-def _items(record: Record, group: dict[str, Any], stem: str) -> Iterator[Item]:
+def _items(record: Record, group: dict[str, Any], stem: str) -> Iterator[BenchmarkQuestion]:
     """Yield the questions of a record: a question, a video, or LongerVideos' collections."""
     if not isinstance(fields := record.fields, dict):
         raise UsageError(f"{record.place}: it is not a question or a group of questions.")
@@ -80,7 +80,7 @@ def _items(record: Record, group: dict[str, Any], stem: str) -> Iterator[Item]:
         raise UsageError(f"{record.place}: it has no `question`, and no `questions`.")
 
 
-def _item(record: Record, fields: dict[str, Any], stem: str) -> Item:
+def _item(record: Record, fields: dict[str, Any], stem: str) -> BenchmarkQuestion:
     try:
         read = _Fields.model_validate(fields)
         question = Question.parse(read.question, read.options or ())
@@ -93,7 +93,7 @@ def _item(record: Record, fields: dict[str, Any], stem: str) -> Item:
     is_collection = "collection" in fields
     kinds = [read.task_type] if isinstance(read.task_type, str) else read.task_type or []
     number = read.id or read.question
-    return Item(
+    return BenchmarkQuestion(
         id=f"{fields['collection']}-{number}" if is_collection else number,
         videos=tuple(videos if videos or is_collection else [stem]),
         is_collection=is_collection,

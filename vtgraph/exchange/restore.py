@@ -37,7 +37,7 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
 @contextmanager
-def opened_backup(path: Path, report: Reporter) -> Iterator[tuple[zipfile.ZipFile, Backup]]:
+def open_backup(path: Path, report: Reporter) -> Iterator[tuple[zipfile.ZipFile, Backup]]:
     """Open a backup, check that all of it can be read, and yield it with its manifest."""
     try:
         archive = zipfile.ZipFile(path)

@@ -28,7 +28,7 @@ def check_targets(graph: Graph, targets: Iterable[Path], *, overwrite: bool) -> 
 
 
 @contextmanager
-def appearing_whole(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """Yield a temporary file, which replaces the target only if the block succeeds."""
     if not target.parent.is_dir():
         raise UsageError(f"There is no folder {target.parent}.")

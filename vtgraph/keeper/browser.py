@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from vtgraph.errors import UsageError
 from vtgraph.settings import Settings
-from vtgraph.store.browser import ENTRANCE, examples
-from vtgraph.store.graph import own_server
+from vtgraph.store.browser import START_PAGE, examples
+from vtgraph.store.graph import external_server
 from vtgraph.store.queries import STYLE_SHEET
 from vtgraph.store.server import LocalServer
 
@@ -29,14 +29,14 @@ def example(name: str) -> str:
 
 
 def browser_link(library: Path, settings: Settings, query: str) -> BrowserLink:
-    server, own = LocalServer(library), own_server(settings)
+    server, own = LocalServer(library), external_server(settings)
     address = own or server.address()
     uri = urlsplit(address.uri)
     host = uri.netloc.removesuffix(f":{uri.port}")
     # A server of the user's own is taken to have Browser on Neo4j's usual ports.
     usual = f"https://{host}:7473" if "+s" in uri.scheme else f"http://{host}:7474"
     origin = usual if own else f"http://{host}:{server.port('http')}"
-    page = "browser/" if own else ENTRANCE
+    page = "browser/" if own else START_PAGE
     form = {
         "dbms": f"{uri.scheme}://{quote(address.user)}@{uri.netloc}",
         "db": address.database or "neo4j",

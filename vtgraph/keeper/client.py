@@ -24,7 +24,7 @@ from vtgraph.progress import Reporter
 from vtgraph.redaction import add_secret
 from vtgraph.settings import Settings
 from vtgraph.store import jars, quick_start
-from vtgraph.store.graph import Address, own_server
+from vtgraph.store.graph import Address, external_server
 from vtgraph.store.private import private_folder
 from vtgraph.store.server import LocalServer
 from vtgraph.tree.nodes import Matrix
@@ -49,7 +49,7 @@ class KeeperClient:
 
     def database(self) -> Address:
         """Return the address of the user's own Neo4j, or else of the library's, once started."""
-        if address := own_server(self._settings):
+        if address := external_server(self._settings):
             logger.info("Using your own Neo4j at %s", address.uri)
             return address
         if shutil.disk_usage(self._library).free < _LEAST_FREE_BYTES:

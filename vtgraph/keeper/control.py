@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from vtgraph.errors import StoreError
 from vtgraph.keeper.protocol import KeeperFiles, connect, polling, receive, send
 from vtgraph.settings import Settings
-from vtgraph.store.browser import ENTRANCE
-from vtgraph.store.graph import Graph, own_server
+from vtgraph.store.browser import START_PAGE
+from vtgraph.store.graph import Graph, external_server
 from vtgraph.store.server import LocalServer
 
 
@@ -30,14 +30,14 @@ def library_status(library: Path, settings: Settings) -> ServerStatus:
     if (contact := KeeperFiles(library).read_contact()) and (connection := connect(contact)):
         connection.close()
         status.keeper_pid = contact.pid
-    if own := own_server(settings):
+    if own := external_server(settings):
         status.managed, status.uri = False, own.uri
         with suppress(StoreError), closing(Graph(lambda: own)) as graph:
             status.running = bool(graph.run_text("RETURN 1"))
     elif process := server.process():
         status.running, status.neo4j_pid = True, process.pid
         status.uri, status.password_file = server.address().uri, server.password_file
-        status.browser = f"http://127.0.0.1:{server.port('http')}/{ENTRANCE}"
+        status.browser = f"http://127.0.0.1:{server.port('http')}/{START_PAGE}"
     return status
 
 

@@ -12,7 +12,7 @@ from mcp.types import ToolAnnotations
 
 from vtgraph.answer import toolbox
 from vtgraph.answer.tools import Tools
-from vtgraph.errors import VtgraphError, explained
+from vtgraph.errors import VtgraphError, error_message
 from vtgraph.models.forms import jpeg
 from vtgraph.times import clock
 from vtgraph.version import __version__
@@ -38,7 +38,7 @@ def _explaining() -> Iterator[None]:
     try:
         yield
     except (VtgraphError, OSError) as error:
-        raise ToolError(explained(error)) from None
+        raise ToolError(error_message(error)) from None
 
 
 def make_server(open_tools: Callable[[], Tools], *, has_vision: bool) -> MCPServer:

@@ -20,7 +20,7 @@ class BudgetSpent(Cancelled):
 
 
 @dataclass
-class Receipt:
+class CallUsage:
     usage: Usage | None = None
     """What the call turned out to use. None for one that the server turned down."""
 
@@ -29,7 +29,7 @@ class Tally:
     usage = Usage()
 
 
-class Purse:
+class Spending:
     """How much of a budget is spent, or reserved for calls under way."""
 
     _taken = 0.0
@@ -45,9 +45,12 @@ class Meter:
     """The usage and the budget of one run."""
 
     def __init__(
-        self, budget: Budget | None = None, cancel: Event | None = None, purse: Purse | None = None
+        self,
+        budget: Budget | None = None,
+        cancel: Event | None = None,
+        spending: Spending | None = None,
     ) -> None:
-        self._budget, self._purse = budget, purse or Purse()
+        self._budget, self._spending = budget, spending or Spending()
         self._cancel = cancel or Event()
         self._changed = Condition()
         self._unstored: dict[str | None, Usage] = defaultdict(Usage)
@@ -99,26 +102,26 @@ class Meter:
             _ACCOUNT.reset(token)
 
     @contextmanager
-    def call(self, model: str, at_most: Usage, prices: Prices | None) -> Iterator[Receipt]:
+    def call(self, model: str, at_most: Usage, prices: Prices | None) -> Iterator[CallUsage]:
         """Reserve the most that a call can use, then record what it did use."""
-        kind, ticket, receipt = (model, at_most.images > 0), object(), Receipt()
+        kind, key, call = (model, at_most.images > 0), object(), CallUsage()
         with self._changed:
             self.check()
             if self._budget:
-                self._reserved[ticket] = self._room_for(self._budget, kind, at_most, prices)
+                self._reserved[key] = self._room_for(self._budget, kind, at_most, prices)
         try:
-            yield receipt
+            yield call
         finally:
             with self._changed:
-                used = priced(receipt.usage or Usage(), prices)
-                if receipt.usage:
+                used = priced(call.usage or Usage(), prices)
+                if call.usage:
                     self.spent += used
                     self._unstored[_ACCOUNT.get((self, None))[1]] += used
                     _TALLY.get(Tally()).usage += used
                     ratio = used.input_tokens / max(at_most.input_tokens, 1)
                     self._undercount[kind] = max(self._undercount.get(kind, 1), ratio)
                 if self._budget:
-                    self._purse.change(self._budget.share(used) - self._reserved.pop(ticket))
+                    self._spending.change(self._budget.share(used) - self._reserved.pop(key))
                 self._changed.notify_all()
 
     def _room_for(
@@ -138,7 +141,7 @@ class Meter:
             share = budget.share(
                 priced(at_most.model_copy(update={"input_tokens": tokens}), prices)
             )
-            if (known or not self._reserved) and self._purse.change(share, budget.limit):
+            if (known or not self._reserved) and self._spending.change(share, budget.limit):
                 return share
             if not self._reserved:
                 self.halt(BudgetSpent())

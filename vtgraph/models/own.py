@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from vtgraph.errors import CallError, ModelError
-from vtgraph.models.governor import Governor
 from vtgraph.models.hosted.endpoints import Prices
 from vtgraph.models.local.runtime import BATCH
+from vtgraph.models.rate_limit import RateLimiter
 from vtgraph.models.roles import ChatReply, ChatRequest, Transcription
 from vtgraph.text import token_count
 from vtgraph.tree.nodes import unit_rows
@@ -49,8 +49,8 @@ class OwnModel:
 class OwnChat:
     """Wraps a chat object in the concurrency limit and, if it is hosted, the budget."""
 
-    def __init__(self, model: OwnModel, governor: Governor, prices: Prices | None) -> None:
-        self._model, self._governor, self._prices = model, governor, prices
+    def __init__(self, model: OwnModel, limiter: RateLimiter, prices: Prices | None) -> None:
+        self._model, self._limiter, self._prices = model, limiter, prices
         self.name = model.name
 
     def chat(self, request: ChatRequest) -> ChatReply:
@@ -66,7 +66,7 @@ class OwnChat:
             reply = reply if isinstance(reply, ChatReply) else ChatReply(reply or "")
             return reply, at_most.model_copy(update={"output_tokens": token_count(reply.text)})
 
-        return self._governor.call(attempt, self.name, at_most, self._prices)
+        return self._limiter.call(attempt, self.name, at_most, self._prices)
 
 
 async def _awaited(result: Awaitable[Any]) -> Any:

@@ -14,7 +14,6 @@ from pkgutil import resolve_name
 from threading import RLock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vtgraph.models.governor import Governor
 from vtgraph.models.hosted import endpoints
 from vtgraph.models.local import hub
 from vtgraph.models.local.caption import LocalCaptioner
@@ -26,6 +25,7 @@ from vtgraph.models.local.text import SentenceEmbedder
 from vtgraph.models.local.whisper import Whisper
 from vtgraph.models.meter import priced
 from vtgraph.models.own import OwnChat, OwnModel
+from vtgraph.models.rate_limit import RateLimiter
 from vtgraph.models.roles import ChatModel, Models
 from vtgraph.progress import Reporter
 from vtgraph.settings import Settings
@@ -171,7 +171,7 @@ class Registry:
             own = OwnModel(getattr(self.own, choice.role))
             if entry.hosted != _CHAT:
                 return own
-            return OwnChat(own, self._governor(choice, settings), choice.prices)
+            return OwnChat(own, self._limiter(choice, settings), choice.prices)
         if choice.url:
             connection = self._connection(choice, settings)
             adapter = resolve_name(f"vtgraph.models.hosted.{entry.hosted}")
@@ -220,15 +220,15 @@ class Registry:
         role = ROLES[choice.role].endpoint
         assert role and choice.url
         server = endpoints.endpoint_at(settings, role, choice.name, choice.url)
-        governor, prices = self._governor(choice, settings), endpoints.prices(settings, role)
-        parts = (server, governor, prices, settings.timeout, settings.max_tokens)
+        limiter, prices = self._limiter(choice, settings), endpoints.prices(settings, role)
+        parts = (server, limiter, prices, settings.timeout, settings.max_tokens)
         return self._once(parts, lambda: Connection(*parts))
 
-    def _governor(self, choice: Choice, settings: Settings) -> Governor:
+    def _limiter(self, choice: Choice, settings: Settings) -> RateLimiter:
         """Roles that one server's model plays share its limit, and so do the user's own objects."""
         server = (choice.url, choice.name) if choice.url else None
         is_metered, most = bool(choice.url) or choice.is_hosted, settings.concurrency
-        return self._once((server, most, is_metered), lambda: Governor(most, is_metered))
+        return self._once((server, most, is_metered), lambda: RateLimiter(most, is_metered))
 
     def _once[T](self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._loaded:

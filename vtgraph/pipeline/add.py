@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from vtgraph.errors import FILE_ERRORS, explained
+from vtgraph.errors import FILE_ERRORS, error_message
 from vtgraph.pipeline.intake import KnownFiles, sources_to_add, take_in
 from vtgraph.pipeline.removal import remove_video
 from vtgraph.pipeline.runner import Pipeline
@@ -47,7 +47,7 @@ def add(
                     job.changed = True
                 outcomes[source] = jobs.setdefault(job.id, job)
             except FILE_ERRORS as error:
-                outcomes[source] = explained(error)
+                outcomes[source] = error_message(error)
         pipeline.run(list(jobs.values()), pipeline.stages())
 
     for job in jobs.values():

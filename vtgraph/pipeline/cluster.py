@@ -16,7 +16,7 @@ from threading import Event, Lock
 from typing import Any
 
 from vtgraph.errors import UsageError, VtgraphError
-from vtgraph.models.meter import Meter, Purse
+from vtgraph.models.meter import Meter, Spending
 from vtgraph.models.registry import Registry
 from vtgraph.models.roles import Models
 from vtgraph.pipeline.add import AddResult, add
@@ -112,8 +112,8 @@ def _add_one(run: _Run, path: Path) -> AddResult:
             f"A worker cannot see the library's frames at {frames.root}. Set frames_url to a "
             "folder or an object store that all the machines share."
         )
-    purse = _SharedPurse(partial(client.run_on_scheduler, _change_spent, run.id))
-    meter = Meter(run.policy.settings.parsed_budget, cancel, purse)
+    spending = _SharedSpending(partial(client.run_on_scheduler, _change_spent, run.id))
+    meter = Meter(run.policy.settings.parsed_budget, cancel, spending)
     graph = Graph(lambda: run.address)
     try:
         models, report = _registry(run), Reporter(follow, cancel)
@@ -132,7 +132,7 @@ def _registry(run: _Run) -> Registry:
         return _registries[run.id]
 
 
-class _SharedPurse(Purse):
+class _SharedSpending(Spending):
     """The run's spending, kept by the scheduler. A dead worker's reserve counts as spent."""
 
     def __init__(self, change: Callable[[float, float], bool]) -> None:
@@ -143,5 +143,5 @@ class _SharedPurse(Purse):
 
 
 def _change_spent(run_id: str, amount: float, limit: float, dask_scheduler: Any = None) -> bool:
-    purse: Purse = vars(dask_scheduler).setdefault(f"vtgraph_purse_{run_id}", Purse())
-    return purse.change(amount, limit)
+    spending: Spending = vars(dask_scheduler).setdefault(f"vtgraph_spending_{run_id}", Spending())
+    return spending.change(amount, limit)

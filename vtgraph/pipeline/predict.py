@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from vtgraph.errors import FILE_ERRORS, explained
+from vtgraph.errors import FILE_ERRORS, error_message
 from vtgraph.models.local import hub
 from vtgraph.models.registry import Registry
 from vtgraph.models.roles import Models
@@ -120,7 +120,7 @@ def _predict(pipeline: Pipeline, paths: Sequence[Path], *, is_guess: bool) -> It
             seen.add(video.id)
             yield _Prediction(source.path, costs, video.record.duration)
         except FILE_ERRORS as error:
-            yield _Prediction(source.path, {}, error=explained(error))
+            yield _Prediction(source.path, {}, error=error_message(error))
 
 
 def _view(pipeline: Pipeline, source: Source, known: KnownFiles, *, is_guess: bool) -> VideoView:

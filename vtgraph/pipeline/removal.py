@@ -59,10 +59,10 @@ def remove_video(
         transaction.run("videos.seize")
         transaction.run("mentions.lock")
         transaction.run("videos.remove")
-        mentions.drop_strays(transaction)
+        mentions.drop_orphans(transaction)
         transaction.run("mentions.drop_own_names")
         transaction.run("mentions.drop_new_names")
-        derive.settle_all(transaction)
+        derive.assign_entities_in(transaction)
         transaction.run("videos.set_leftovers", add=[video_id, *map(str, uploads)], done=[])
 
     frames.location(video_id)  # which refuses an id that leads out of the store

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 
-from vtgraph.errors import FILE_ERRORS, StoreError, explained
+from vtgraph.errors import FILE_ERRORS, StoreError, error_message
 from vtgraph.models.meter import BudgetSpent, Meter
 from vtgraph.models.registry import Registry
 from vtgraph.progress import Cancelled, Reporter
@@ -160,7 +160,7 @@ class Pipeline:
             job.forget()
         except FILE_ERRORS as error:
             logger.info("Stage %s failed for %s: %s", stage.name, job.name, error)
-            job.error = job.error or explained(error)
+            job.error = job.error or error_message(error)
         return True
 
 

@@ -12,8 +12,8 @@ from vtgraph.stages.plan import POOL_IMAGES, childless_events, scan, store_tree
 from vtgraph.store.frames import FrameStore, frame_key
 from vtgraph.store.lease import Lease
 from vtgraph.store.videos import set_video
-from vtgraph.tree.mending import mended
 from vtgraph.tree.plan import Plan, PlannedNode, Planner
+from vtgraph.tree.repairing import repair_tree
 
 _SHORTEST_NEW_NODE = 5
 """Seconds. In an imported tree, a shorter gap is closed by its neighbours."""
@@ -44,7 +44,7 @@ class MarkStage(Stage[Issue]):
             return [issue for issue in work if issue.type in types]
 
         if job.record.plan and of_type("no_children", "time_gap"):
-            self._mend_tree(job, lease, job.record.plan)
+            self._repair_tree(job, lease, job.record.plan)
             job.forget()
         is_summary_bad = {
             issue.node_id: issue.type != "empty_field"
@@ -69,7 +69,7 @@ class MarkStage(Stage[Issue]):
             lost = [node for node in job.nodes if node.get("frame") in keys]
             self.frames_extracted += len(extract_all(self.frames, job, lost))
 
-    def _mend_tree(self, job: Job, lease: Lease, plan: Plan) -> None:
+    def _repair_tree(self, job: Job, lease: Lease, plan: Plan) -> None:
         """Plan the parts that the tree lacks, and store it."""
         record, rows = job.record, lease.read("repair.nodes")
         blank = {row["id"] for row in rows if row.pop("leaf")}
@@ -79,7 +79,7 @@ class MarkStage(Stage[Issue]):
             _SHORTEST_NEW_NODE if record.imported else EXACT,
             [PlannedNode(**row) for row in rows],
         )
-        nodes = mended(planner, stored, slack, replans_frames=not record.imported)
+        nodes = repair_tree(planner, stored, slack, replans_frames=not record.imported)
         leaves = childless_events(nodes)
         has_looked = samples or record.kind != "video"
         store_tree(self.frames, job, lease, nodes, leaves if has_looked else leaves & blank)

@@ -10,7 +10,7 @@ from vtgraph.cards.claims import Checked, check
 from vtgraph.cards.revision import revise
 from vtgraph.parallel import read_ahead
 from vtgraph.pipeline.runner import Pipeline
-from vtgraph.stages.entities import settle_names
+from vtgraph.stages.entities import link_names
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.lease import Lease
 from vtgraph.tree.cards import Frozen
@@ -62,7 +62,7 @@ def verify(
                 for claim in claims
             ]
     if not dry_run:
-        settle_names(pipeline.embedders)
+        link_names(pipeline.embedders)
     names = [f"L{level}.{field}" for level in (2, 1) for field in CLAIMS[level]]
     return Verification(
         fields={

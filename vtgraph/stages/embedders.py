@@ -142,13 +142,13 @@ class Embedders:
                 vectors = embedder.embed_texts(_UNRELATED)
                 cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
                 mine = mine._replace(unrelated=min(round(float(cosines.mean()), 2), 0.99))
-            recorded = spaces.settle_space(graph, space, mine)
+            recorded = spaces.ensure_space(graph, space, mine)
             if not model.is_named:
                 spaces.check_model(space, mine, recorded)
             elif not mine.is_same(recorded):
                 self._embed_all_again(space, mine, embedder)
-                spaces.hand_over(graph, space, mine)
-                recorded = spaces.settle_space(graph, space, mine)
+                spaces.switch_model(graph, space, mine)
+                recorded = spaces.ensure_space(graph, space, mine)
             elif mine.model != recorded.model:
                 renamed = {"model": mine.name, "url": mine.url}
                 graph.run("schema.set_space", space=space, properties=renamed)
@@ -164,7 +164,7 @@ class Embedders:
 
     def _embed_all_again(self, space: Space, model: SpaceModel, embedder: Any) -> None:
         """A node that has lost its frame or its file gets a vector when its video is next added."""
-        given = {"stamp": spaces.propose(self.graph, space, model), **spaces.PROPERTIES[space]}
+        given = {"stamp": spaces.begin_switch(self.graph, space, model), **spaces.PROPERTIES[space]}
         total = len(self.graph.run("repair.videos", ids=None)) + 1
         for done, (video_id, rows) in enumerate(self._to_replace(space)):
             if space == "image":

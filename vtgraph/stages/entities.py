@@ -39,7 +39,7 @@ class EntityStage(Stage[str]):
     def run(self, work: Sequence[str], job: Job, lease: Lease) -> None:
         if job.id not in work:
             _find_mentions(job, lease)
-        settle_names(self.embedders, job.name)
+        link_names(self.embedders, job.name)
         if model := self._judge:
             llm = self.models.load(model, self.policy.settings, job.reporter)
             # Names belong to no video's lease, and two runs should not both pay for them.
@@ -48,7 +48,7 @@ class EntityStage(Stage[str]):
                     judge.judge_close_calls(job.graph, llm, job.id)
                     judge.summarise(job.graph, llm, job.id)
                 except CallError as error:
-                    derive.settle(job.graph)
+                    derive.assign_entities(job.graph)
                     job.notes.append(
                         "Some like names are still apart, or some entities have no summary, "
                         f"because {error}. Add it again to retry."
@@ -71,7 +71,7 @@ class EntityStage(Stage[str]):
         return bool(self._judge) and judge.has_questions(video.graph, video.id)
 
 
-def settle_names(embedders: Embedders, name: str = "the library") -> None:
+def link_names(embedders: Embedders, name: str = "the library") -> None:
     """Give the library's new names their vectors, their links and their entities."""
 
     def embed(texts: Sequence[str]) -> list[list[float]]:
@@ -82,7 +82,7 @@ def settle_names(embedders: Embedders, name: str = "the library") -> None:
         linking.link_new_names(
             embedders.graph, embed, lambda work: run_steps(work, [embedders.guard("text")])
         )
-        derive.settle(embedders.graph)
+        derive.assign_entities(embedders.graph)
 
 
 def _find_mentions(job: Job, lease: Lease) -> None:

@@ -114,7 +114,7 @@ def store_tree(
     lease.write_all(
         [
             ("build.clear_tree", {"keep": [node.id for node in nodes]}),
-            mentions.drop_strays,
+            mentions.drop_orphans,
             ("build.add_scenes", {"rows": rows[1]}),
             ("build.add_events", {"rows": rows[2]}),
             ("build.add_frames", {"rows": rows[3]}),

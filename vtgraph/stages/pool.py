@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
-from vtgraph.errors import FILE_ERRORS, VtgraphError, explained
+from vtgraph.errors import FILE_ERRORS, VtgraphError, error_message
 from vtgraph.models.meter import Meter
 from vtgraph.parallel import Workers
 from vtgraph.progress import Cancelled
@@ -81,7 +81,7 @@ class Pool:
                     video.collected = len(ended)
                     self._embed(video, whole_batches=not is_over)
             except FILE_ERRORS as error:
-                job.error = job.error or explained(error)
+                job.error = job.error or error_message(error)
             if is_over:
                 self._videos.remove(video)
                 video.held.close()

@@ -4,6 +4,7 @@ The last event of a scene goes on to the scene, and the last scene to the overvi
 the graph to see what is missing, and stores its Cards the moment they arrive.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ from vtgraph.tree.plan import PlannedNode
 
 FAILURES_IN_A_ROW = 25
 """Past this, the model is not going to work, and the run stops paying to find that out."""
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -139,7 +141,7 @@ class CardWriter:
             except CallError as error:
                 self._fail(event, error)
                 return
-            found = [mentions.Found(event_id, event["mentions_model"], findings)]
+            found = [mentions.EventFindings(event_id, event["mentions_model"], findings)]
             counted = {"id": event_id, "before": sum(map(len, known.values()))}
             add = partial(mentions.add, events=found)
             self.lease.write_all([add, ("mentions.count_gleaning", counted)])
@@ -186,6 +188,7 @@ class CardWriter:
 
 def _split(batch: Sequence[Shown], error: CallError) -> list[list[Shown]]:
     """Return the smaller batches in which to ask again for a batch that failed."""
+    logger.info("Asking again for %d frames in smaller batches: %s", len(batch), error)
     if isinstance(error, TooManyImages):
         return in_batches(batch, error.limit)
     return [[shown] for shown in batch]

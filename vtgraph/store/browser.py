@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from vtgraph.store.queries import STYLE_SHEET, as_written
 
-ENTRANCE = "browser/vtgraph.html"
+START_PAGE = "browser/vtgraph.html"
 
 
 def examples() -> dict[str, str]:
@@ -29,7 +29,7 @@ def with_setup_page(jar: Path) -> Path:
         if not copy.exists():
             part = shutil.copyfile(jar, copy.with_suffix(".part"))
             with zipfile.ZipFile(part, "a") as archive:
-                archive.writestr(ENTRANCE, page)
+                archive.writestr(START_PAGE, page)
             part.replace(copy)
     return copy
 

@@ -63,7 +63,7 @@ class Address:
             ) from None
 
 
-def own_server(settings: Settings) -> Address | None:
+def external_server(settings: Settings) -> Address | None:
     """Return the address of the Neo4j server that the user named, if any."""
     if not settings.neo4j_uri:
         return None

@@ -36,7 +36,7 @@ def frames_at(graph: Graph, moments: Sequence[tuple[str, float]]) -> list[str | 
     return [row["key"] for row in graph.run("tree.frames_at", moments=moments)] if moments else []
 
 
-def own_id(graph: Graph, name: str, video_ids: Sequence[str] | None = None) -> str:
+def resolve_node_id(graph: Graph, name: str, video_ids: Sequence[str] | None = None) -> str:
     """Return the id of the imported node whose original id is `name`, or else `name` itself."""
     if is_node_id(name) or len(name) > 1000:
         return name

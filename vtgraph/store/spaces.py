@@ -83,7 +83,7 @@ def space_models(graph: Graph, *, ready_only: bool = True) -> dict[Space, SpaceM
     }
 
 
-def settle_space(graph: Graph, space: Space, first: SpaceModel) -> SpaceModel:
+def ensure_space(graph: Graph, space: Space, first: SpaceModel) -> SpaceModel:
     """Give a new space to the model `first`, or finish a switch. Return the space's model."""
     (row,) = graph.run("schema.claim_space", space=space, properties=first.properties())
     state, model = row["space"]["state"], SpaceModel.from_properties(row["space"])
@@ -117,7 +117,7 @@ def _make_indexes(graph: Graph, space: Space, dimensions: int) -> None:
     graph.run_alone(queries()["schema.await_indexes"])
 
 
-def propose(graph: Graph, space: Space, model: SpaceModel) -> str:
+def begin_switch(graph: Graph, space: Space, model: SpaceModel) -> str:
     """Prepare for a new model's vectors, keeping any that it has made. Return their stamp."""
     stored = _update(graph, space, {})
     if "next_stamp" in stored and model.is_same(SpaceModel.from_properties(stored, "next_")):
@@ -128,7 +128,7 @@ def propose(graph: Graph, space: Space, model: SpaceModel) -> str:
     return model.stamp
 
 
-def hand_over(graph: Graph, space: Space, model: SpaceModel) -> None:
+def switch_model(graph: Graph, space: Space, model: SpaceModel) -> None:
     """Switch to a model. Old-model writes fail, and search skips the space until it is ready."""
     done = {f"next_{name}": None for name in model.properties()}
     _update(graph, space, model.properties() | done | {"state": "dropping"})

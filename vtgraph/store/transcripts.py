@@ -10,7 +10,7 @@ from vtgraph.store.graph import Graph, Query, Row, Step
 from vtgraph.text import language_of
 from vtgraph.tree.ids import node_id
 from vtgraph.tree.plan import PlannedNode
-from vtgraph.tree.speech import Cue, coverage, passages, sentences, share_out, timed_parts
+from vtgraph.tree.speech import Cue, coverage, passages, sentence_times, sentences, split_speech
 
 RECOGNISED, DRAFT = "recognised", "draft"
 
@@ -78,7 +78,7 @@ def passage_rows(video_id: str, duration: float, cues: Sequence[Cue]) -> list[Ro
     said = sentences(cues)
     return [
         {"id": node_id(video_id, "P", each.start, each.end), **each._asdict()}
-        | timed_parts(each, said)
+        | sentence_times(each, said)
         for each in passages(said, duration)
     ]
 
@@ -104,7 +104,7 @@ def speech_by_node(nodes: Sequence[PlannedNode], cues: Sequence[Cue]) -> dict[st
     return {
         node.id: speech
         for level, cuts in ((events, borders), (frames, midpoints))
-        for node, speech in zip(level, share_out(cues, cuts), strict=False)
+        for node, speech in zip(level, split_speech(cues, cuts), strict=False)
     }
 
 

@@ -104,7 +104,7 @@ def passages(said: Iterable[Cue], duration: float) -> list[Cue]:
     return [Cue(*span, join(texts)) for span, texts in by_span.items()]
 
 
-def timed_parts(passage: Cue, said: Sequence[Cue]) -> SentenceTimes:
+def sentence_times(passage: Cue, said: Sequence[Cue]) -> SentenceTimes:
     """Locate a passage's sentences in its text. `said` holds all the video's sentences."""
     first = bisect_left(said, passage.start - 0.001, key=lambda sentence: sentence.start)
     parts = SentenceTimes(cuts=[], starts=[], ends=[])
@@ -129,7 +129,7 @@ def passage_sentences(passage: Mapping[str, Any]) -> list[Cue]:
     return list(map(Cue, passage["starts"], passage["ends"], texts, strict=False))
 
 
-def share_out(cues: Iterable[Cue], borders: Sequence[float]) -> list[str]:
+def split_speech(cues: Iterable[Cue], borders: Sequence[float]) -> list[str]:
     """Return the speech before, between and after sorted borders, by each cue's middle."""
     shares: list[list[str]] = [[] for _ in range(len(borders) + 1)]
     for cue in cues:

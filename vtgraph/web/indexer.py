@@ -12,8 +12,8 @@ from typing import Literal
 import anyio
 from pydantic import BaseModel
 
-from vtgraph.errors import NotFoundError, UsageError, VtgraphError, explained
-from vtgraph.exchange.targets import appearing_whole
+from vtgraph.errors import NotFoundError, UsageError, VtgraphError, error_message
+from vtgraph.exchange.targets import atomic_write
 from vtgraph.library import Library
 from vtgraph.progress import Progress
 from vtgraph.sources.files import MEDIA_SUFFIXES, SUBTITLE_SUFFIXES
@@ -52,7 +52,7 @@ class Indexer:
         stem = given.stem.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
         if (target := private_folder(self._uploads / lot) / (stem + given.suffix)).exists():
             raise UsageError(f"{name} has been sent already.")
-        with appearing_whole(target) as part:
+        with atomic_write(target) as part:
             async with await anyio.open_file(part, "wb") as file:
                 async for chunk in chunks:
                     await file.write(chunk)
@@ -87,7 +87,7 @@ class Indexer:
                     result.path.unlink(missing_ok=True)  # our own copy of an unusable file
             has_failed = any(result.error for result in results)
         except (VtgraphError, OSError) as error:
-            addition.messages.append(explained(error))
+            addition.messages.append(error_message(error))
         except Exception:
             logger.exception("Indexing failed")
             addition.messages.append("Indexing failed. The server's terminal says why.")

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 
 from vtgraph.errors import MediaError, NotFoundError
-from vtgraph.exchange.targets import appearing_whole
+from vtgraph.exchange.targets import atomic_write
 from vtgraph.media.clip import cut
 from vtgraph.media.container import audio_stream, reading
 from vtgraph.tree.nodes import Video
@@ -50,7 +50,7 @@ class Previews:
                 self._made.popitem(last=False)[0].unlink(missing_ok=True)
         with making:
             if not path.exists():
-                with appearing_whole(path) as part:
+                with atomic_write(path) as part:
                     cut(source, start, min(start + PIECE_SECONDS, video.duration), part, _SIDE)
         return path
 

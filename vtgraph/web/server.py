@@ -22,7 +22,7 @@ from vtgraph.errors import (
     NotFoundError,
     UsageError,
     VtgraphError,
-    explained,
+    error_message,
 )
 from vtgraph.library import Library
 from vtgraph.redaction import add_secret
@@ -135,4 +135,4 @@ def _error_response(_: Request, error: Exception) -> JSONResponse:
         problem = error.errors()[0]
         return JSONResponse({"detail": f"{problem['loc'][-1]}: {problem['msg']}."}, 422)
     status = next(status for kind, status in _STATUS.items() if isinstance(error, kind))
-    return JSONResponse({"detail": explained(error).encode(errors="replace").decode()}, status)
+    return JSONResponse({"detail": error_message(error).encode(errors="replace").decode()}, status)

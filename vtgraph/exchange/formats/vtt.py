@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from vtgraph.exchange.formats.documents import cue_block
+from vtgraph.exchange.formats.srt import cue_block
 from vtgraph.tree.speech import Cue
 
 _MARKUP = re.compile(r"[<>&]|\{(?=[\\/biu])")

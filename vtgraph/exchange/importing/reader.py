@@ -15,7 +15,7 @@ from vtgraph.exchange import records
 from vtgraph.exchange.formats import treeindex, trm4
 from vtgraph.exchange.formats.trees import NodePair, SourceTree, cues_of_nodes, plan_nodes
 from vtgraph.exchange.importing.files import ImportFiles, resolve
-from vtgraph.exchange.questions import Item, items_in
+from vtgraph.exchange.questions import BenchmarkQuestion, items_in
 from vtgraph.media import subtitles
 from vtgraph.sources.files import SUBTITLE_SUFFIXES
 from vtgraph.store.videos import canonical
@@ -40,7 +40,7 @@ class VideoImport:
     duration: float
     cues: list[Cue] = field(default_factory=list)
     has_subtitle_file: bool = False
-    questions: list[Item] | None = None
+    questions: list[BenchmarkQuestion] | None = None
     notes: list[str] = field(default_factory=list)
 
     @property

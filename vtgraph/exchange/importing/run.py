@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from vtgraph.errors import FILE_ERRORS, UsageError, explained
+from vtgraph.errors import FILE_ERRORS, UsageError, error_message
 from vtgraph.exchange.importing import storing
 from vtgraph.exchange.importing.files import open_files
 from vtgraph.exchange.importing.reader import TreeReader
@@ -95,7 +95,7 @@ def _prepare(pipeline: Pipeline, reader: TreeReader, file: str, request: ImportR
         video = reader.read(file)
         prepared = prepare(pipeline, reader.files, video, replace=request.replace)
     except FILE_ERRORS as error:
-        return Imported(file=file, state="failed", error=explained(error)), lambda: None
+        return Imported(file=file, state="failed", error=error_message(error)), lambda: None
     outcome = Imported(
         file=file,
         state=prepared.state,
@@ -117,7 +117,7 @@ def _write(task: _Task) -> Imported:
     try:
         write()
     except FILE_ERRORS as error:
-        return outcome.model_copy(update={"state": "failed", "error": explained(error)})
+        return outcome.model_copy(update={"state": "failed", "error": error_message(error)})
     return outcome
 
 

@@ -15,7 +15,7 @@ from vtgraph.errors import MediaError
 from vtgraph.exchange.formats.trees import NodePair, node_rows
 from vtgraph.exchange.importing.files import ImportFiles, resolve
 from vtgraph.exchange.importing.reader import VideoImport
-from vtgraph.exchange.questions import Item
+from vtgraph.exchange.questions import BenchmarkQuestion
 from vtgraph.pipeline.runner import Pipeline
 from vtgraph.store import transcripts
 from vtgraph.store.frames import as_jpeg, frame_key
@@ -157,7 +157,7 @@ def _tree_steps(graph: Graph, video: VideoImport, stored: _Stored) -> list[Step]
     clear_old: list[Step] = [
         ("build.clear_tree", {"keep": []}),
         ("imports.clear", {}),
-        mentions.drop_strays,
+        mentions.drop_orphans,
     ]
     parts = [zlib.compress(to_json(part), 1) for part in video.tree.original]
     return [
@@ -198,7 +198,7 @@ def _speech_digest(video: VideoImport) -> str:
     return f"{source} {hashlib.sha256(to_json(video.cues)).hexdigest()}"
 
 
-def _set_questions(items: Sequence[Item]) -> Step:
+def _set_questions(items: Sequence[BenchmarkQuestion]) -> Step:
     fields = {"question", "options", "key", "task_types"}
     rows = [
         item.model_dump(mode="json", include=fields) | {"original_id": item.id} for item in items

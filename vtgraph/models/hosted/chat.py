@@ -1,6 +1,7 @@
 """Chat completions, adapted to the options that a server turns out to accept."""
 
 import base64
+import logging
 import re
 from dataclasses import replace
 from functools import partial
@@ -31,6 +32,7 @@ _TOO_MANY_IMAGES = re.compile(r"too many images|(?:at most|up to|max\w*(?: of)?)
 _ABOUT_STREAMING = re.compile(r"\bstream")
 _LEAST_LIMIT = 500
 _RAN_OUT = "model output limit was reached"
+logger = logging.getLogger(__name__)
 
 
 class HostedChat:
@@ -53,6 +55,7 @@ class HostedChat:
         reply = self._send_adapting(replace(request, max_tokens=request.max_tokens + room))
         is_shown = request.on_text and reply.text
         if reply.truncated and self._room_to_think > room and not is_shown:
+            logger.info("Asking %s again, with more tokens to think in", self.name)
             return self.chat(request)
         return reply
 
@@ -72,6 +75,9 @@ class HostedChat:
                 raise carrier.__cause__ or carrier from None
             except Rejected as error:
                 said = error.said
+                logger.info(
+                    "%s refused a request, which is adapted if it can be: %s", self.name, error
+                )
                 if _TOO_MANY_IMAGES.search(said):
                     if not (most := error.limit_below(images)):
                         raise

@@ -8,8 +8,8 @@ from typing import Any
 from openai.types.chat import ChatCompletion
 
 from vtgraph.errors import CallError
-from vtgraph.models.governor import Transient
 from vtgraph.models.hosted.connection import raise_if_error
+from vtgraph.models.rate_limit import Transient
 from vtgraph.models.roles import ChatReply, ToolCall
 
 Check = Callable[[Any], None]

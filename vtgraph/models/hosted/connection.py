@@ -13,8 +13,8 @@ import openai
 from socksio import SOCKSError
 
 from vtgraph.errors import CallError, ModelError, UsageError
-from vtgraph.models.governor import Governor, Transient
 from vtgraph.models.hosted.endpoints import Endpoint, Prices
+from vtgraph.models.rate_limit import RateLimiter, Transient
 from vtgraph.text import shorten
 from vtgraph.tree.usage import Usage
 
@@ -52,14 +52,14 @@ class Connection:
     def __init__(
         self,
         endpoint: Endpoint,
-        governor: Governor,
+        limiter: RateLimiter,
         prices: Prices | None,
         timeout: float,
         max_tokens: int | None,
     ) -> None:
         self.max_tokens = max_tokens
         """The user's own limit on a reply, which is never raised."""
-        self.endpoint, self._governor, self._prices = endpoint, governor, prices
+        self.endpoint, self._limiter, self._prices = endpoint, limiter, prices
         self.limits: dict[str, int] = {}
         """The most "images" or "texts" for one call, once the server has refused more."""
         self.client = openai.OpenAI(
@@ -80,7 +80,7 @@ class Connection:
                 problem = Transient(f"{self._name} sent a reply that is not in OpenAI's form.")
             raise problem  # outside the handlers, so that it does not carry the request's headers
 
-        return self._governor.call(translated, self.endpoint.model, at_most, self._prices)
+        return self._limiter.call(translated, self.endpoint.model, at_most, self._prices)
 
     def check(self) -> None:
         """Raise if the address or the key is wrong. Listing the models tells that for free."""

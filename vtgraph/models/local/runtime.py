@@ -1,8 +1,10 @@
 """Loading and running a local model: its precision, its batch, and what to do if a GPU fails."""
 
 import gc
+import logging
 import re
 import sys
+import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +21,7 @@ BATCH = 8
 # As PyTorch, CTranslate2, cuBLAS and cuDNN say it. They share no class of error for it.
 _OUT_OF_MEMORY = re.compile(r"out of memory|alloc(ation)?_failed", re.IGNORECASE)
 _MPS_LOCK = RLock()  # PyTorch's MPS backend is not safe across threads, even for two models
+logger = logging.getLogger(__name__)
 
 
 class LocalModel(ABC):
@@ -64,7 +67,9 @@ class LocalModel(ABC):
                             with loading(self.name):
                                 self._model = self._load(self._folder, self.device.name)
                             self._report_device()
-                        return work()
+                        started, result = time.perf_counter(), work()
+                        logger.info("Ran %s in %.2f s", self.name, time.perf_counter() - started)
+                        return result
                     except (RuntimeError, ModelError) as error:
                         is_bad_input = isinstance(error, ModelError) and self._model is not None
                         if self.device.name == "cpu" or is_bad_input:
@@ -133,17 +138,17 @@ def first_line(error: BaseException) -> str:
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """Keep the libraries' bars and notices off the caller's terminal, and name what failed."""
-    from transformers.utils import logging
+    from transformers.utils import logging as notices
 
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    verbosity, bars = notices.get_verbosity(), notices.is_progress_bar_enabled()
+    notices.set_verbosity_error()
+    notices.disable_progress_bar()
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except Exception as error:  # each architecture fails in its own way
         raise ModelError(f"Could not load the model {name}: {first_line(error)}") from error
     finally:
-        logging.set_verbosity(verbosity)
+        notices.set_verbosity(verbosity)
         if bars:
-            logging.enable_progress_bar()
+            notices.enable_progress_bar()

@@ -9,7 +9,7 @@ from threading import Condition
 
 from vtgraph.errors import CallError, ModelError
 from vtgraph.models.hosted.endpoints import Prices
-from vtgraph.models.meter import Meter, Receipt, current_meter
+from vtgraph.models.meter import CallUsage, Meter, current_meter
 from vtgraph.tree.usage import Usage
 
 ATTEMPTS = 6
@@ -38,7 +38,7 @@ class Transient(Exception):
         self.unreachable, self.maybe_billed = unreachable, maybe_billed
 
 
-class Governor:
+class RateLimiter:
     """Halves the calls in flight when the server says there are too many, then slowly adds more."""
 
     def __init__(self, concurrency: int, is_metered: bool = True) -> None:
@@ -62,22 +62,20 @@ class Governor:
             metered = meter.call(model, at_most, prices)
             with (
                 self._slot(meter),
-                metered if self._is_metered else nullcontext(Receipt()) as receipt,
+                metered if self._is_metered else nullcontext(CallUsage()) as call,
             ):
                 started = time.monotonic()
                 try:
-                    result, receipt.usage = attempt()
+                    result, call.usage = attempt()
                 except Transient as error:
                     problem = error
-                    receipt.usage = at_most if error.maybe_billed else None
+                    call.usage = at_most if error.maybe_billed else None
                     self._slow_down(error, started)
                 else:
                     with self._changed:
                         self.limit = min(self._most, self.limit + 2 / self.limit)
                     seconds = time.monotonic() - started
-                    logger.info(
-                        "Called %s in %.2f s: %d tokens", model, seconds, receipt.usage.tokens
-                    )
+                    logger.info("Called %s in %.2f s: %d tokens", model, seconds, call.usage.tokens)
                     return result
             used_attempts += _THROTTLED_ATTEMPT if problem.throttled else 1
             if (problem.retry_after or 0) > LONGEST_WAIT:

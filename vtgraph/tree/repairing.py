@@ -9,7 +9,7 @@ from vtgraph.tree.ids import place_of
 from vtgraph.tree.plan import PlannedNode, Planner
 
 
-def mended(
+def repair_tree(
     planner: Planner, nodes: Sequence[PlannedNode], slack: float, *, replans_frames: bool
 ) -> list[PlannedNode]:
     """Return the nodes with their spans and parents repaired, and with missing nodes added.
