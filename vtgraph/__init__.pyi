@@ -1,6 +1,7 @@
 from .answer.counting import Count as Count
 from .answer.inspection import Still as Still
 from .answer.lines import View as View
+from .answer.reading import VideoRow as VideoRow
 from .answer.result import Answer as Answer
 from .answer.result import Citation as Citation
 from .answer.result import Step as Step
