@@ -57,6 +57,18 @@ def pytest_addoption(parser):
     parser.addoption("--fault-seed", type=int, default=0, help="when the server is killed")
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the slowest files, so that neither worker is left to finish alone."""
+    slowest = ("test_server_faults.py", "test_end_to_end.py", "test_docs.py")
+    items.sort(key=lambda item: item.path.name not in slowest)
+
+
+@pytest.fixture(autouse=True)
+def no_secrets_of_other_tests(monkeypatch):
+    """Their short keys, such as "own", would be hidden in this test's log."""
+    monkeypatch.setattr("vtgraph.redaction._secrets", set())
+
+
 @pytest.fixture(autouse=True)
 def no_logged_errors(caplog):
     yield

@@ -74,13 +74,14 @@ def test_libraries_that_share_a_frame_store_keep_each_other_s_frames(
 ):
     shared = {"models": models, "frames_url": str(store := tmp_path / "shared")}
     with Library.open(folder, **shared) as one, Library.open(managed_folder, **shared) as other:
-        other.add(talk)
+        other.add(talk, until="frames")
+        frames = set(store.rglob("*.jpg"))
         shutil.rmtree(store / ".owners")  # as a library from before there were owners has it
         Library.open(managed_folder, **shared).close()
         one.add(talk)
         one.add(talk, replan=True, detail="quick", min_frame_gap=100)
         one.remove(talk)
-        assert other.issues() == []
+        assert len(frames) == 5 and all(frame.exists() for frame in frames)
         other.remove(talk)
     assert list(store.rglob("*.jpg")) == []
 
