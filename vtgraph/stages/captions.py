@@ -28,7 +28,7 @@ def caption_frames(
 ) -> Iterator[list[Draft]]:
     """Yield the Cards of the frames in `due`, a batch at a time."""
     nodes = job.graph.transact(partial(_frames_with_vectors, job.id))
-    every_frame = not job.record.plan or job.record.plan.sensitivity is None
+    every_frame = job.record.keeps_every_frame
     at_hand = {node["id"]: node for node in obtainable(frames, job, list(nodes.values()))}
     twins = {
         id_: twin

@@ -138,7 +138,7 @@ class CardStage(Stage[NodeRow]):
         """Yield the cost of each call for an event, whose speech has `said` tokens."""
         rules, settings, vlm = self._rules, self.policy.settings, self.policy.models.get("vlm")
         shown = [frame for frame in frames if vlm and frame.get("frame")]
-        every_image = not video.record.plan or video.record.plan.sensitivity is None
+        every_image = video.record.keeps_every_frame
         batches, images, is_one_call = event_calls(event, shown, rules, every_image=every_image)
         near = said * 2 * settings.frame_speech_seconds / max(event["end"] - event["start"], 1)
         for batch in batches:
@@ -170,8 +170,8 @@ class CardStage(Stage[NodeRow]):
 
     def _predict_vectors(self, video: VideoView, events: Sequence[list[NodeRow]]) -> None:
         """Give frames image vectors in memory, which decide the frames that share an image."""
-        plan, models = video.record.plan, self.policy.models
-        shares_images = "vlm" in models and plan and plan.sensitivity and not video.is_guess
+        models = self.policy.models
+        shares_images = "vlm" in models and not (video.record.keeps_every_frame or video.is_guess)
         crowded = []
         for frames in events:
             is_crowded = shares_images and len(frames) > self.policy.settings.batch_frames

@@ -45,7 +45,7 @@ class CardWriter:
         self.job, self.lease = job, lease
         self._rules, self._author, self._failures = rules, author, failures
         self.events = [node for node in job.outline if node.level == 2]
-        self._every_image = not job.record.plan or job.record.plan.sensitivity is None
+        self._every_image = job.record.keeps_every_frame
         self._children_left = Counter(event.parent_id for event in self.events)
         self._children_left[job.id] = len(self._children_left)
         self._lock = Lock()

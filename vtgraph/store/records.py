@@ -21,6 +21,11 @@ class VideoRecord(Video):
     awaiting: int = 0
     """How many of its texts have no current vector."""
 
+    @property
+    def keeps_every_frame(self) -> bool:
+        """True for `--detail full`, in which look-alike frames share no image or caption."""
+        return not self.plan or self.plan.sensitivity is None
+
 
 class NodeRow(TypedDict, total=False):
     """A tree node's properties, or a Video's. Each query gives those that its callers need."""
