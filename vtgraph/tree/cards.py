@@ -86,6 +86,7 @@ class L1Card(Card):
     topic_keywords: tuple[str, ...] = ()
     visible_text: tuple[str, ...] = ()
     temporal_flow: str = ""
+    title: str = ""
 
 
 class L2Card(Card):
