@@ -24,17 +24,18 @@ from vtgraph.store.graph import Graph, Row, Transaction
 from vtgraph.store.lease import run_steps
 from vtgraph.store.videos import set_video
 from vtgraph.tree.cards import CARD_TYPES
+from vtgraph.tree.chapters import Sample
 from vtgraph.tree.entities import OCCURS_WITH, Findings, Mention, Statement
 from vtgraph.tree.layers import Layers
 from vtgraph.tree.nodes import Matrix
-from vtgraph.tree.plan import PRESETS, PlannedNode, Sample, plan_tree
+from vtgraph.tree.plan import GRID, PlannedNode, plan_tree
 from vtgraph.tree.speech import Cue
 
 SECONDS = 2941.0
 """VideoRAG's library has 164 videos in 134 hours."""
 _SENTENCE_SECONDS, _TOPIC_SENTENCES, _SHARE_KEPT, _MENTIONS = 6.5, 120, 0.115, 8
 _NOISE = 0.5
-_PLAN = PRESETS["standard"]
+_PLAN = GRID
 
 
 class Vectors(NamedTuple):

@@ -4,7 +4,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vtgraph.tree.plan import PRESETS, Sample, plan_tree
+from vtgraph.tree.chapters import Sample
+from vtgraph.tree.plan import PRESETS, plan_tree
 from vtgraph.tree.speech import Cue
 
 STANDARD = PRESETS["standard"]

@@ -16,7 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vtgraph.media.frames import Frame, Pixels
-from vtgraph.tree.plan import Plan, Sample
+from vtgraph.tree.chapters import Sample
+from vtgraph.tree.plan import Plan
 
 ANALYSIS_SIDE = 960
 
@@ -89,7 +90,7 @@ def analyse(frames: Iterable[Frame], plan: Plan) -> Iterator[Sample]:
             differs = not kept or _differs(kept, picture, plan.sensitivity)
         step = _difference(previous or picture, picture)
         cut = min(1.0, max(step.changed - 0.3, 0) + step.new_colours)
-        yield Sample(frame.time, blank, differs, cut)
+        yield Sample(frame.time, blank, differs, cut, _colour_shares(picture))
         kept, previous = picture if differs else kept, picture
 
 
@@ -132,6 +133,13 @@ def _histogram(colours: Pixels) -> NDArray[np.float64]:
     for _ in shape:  # each round blurs the first axis and makes it the last
         counts = np.tensordot(counts, _BIN_BLUR, (0, 0))
     return counts
+
+
+def _colour_shares(picture: _Picture) -> bytes:
+    """Return the share of the picture, out of 255, in each of 64 ranges of colour."""
+    counts = _histogram(picture.small[::2, ::2].reshape(-1, 3))
+    coarse = counts.reshape((4, _COLOUR_BINS // 4) * 3).sum(axis=(1, 3, 5))
+    return bytes(np.rint(coarse * 255 / coarse.sum()).astype(np.uint8).tobytes())
 
 
 def _writing(strokes: NDArray[np.bool_]) -> float:

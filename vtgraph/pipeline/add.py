@@ -1,7 +1,8 @@
 """`add`: record the files, and run the stages over them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -9,11 +10,14 @@ from vtgraph.errors import FILE_ERRORS, error_message
 from vtgraph.pipeline.intake import KnownFiles, sources_to_add, take_in
 from vtgraph.pipeline.removal import remove_video
 from vtgraph.pipeline.runner import Pipeline
+from vtgraph.settings import Settings
 from vtgraph.sources.files import Source
 from vtgraph.stages.job import Job, Pending
 from vtgraph.store.videos import list_videos
 from vtgraph.tree.cards import Frozen
+from vtgraph.tree.chapters import SHORTEST
 from vtgraph.tree.nodes import Video
+from vtgraph.tree.plan import PRESETS, Plan
 
 
 class AddResult(Frozen):
@@ -82,15 +86,32 @@ def _result(
 
 def _notes(pipeline: Pipeline, job: Job, video: Video | None) -> list[str]:
     policy, notes = pipeline.policy, list(job.notes)
-    recorded = video.plan.model_dump() if video and video.plan and not policy.replan else {}
-    notes += [
-        f"Its tree has {name} {recorded[name]}; add --replan to change it to {value}."
-        for name, value in policy.settings.named_plan.items()
-        if recorded.get(name, value) != value
-    ][:1]
+    if video and video.plan and not policy.replan:
+        notes += islice(_plan_notes(policy.settings, video, video.plan), 1)
     is_done = job.is_finished and not job.problem and policy.until == "captions"
     if is_done and video and video.state == "frames":
         notes.append("Some of its Cards are stale. Name a model with --vlm to write them again.")
     if pipeline.stopped_by == "paused" and not pipeline.meter.spent.calls:
         notes.append("The budget is less than the most that one call could use.")
     return notes
+
+
+def _plan_notes(settings: Settings, video: Video, plan: Plan) -> Iterator[str]:
+    """Yield the ways in which the video's plan is not the one that it would get now."""
+    recorded = plan.model_dump()
+    for name, value in settings.named_plan.items():
+        if recorded[name] != value:
+            has = f"no {name}" if recorded[name] is None else f"{name} {recorded[name]}"
+            yield f"Its tree has {has}; add --replan to change it to {value}."
+    may_move = not (video.imported or settings.plan.scene_seconds or plan.detail == "full")
+    if may_move and plan.scene_seconds and video.duration >= 2 * SHORTEST:
+        # `--replan` takes the current options, so those that the video had are named again.
+        usual = PRESETS[plan.detail].model_dump() | {"detail": "standard"}
+        own = [
+            name for name in recorded if name != "scene_seconds" and recorded[name] != usual[name]
+        ]
+        options = "".join(f" --{name.replace('_', '-')} {recorded[name]}" for name in own)
+        yield (
+            f"Its scenes are on a grid of {plan.scene_seconds:g} s. `add --replan{options}` makes "
+            "them chapters by topic, and keeps its events and their Cards."
+        )

@@ -74,11 +74,12 @@ class MarkStage(Stage[Issue]):
         record, rows = job.record, lease.read("repair.nodes")
         blank = {row["id"] for row in rows if row.pop("leaf")}
         samples = scan(job, plan) if job.stamp else []
-        planner = Planner(job.id, record.duration, samples, job.cues, plan)
         slack, stored = (
             _SHORTEST_NEW_NODE if record.imported else EXACT,
             [PlannedNode(**row) for row in rows],
         )
+        events = [node for node in stored if node.level == 2]
+        planner = Planner(job.id, record.duration, samples, job.cues, plan, events)
         nodes = repair_tree(planner, stored, slack, replans_frames=not record.imported)
         leaves = childless_events(nodes)
         has_looked = samples or record.kind != "video"

@@ -21,7 +21,8 @@ from vtgraph.store.lease import Lease
 from vtgraph.store.records import NodeRow
 from vtgraph.store.transcripts import derive_speech, speech_by_node
 from vtgraph.store.videos import set_video
-from vtgraph.tree.plan import Plan, PlannedNode, Sample, plan_tree
+from vtgraph.tree.chapters import Sample
+from vtgraph.tree.plan import GRID, Plan, PlannedNode, Planner, plan_tree, regroup_tree
 
 POOL_IMAGES: Step = ("build.pool_images", {})
 _SECONDS_A_SECOND = 0.015
@@ -43,7 +44,7 @@ class PlanStage(Stage[Plan]):
 
     def run(self, work: Sequence[Plan], job: Job, lease: Lease) -> None:
         (plan,) = work
-        nodes = plan_tree(job.id, job.record.duration, samples := scan(job, plan), job.cues, plan)
+        nodes = _planned(job, samples := scan(job, plan), plan)
         if samples:
             job.check_unchanged()
         store_tree(self.frames, job, lease, nodes, childless_events(nodes), plan)
@@ -56,7 +57,14 @@ class PlanStage(Stage[Plan]):
             samples = [Sample(time, blank=False, differs=True, change=0) for time in times]
         else:
             samples = scan(video, plan)
-        planned = plan_tree(video.id, record.duration, samples, cues := video.cues, plan)
+        # Words that only stand for speech have no topics, and the grid has about as many scenes.
+        is_unheard = video.is_guess or any(each.end == 0 for each in video.transcripts)
+        grid = {"scene_seconds": plan.scene_seconds or GRID.scene_seconds}
+        cues = video.cues
+        if is_unheard and not _keeps_events(video, plan):
+            planned = _planned(video, samples, plan.model_copy(update=grid))
+        else:
+            planned = _planned(video, samples, plan)
         old, speech = {node["id"]: node for node in video.nodes}, speech_by_node(planned, cues)
         moved = _parents_with_other_children(planned, video.outline)
         nodes = {video.id: old.get(video.id, NodeRow(id=video.id))}
@@ -74,6 +82,23 @@ class PlanStage(Stage[Plan]):
         video.nodes = [*(nodes[node.id] for node in planned), nodes[video.id]]
         video.record = record.model_copy(update={"plan": plan})
         return Cost(seconds * _SECONDS_A_SECOND)
+
+
+def _planned(video: VideoView, samples: Sequence[Sample], plan: Plan) -> list[PlannedNode]:
+    record = video.record
+    if not _keeps_events(video, plan):
+        return plan_tree(video.id, record.duration, samples, video.cues, plan)
+    events = [node for node in video.outline if node.level == 2]
+    planner = Planner(video.id, record.duration, samples, video.cues, plan, events)
+    return regroup_tree(planner, video.outline, replans_frames=not record.imported)
+
+
+def _keeps_events(video: VideoView, plan: Plan) -> bool:
+    """True if the new chapters are to be made of the video's events, whose Cards then stay."""
+    if plan.scene_seconds or not ((old := video.record.plan) and old.has_same_events(plan)):
+        return False
+    covered = sum(node.end - node.start for node in video.outline if node.level == 2)
+    return covered > 0 if video.record.imported else abs(covered - video.record.duration) < 1
 
 
 def scan(video: VideoView, plan: Plan) -> list[Sample]:

@@ -1,12 +1,15 @@
 """Where scenes, events and frames begin and end."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from vtgraph.tree.cards import Frozen
-from vtgraph.tree.ids import node_id
+from vtgraph.tree.chapters import Sample, chapter_starts
+from vtgraph.tree.ids import node_id, place_of
 from vtgraph.tree.speech import Cue, ends_sentence, gaps
 
 Detail = Literal["quick", "standard", "full"]
@@ -19,7 +22,8 @@ class Plan(Frozen):
     detail: Detail
     decoder: DecoderName = "pyav"
     sample_rate: float = 0.5
-    scene_seconds: float = 600
+    scene_seconds: float | None = 600
+    """The spacing of a grid of scenes. With None, scenes end where the topic changes."""
     event_seconds: float = 60
     snap: float = 0.25
     """How far an end may move to meet a cut or a pause, as a share of the length aimed for."""
@@ -27,23 +31,18 @@ class Plan(Frozen):
     """A higher value keeps frames that differ less. None keeps every sampled frame."""
     min_frame_gap: float = 0
 
+    def has_same_events(self, other: Plan) -> bool:
+        """True if the two plans divide a scene into events by the same rule."""
+        return (self.event_seconds, self.snap) == (other.event_seconds, other.snap)
+
 
 PRESETS: dict[Detail, Plan] = {
-    "quick": Plan(detail="quick", sensitivity=0.5, min_frame_gap=10),
-    "standard": Plan(detail="standard"),
+    "quick": Plan(detail="quick", scene_seconds=None, sensitivity=0.5, min_frame_gap=10),
+    "standard": Plan(detail="standard", scene_seconds=None),
     "full": Plan(detail="full", snap=0, sensitivity=None),
 }
-
-
-class Sample(NamedTuple):
-    """What the scan found out about one sampled frame."""
-
-    time: float
-    blank: bool
-    differs: bool
-    """True if it differs from the last frame kept."""
-    change: float
-    """How much it changed from the sample before, from 0 (not at all) to 1 (a cut)."""
+GRID = Plan(detail="standard")
+"""The standard plan with a scene every ten minutes. An imported tree's gaps are filled by it."""
 
 
 class PlannedNode(NamedTuple):
@@ -63,6 +62,8 @@ class Break(NamedTuple):
 
 
 class Planner:
+    """Plans the parts of one video's tree. No chapter begins inside one of `kept_events`."""
+
     def __init__(
         self,
         video_id: str,
@@ -70,9 +71,11 @@ class Planner:
         samples: Sequence[Sample],
         cues: Sequence[Cue],
         plan: Plan,
+        kept_events: Sequence[PlannedNode] = (),
     ) -> None:
         self.video = PlannedNode(video_id, "", 0, 0.0, duration)
-        self._plan = plan
+        self._plan, self._cues = plan, cues
+        self._kept = sorted(place_of(event.id)[1:] for event in kept_events)
         self._samples = [sample for sample in samples if sample.time < duration]
         self._times = [sample.time for sample in self._samples]
         # A sample stands for the time from halfway back to the one before it.
@@ -84,10 +87,23 @@ class Planner:
         """Return the video's scenes, or a scene's events, between two times."""
         level, plan = parent.level + 1, self._plan
         length = plan.scene_seconds if level == 1 else plan.event_seconds
+        if length:
+            spans = _divide(start, end, length, plan, self._breaks)
+        else:
+            inner = (time for time in self._chapter_starts if start + 1 < time < end - 1)
+            spans = list(pairwise([float(start), *inner, end]))
         return [
             PlannedNode(node_id(self.video.id, f"L{level}", *span), parent.id, level, *span)
-            for span in _divide(start, end, length, plan, self._breaks)
+            for span in spans
         ]
+
+    @cached_property
+    def _chapter_starts(self) -> list[float]:
+        starts = set()
+        for time in chapter_starts(self.video.end, self._samples, self._cues):
+            around = next((span for span in self._kept if span[0] < time < span[1]), (time, time))
+            starts.add(around[time > sum(around) / 2])
+        return sorted(starts)
 
     def frames(self, event: PlannedNode) -> list[PlannedNode]:
         samples, times = self._samples, self._times
@@ -112,6 +128,21 @@ def plan_tree(
         for event in planner.parts(scene, scene.start, scene.end):
             nodes += [event, *planner.frames(event)]
     return nodes
+
+
+def regroup_tree(
+    planner: Planner, nodes: Sequence[PlannedNode], *, replans_frames: bool
+) -> list[PlannedNode]:
+    """Return a tree with new scenes over the events that it has."""
+    scenes, frames = planner.parts(planner.video, 0, planner.video.end), defaultdict(list)
+    for node in nodes:
+        frames[node.parent_id].append(node)
+    borders, below = [scene.start for scene in scenes[1:]], []
+    for event in (node for node in nodes if node.level == 2):
+        scene = scenes[bisect_right(borders, (event.start + event.end) / 2)]
+        below.append(event._replace(parent_id=scene.id))
+        below += planner.frames(event) if replans_frames else frames[event.id]
+    return scenes + below
 
 
 def _pauses(cues: Sequence[Cue], duration: float) -> list[Break]:
