@@ -15,6 +15,14 @@ RETURN video.name AS video, round(video.duration / 60, 1) AS minutes,
        COUNT { (video)-[:HAS_CHILD*3]->() } AS frames, video.overview AS overview
 ORDER BY video;
 
+// name: chapters
+// A video's chapters in order.
+MATCH (video:Video) WHERE video.name CONTAINS ''
+WITH video ORDER BY video.name LIMIT 1
+MATCH (video)-[:HAS_CHILD]->(scene)
+RETURN scene.start AS start, scene.title AS title, scene.summary AS summary
+ORDER BY start;
+
 // name: outline
 // A video's events in order.
 MATCH (video:Video) WHERE video.name CONTAINS ''

@@ -42,7 +42,7 @@ RETURN video.name AS video, video.id AS video_id,
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{1,2}(node)
 WHERE node.level <= $depth
 RETURN node.id AS id, node.level AS level, node.start AS start, node.end AS end,
-       node.summary AS summary
+       node.summary AS summary, node.title AS title
 ORDER BY start, level;
 
 // name: vector_of

@@ -2,11 +2,14 @@
 
 import math
 import re
+import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
+from vtgraph.cards.titles import UNTITLED
 from vtgraph.models.local.caption import without_invented_writing
-from vtgraph.text import content_terms, is_degenerate, join, shorten
+from vtgraph.text import content_terms, is_degenerate, join, shorten, word_count
 from vtgraph.times import clock
 from vtgraph.tree.cards import L1Card, L2Card, L3Card
 from vtgraph.tree.nodes import L1Node, L2Node, L3Node
@@ -17,6 +20,14 @@ NOTHING = "Nothing is said or shown."
 QUOTATION = "Said: “"
 _LIST_LENGTH = 12
 _TEXT_LINES = 40
+_LONGEST_SENTENCE = 240
+_SPOKEN_WORDS_A_MINUTE = 20
+"""With this much speech, a scene is about what is said, and not about how the speaker looks."""
+_UNCLEAR = re.compile(
+    r"(?i)^(?:and |but |so,? )?(?:it|he|she|they|that|this|these|those|because|or|which|then)\b"
+    r"|\b(?:uh|um|you know|i mean)\b|--|[?{\[]"
+)
+"""Matches a sentence that leans on the one before it, hesitates, breaks off or only asks."""
 
 # Captions are plain English: a thing is the words after an article, up to the next joint.
 _JOINTS = """about above across against along and appears are around as at be before behind below
@@ -82,8 +93,11 @@ def scene_card(scene: L1Node) -> L1Card:
         for event in scene.children
         if event.card.summary not in ("", NOTHING)
     ]
+    said = _whole_sentences(_sentences(speech), 3)
+    is_spoken = word_count(speech) >= _SPOKEN_WORDS_A_MINUTE * (scene.end - scene.start) / 60
+    pictures = [] if said and is_spoken else _main_pictures(frames, 2)
     return L1Card(
-        scene_summary=_describe(_main_pictures(frames, 2), key_sentences(speech, 3)),
+        scene_summary=_describe(pictures, said),
         key_entities=_commonest(event.entities for event in events),
         main_actions=_commonest(event.actions for event in events),
         topic_keywords=tuple(repeated[:_LIST_LENGTH]),
@@ -92,16 +106,42 @@ def scene_card(scene: L1Node) -> L1Card:
     )
 
 
-def overview(scene_summaries: Sequence[str | None]) -> str:
-    """Return the start of the summaries of up to four scenes, spread over the video."""
-    told = [summary for summary in scene_summaries if summary and summary != NOTHING] or [NOTHING]
-    chosen = told[:: -(-len(told) // 4)]
-    return " ".join(shorten(summary, 600 // len(chosen)) for summary in chosen)
+def overview(scenes: Sequence[Mapping[str, Any]]) -> str:
+    """Return the scenes' titles and their most telling sentences, or the one scene's summary."""
+    told = [scene["summary"] for scene in scenes if scene.get("summary") not in (None, "", NOTHING)]
+    if len(told) < 2:
+        return told[0] if told else NOTHING
+    named = (title for scene in scenes if (title := scene.get("title")))
+    titles = list(dict.fromkeys(title for title in named if not title.startswith(UNTITLED)))
+    topics = "; ".join(titles[:: len(titles) // _LIST_LENGTH + 1])
+    # Where there is speech, the captions are not what the video is about.
+    quoted = [said.removesuffix("”") for text in told if (said := text.partition(QUOTATION)[2])]
+    parts = (part for text in quoted or told for part in text.split(" … "))
+    best = _whole_sentences([each for part in parts for each in _sentences(part)], 2)
+    listed = [f"Topics: {topics}."] if topics and not is_degenerate(topics) else []
+    return _describe(listed, best) if quoted else _describe(listed + best, [])
 
 
 def key_sentences(speech: str, count: int) -> list[str]:
-    said = [sentence.text for sentence in sentences([Cue(0, 0, speech)])]
+    said = _sentences(speech)
     return [shorten(said[place], 300) for place in key_places(said, count)]
+
+
+def _sentences(text: str) -> list[str]:
+    return [sentence.text for sentence in sentences([Cue(0, 0, text)])]
+
+
+def _whole_sentences(said: Sequence[str], count: int) -> list[str]:
+    """Return key sentences, if possible of those on the main terms that can be read alone."""
+    said = list(dict.fromkeys(said))
+    short = [text for text in said if len(text) <= _LONGEST_SENTENCE]
+    if len(clear := [text for text in short if not _UNCLEAR.search(text)]) >= 3 * count:
+        main = set(_commonest(map(_topics, said)))
+        clear.sort(key=lambda text: -len(main.intersection(_topics(text))))
+        short = sorted(clear[: 3 * count], key=said.index)
+    if not short:  # speech with no punctuation has no sentences, so some of its words stand in
+        short = [part for text in said for part in textwrap.wrap(text, _LONGEST_SENTENCE)]
+    return [short[place] for place in key_places(short, count)]
 
 
 def key_places(said: Sequence[str], count: int) -> list[int]:

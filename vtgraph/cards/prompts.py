@@ -13,6 +13,7 @@ from vtgraph.tree.entities import TYPES
 
 VERSION = 1
 """Recorded on each Card. Raise it when a change here changes what Cards say."""
+TITLE_GUIDE = "a chapter heading of two to eight words that names its topic"
 _SPEECH_CHARACTERS = 6000
 _SCREEN_CHARACTERS = 400
 
@@ -55,6 +56,7 @@ _GUIDES: dict[type[Card], dict[str, str]] = {
         "topic_keywords": "list of up to 10 keywords",
         "visible_text": "list of the on-screen text that matters most",
         "temporal_flow": "how it unfolds, in order",
+        "title": TITLE_GUIDE,
     },
     Overview: {"overview": "two to four sentences on what the whole video is and covers"},
 }

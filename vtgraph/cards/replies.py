@@ -6,15 +6,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from vtgraph.cards.prompts import echoes_guide
+from vtgraph.cards.prompts import TITLE_GUIDE, echoes_guide
 from vtgraph.entities.names import LONGEST
 from vtgraph.models.replies import BadReply, plain_text
-from vtgraph.text import is_degenerate, shorten
-from vtgraph.tree.cards import Card, L3Card
+from vtgraph.text import is_degenerate, join, shorten
+from vtgraph.tree.cards import Card, L1Card, L3Card
 from vtgraph.tree.entities import UNTYPED, Findings, Mention, Statement
 
 _LONGEST_LIST = 60
 _LONGEST_DESCRIPTION = 300
+_LONGEST_TITLE = 120
 _TYPE_NAMES = {"organization": "organisation", "location": "place", "": UNTYPED}
 
 
@@ -28,7 +29,16 @@ def card_from[C: Card](data: Any, kind: type[C]) -> C:
         raise BadReply(f"the reply has no {first_field}")
     if is_degenerate(card.summary):
         raise BadReply(f"the reply's {first_field} loops or is no description")
+    if isinstance(card, L1Card):
+        return card.model_copy(update={"title": _title(card.title)})
     return card
+
+
+def _title(text: str) -> str:
+    """Return the title on one line, or nothing if it is unusable. Key phrases then stand in."""
+    title = join([text]).rstrip(".。")
+    is_usable = len(title) <= _LONGEST_TITLE and not is_degenerate(title) and title != TITLE_GUIDE
+    return title if is_usable else ""
 
 
 def frame_cards_from(data: Any, count: int) -> list[L3Card]:

@@ -12,6 +12,7 @@ from vtgraph.repair.issues import Issue, detect
 from vtgraph.repair.marks import MarkStage
 from vtgraph.stages.base import Policy, Stage
 from vtgraph.stages.job import Job
+from vtgraph.stages.titles import TitleStage
 from vtgraph.times import check_range
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.ids import is_node_id, kind_of
@@ -36,12 +37,22 @@ class Repair(Frozen):
 def repair(pipeline: Pipeline, video_ids: Sequence[str] | None, *, dry_run: bool) -> Repair:
     """Find the videos' issues and, unless it is a dry run, mend them."""
     issues = tuple(detect(pipeline, video_ids, pipeline.report))
+    if not dry_run:
+        _give_titles(pipeline, video_ids, {issue.video_id for issue in issues})
     if dry_run or not issues:
         return Repair(issues=issues, remaining=issues)
     marks, stages = MarkStage(issues, pipeline.policy, pipeline.frames), pipeline.stages()
     stages.insert(1, marks)  # after speech, from which a missing part of a tree is planned
     result = _run(pipeline, sorted({issue.video_id for issue in issues}), stages, issues)
     return result.model_copy(update={"frames_extracted": marks.frames_extracted})
+
+
+def _give_titles(pipeline: Pipeline, video_ids: Sequence[str] | None, broken: set[str]) -> None:
+    """Give titles to the scenes of sound videos. The broken ones go through every stage."""
+    untitled = {row["video_id"] for row in pipeline.graph.run("chapters.untitled", ids=video_ids)}
+    if jobs := list(map(pipeline.job, sorted(untitled - broken))):
+        with pipeline.working():
+            pipeline.run(jobs, pipeline.stages([TitleStage]))
 
 
 def redescribe(

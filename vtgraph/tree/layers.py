@@ -25,13 +25,17 @@ class Layers:
     extras: Properties = field(default_factory=dict)
     lacking: Sequence[str] = ()
     """Required fields that are blank though they should not be."""
+    key_phrases: str = ""
+    """A scene's title where none is written. They repeat its words, so `text` leaves them out."""
 
     @classmethod
     def of(cls, node: Mapping[str, Any]) -> Self:
         """Return the layers of a stored node, whose `corrections` are pairs of field and value."""
         level, left_blank = node["level"], node.get("left_blank") or ()
         card = CARD_TYPES[level].from_properties(node)
-        shown = card.properties()
+        shown, key_phrases = card.properties(), node.get("key_phrases") or ""
+        if shown.get("title") == key_phrases:
+            shown["title"] = ""
         return cls(
             level,
             shown | json.loads(node.get("written") or "{}"),
@@ -39,6 +43,7 @@ class Layers:
             dict(node.get("corrections") or ()),
             card.model_extra or {},
             [name for name in REQUIRED[level] if not shown[name] and name not in left_blank],
+            key_phrases,
         )
 
     @property
@@ -56,6 +61,7 @@ class Layers:
         blank = [n for n in REQUIRED[self.level] if not shown[n] and n not in self.lacking]
         return {
             **shown,
+            **({"title": shown["title"] or self.key_phrases} if self.level == 1 else {}),
             "summary": next(iter(shown.values())),
             "text": card_text(shown, self.extras),
             "written": json.dumps(covered, ensure_ascii=False) if covered else None,

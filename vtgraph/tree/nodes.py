@@ -79,13 +79,15 @@ class Note(Span):
 
 
 class OutlineEntry(Frozen):
-    """A scene or an event, with no more of its Card than the summary."""
+    """A scene or an event, with no more of its Card than the summary and the title."""
 
     id: str
     level: int
     start: float
     end: float
     summary: str | None
+    title: str | None = None
+    """Only a scene has one."""
 
 
 class TreeNode(Span):
@@ -190,7 +192,8 @@ class Tree:
             if isinstance(node, L3Node):
                 frame = node.frame if node.id in pictured else None
                 return notebook.moment(place, node.id, node.card.summary, frame, 120)
-            title = f"{place}  {shorten(node.card.summary, 200)}"
+            name = node.card.title if isinstance(node, L1Node) else ""
+            title = "  ".join(filter(None, [place, name, shorten(node.card.summary, 200)]))
             return notebook.folded(title, map(shown, node.children), is_open=len(self) < 40)
 
         video = notebook.moment(self.video.name, self.video.id, self.video.overview, None)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from vtgraph.cards.extractive import NOTHING, QUOTATION
 from vtgraph.text import shorten
 from vtgraph.times import clock
-from vtgraph.tree.nodes import Node, Tree
+from vtgraph.tree.nodes import L1Node, Node, Tree
 from vtgraph.tree.speech import Cue, sentences
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~$#&]|(?<=^\d)\.|^[-+=]")
@@ -19,8 +19,9 @@ def markdown(tree: Tree) -> str:
 
 def _paragraphs(tree: Tree) -> Iterator[str]:
     yield f"# {_escaped(tree.video.name)}"
+    if not (has_scenes := len(tree.scenes) > 1) and (title := tree.scenes[0].card.title):
+        yield f"**{_escaped(title)}**"
     yield _escaped(tree.video.overview)
-    has_scenes = len(tree.scenes) > 1
     chapters: Sequence[Node] = tree.scenes if has_scenes else tree.scenes[0].children
     yield "## Chapters"
     yield "\n".join(f"- {_title(chapter)}" for chapter in chapters)
@@ -33,7 +34,9 @@ def _paragraphs(tree: Tree) -> Iterator[str]:
 
 
 def _title(node: Node) -> str:
-    """Return a chapter's time and first sentence. Speech tells more than a local caption."""
+    """Return the time, and the title or else a first sentence, of the speech if there is any."""
+    if isinstance(node, L1Node) and node.card.title:
+        return f"{clock(node.start)} {_escaped(node.card.title)}"
     seen, _, said = node.card.summary.partition(QUOTATION)
     first = sentences([Cue(0, 0, said.removesuffix("”") or seen)])[:1]
     words = "".join(shorten(sentence.text.rstrip(".。"), _TITLE_CHARACTERS) for sentence in first)

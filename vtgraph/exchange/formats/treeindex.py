@@ -152,13 +152,16 @@ class Writer:
         old = card_fields(node.level, _Entry(**entry).as_card(node.level))
         if next(iter(old.known.values())) != node.card.summary:
             entry.pop("embedding", None)
-        is_same = old == (node.card.properties(), node.card.model_extra)
+        # The format's Cards have no title, and a reader may refuse a field that it does not know.
+        has_title = bool(old.known.get("title"))
+        fields = node.card.properties() | ({} if has_title or node.level > 1 else {"title": ""})
+        is_same = old == (fields, node.card.model_extra)
         if not (imported and is_same and ("card" in imported) == (self._form == "cards")):
             entry = {n: v for n, v in entry.items() if n not in ("card", "summary", "description")}
             if self._form == "older":
                 entry[_OLDER_SUMMARY[node.level]] = node.card.summary
             else:
-                entry["card"] = _card(node)
+                entry["card"] = _card(node, has_title=has_title)
         if isinstance(node, L3Node):
             entry = entry if imported else entry | {"timestamp": node.timestamp, "frame_path": None}
             if has_frame(node) or entry.get("frame_path"):
@@ -176,8 +179,10 @@ def _has_moved(node: Node, span: Sequence[float] | None) -> bool:
     return bool(span) and [round(float(t), 3) for t in span or ()] != [node.start, node.end]
 
 
-def _card(node: Node) -> Row:
+def _card(node: Node, *, has_title: bool) -> Row:
     card = node.card.model_dump(mode="json")
+    if node.level == 1 and not has_title:
+        del card["title"]
     for name in list(card):
         if node.level == 3 and name.startswith("visual_attributes."):
             card["visual_attributes"][name.partition(".")[2]] = card.pop(name)

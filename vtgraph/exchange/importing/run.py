@@ -15,6 +15,7 @@ from vtgraph.pipeline.runner import STAGES, Pipeline
 from vtgraph.stages.cards import CardStage
 from vtgraph.stages.entities import EntityStage
 from vtgraph.stages.speech import SpeechStage
+from vtgraph.stages.titles import TitleStage
 from vtgraph.stages.vectors import VectorStage
 from vtgraph.tree.cards import Frozen
 
@@ -124,7 +125,7 @@ def _write(task: _Task) -> Imported:
 def _run_stages(pipeline: Pipeline, results: Sequence[Imported]) -> list[Imported]:
     """Run the stages, the cheapest first, so that search is useful soonest."""
     ids = dict.fromkeys(result.id for result in results if result.id and not result.error)
-    jobs, first = list(map(pipeline.job, ids)), (VectorStage, EntityStage)
+    jobs, first = list(map(pipeline.job, ids)), (TitleStage, VectorStage, EntityStage)
     rest = [kind for kind in STAGES if kind not in (*first, SpeechStage, CardStage)]
     pipeline.run(jobs, pipeline.stages([*first, *rest]))
     errors = {job.id: {"state": "failed", "error": job.error} for job in jobs if job.error}

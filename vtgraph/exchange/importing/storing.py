@@ -24,7 +24,7 @@ from vtgraph.store.lease import Lease
 from vtgraph.store.transcripts import Transcript, all_cues, read_transcripts
 from vtgraph.store.videos import as_tags, set_video
 from vtgraph.tree.cards import IMPORTED
-from vtgraph.tree.plan import PRESETS, PlannedNode
+from vtgraph.tree.plan import GRID, PlannedNode
 
 MAX_FRAME_BYTES = 64 * 10**6
 State = Literal["added", "updated", "unchanged"]
@@ -143,12 +143,11 @@ def _tree_steps(graph: Graph, video: VideoImport, stored: _Stored) -> list[Step]
         "scene_of": [place[node.parent_id] for node in nodes if node.level == 2],
         "event_of": [place[node.parent_id] for node in nodes if node.level == 3],
     }
-    summaries = [row["summary"] for row in rows[1] if row.get("summary")]
     properties = {
         "tree_digest": video.digest,
         "duration": video.duration,
-        "plan": PRESETS["standard"].model_dump(),
-        "overview": extractive.overview(summaries),
+        "plan": GRID.model_dump(),
+        "overview": extractive.overview(rows[1]),
         "card_model": extractive.NAME,
         "card_inputs": [row["id"] for row in rows[1]],
         **dict.fromkeys(["card_prompt", "card_language", "stale"]),

@@ -91,9 +91,9 @@ function block(node, videoId, goTo) {
   const summary = node.summary ?? node.card?.frame_summary ?? "";
   const time = node.timestamp ?? node.start;
   const onclick = (event) => isPlainClick(event) && (event.preventDefault(), goTo(time));
-  const attributes = { href: momentLink(videoId, time), title: `${span(node)} ${summary}`, onclick };
+  const attributes = { href: momentLink(videoId, time), title: [span(node), node.title, summary].filter(Boolean).join("\n"), onclick };
   if (node.level === 3) return h("a", attributes, thumbnail(videoId, time, clock(time), 200));
-  return h("a", { ...attributes, style: { flexGrow: node.end - node.start } }, h("b", {}, clock(time)), ` ${summary}`);
+  return h("a", { ...attributes, style: { flexGrow: node.end - node.start } }, h("b", {}, clock(time)), ` ${node.title || summary}`);
 }
 
 function moveFocus(event) {
@@ -107,7 +107,7 @@ function drawCard(element, node) {
   if (element.node === node) return;
   Object.assign(element, { node, hidden: !node });
   if (!node) return;
-  const { visual_attributes, ...card } = node.card;
+  const { visual_attributes, title, ...card } = node.card;
   const [[, summary], ...rest] = Object.entries({ ...card, ...visual_attributes });
   const struck = Object.values(node.unsupported).flat();
   const fields = [...rest, ["unsupported", struck]].filter(([, value]) => asLine(value));
@@ -115,6 +115,7 @@ function drawCard(element, node) {
   fill(
     element,
     h("h2", {}, LEVELS[node.level], h("span.muted", {}, ` ${span(node)}`)),
+    title ? h("p", {}, h("b", {}, title)) : [],
     h("p", {}, summary || "It has no Card yet."),
     h("dl", {}, fields.map(([name, value]) => [h("dt", {}, name.replaceAll("_", " ")), h("dd", {}, asLine(value))])),
     h("p.muted.origin", {}, [node.id, by].filter(Boolean).join(" · ")),
