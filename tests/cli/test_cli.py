@@ -62,7 +62,7 @@ def test_add_list_search_show_tag_remove(vtgraph, talk):
     assert vtgraph("search", "huddling", "penguins").out.startswith("1. talk.mp4  0:26-0:50")
     (hit,) = vtgraph("search", "blue", "-k", 1, "--video", "talk.mp4", "--tag", "zoo", "--json")
 
-    assert hit["node_ids"][0] in vtgraph("show", "talk.mp4").out
+    assert hit["node_ids"][0] in vtgraph("show", "talk.mp4", "--depth", 3).out
     assert "_L3_" not in vtgraph("show", "talk.mp4", "--depth", 2).out
     assert "EXIT 42" in vtgraph("show", hit["node_ids"][0]).out
     tree = vtgraph("show", hit["video_id"], "--json")

@@ -68,10 +68,18 @@ def export(
     context: typer.Context,
     video: options.OneOrAll = None,
     output: Annotated[
-        str, Option("--output", "-o", help="A .json, .srt, .vtt or .md file, or a folder.")
+        str,
+        Option(
+            "--output",
+            "-o",
+            help="A .json, .srt, .vtt, .md, .chapters.vtt or .chapters.txt file, or a folder.",
+        ),
     ] = ".",
     format: Annotated[
-        str | None, Option(help="treeindex, srt, vtt or markdown. Default: by the file's name.")
+        str | None,
+        Option(
+            help="treeindex, srt, vtt, markdown, chapters or description. Default: by the name."
+        ),
     ] = None,
     form: Annotated[
         Literal["cards", "older"] | None,
@@ -83,7 +91,7 @@ def export(
     dry_run: options.DryRun = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write trees as TreeIndex JSON, transcripts as SRT or VTT, or outlines as Markdown."""
+    """Write trees as TreeIndex JSON, transcripts as SRT or VTT, outlines, or chapters."""
     with open_library(context) as library, Display() as display:
         exported = library.export(
             video,

@@ -33,7 +33,7 @@ _LISTED = 20
 
 def correct(
     context: typer.Context,
-    node: Annotated[str, Argument(help="A node's id, as `vtgraph show` prints it.")],
+    node: Annotated[str, Argument(help="A node's id, as `show --depth 3` prints it.")],
     changes: Annotated[
         list[str], Argument(metavar="FIELD=TEXT...", help="Repeat a field for each item of a list.")
     ],

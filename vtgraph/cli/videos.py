@@ -1,5 +1,6 @@
 """`vtgraph list`, `show`, `tag` and `remove`: the commands on the videos that a library holds."""
 
+import shutil
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from vtgraph.cli import options
+from vtgraph.cli.chapters import chapter_lines
 from vtgraph.cli.opening import open_library
 from vtgraph.cli.output import (
     confirm,
@@ -21,7 +23,7 @@ from vtgraph.cli.output import (
     warn,
 )
 from vtgraph.errors import UsageError, WouldLoseError
-from vtgraph.text import shorten
+from vtgraph.text import join, shorten
 from vtgraph.times import clock
 
 if TYPE_CHECKING:
@@ -46,13 +48,16 @@ def list_videos(
 def show(
     context: typer.Context,
     what: Annotated[str, Argument(metavar="VIDEO_OR_NODE", help="A name, a path or an id.")],
-    depth: Annotated[int, Option(min=1, max=3, help="1 scenes, 2 events, 3 frames.")] = 3,
+    depth: Annotated[
+        int | None,
+        Option(min=1, max=3, help="Show the tree, with ids, to 1 scenes, 2 events or 3 frames."),
+    ] = None,
     video: Annotated[
         str | None, Option(help="The video, for an imported id that several have.")
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show a video's tree, or one node's Card."""
+    """Show a video's overview and chapters, its tree, or one node's Card."""
     from vtgraph.tree.nodes import Video
 
     with open_library(context) as library:
@@ -155,8 +160,12 @@ def _row(video: Video) -> dict[str, str]:
     return {name: str(cell or "") for name, cell in cells.items()}
 
 
-def _say_tree(tree: Tree, depth: int) -> None:
+def _say_tree(tree: Tree, depth: int | None) -> None:
     say(f"{tree.video.name} ({tree.video.id}): {contents(tree.video)}")
+    if not depth:
+        columns, rows = shutil.get_terminal_size()
+        say("\n".join(chapter_lines(tree, min(columns, 110), rows - 4)))
+        return
     if len(tree.scenes) > 1:
         say_wrapped(tree.video.overview, 4)
     for node in tree:
@@ -165,8 +174,8 @@ def _say_tree(tree: Tree, depth: int) -> None:
 
 
 def _say_outline(node: Node) -> None:
-    indent = 2 * (node.level - 1)
-    say(f"{' ' * indent}{span(node.start, node.end)}  {node.id}")
+    indent, title = 2 * (node.level - 1), node.card.title if node.level == 1 else ""
+    say(f"{' ' * indent}{span(node.start, node.end)}  {node.id}  {join([title])}".rstrip())
     say_wrapped(shorten(node.card.summary, 200) or "(no Card yet)", indent + 4)
 
 

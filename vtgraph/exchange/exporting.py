@@ -13,6 +13,7 @@ import numpy as np
 
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import NotFoundError, UsageError
+from vtgraph.exchange.formats.chapters import chapter_track, description
 from vtgraph.exchange.formats.markdown import markdown
 from vtgraph.exchange.formats.srt import srt
 from vtgraph.exchange.formats.treeindex import Form, Writer
@@ -103,13 +104,15 @@ FORMATS = (
     ExportFormat("srt", ".srt", lambda content: srt(content.cues()), is_transcript=True),
     ExportFormat("vtt", ".vtt", lambda content: vtt(content.cues()), is_transcript=True),
     ExportFormat("markdown", ".md", lambda content: markdown(content.tree())),
+    ExportFormat("chapters", ".chapters.vtt", lambda content: chapter_track(content.tree())),
+    ExportFormat("description", ".chapters.txt", lambda content: description(content.tree())),
 )
 
 
 def export(
     tools: Tools, videos: Sequence[Video], to: Path, request: ExportRequest, report: Reporter
 ) -> list[Exported]:
-    named = None if request.into_folder or to.is_dir() else _format_named_by(to)
+    named = None if request.into_folder or to.is_dir() else _format_named_by(to, request.format)
     kind = _choose_format(request, named, len(videos))
     paths = zip(videos, [to] if named else _targets(videos, to, kind), strict=False)
     targets = {v.id: path for v, path in paths if (v.passages if kind.is_transcript else v.scenes)}
@@ -127,11 +130,17 @@ def export(
     return exported
 
 
-def _format_named_by(target: Path) -> ExportFormat | None:
+def _format_named_by(target: Path, asked: Format | None) -> ExportFormat | None:
     """Return the format that a file's suffix names, or None for a folder's name such as v1.2."""
-    by_suffix = {kind.suffix: kind for kind in FORMATS}
-    if (suffix := target.suffix.lower()) in by_suffix or not any(map(str.isalpha, suffix)):
-        return by_suffix.get(suffix)
+    name, suffix = f".{target.name.lower()}", target.suffix.lower()
+    # `--format chapters` may go to any .vtt file.
+    fitting = [
+        kind for kind in FORMATS if kind.name == asked and suffix and kind.suffix.endswith(suffix)
+    ]
+    by_length = sorted(FORMATS, key=lambda kind: -len(kind.suffix))
+    fitting += [kind for kind in by_length if suffix and name.endswith(kind.suffix)]
+    if fitting or not any(map(str.isalpha, suffix)):
+        return next(iter(fitting), None)
     formats = ", ".join(f"{kind.suffix} ({kind.name})" for kind in FORMATS)
     raise UsageError(
         f"No format ends in {target.suffix}. The formats are {formats}. For a folder of that "
