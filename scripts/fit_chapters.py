@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize  # type: ignore[import-untyped]
 
 from scripts.benchmark.outlines import TUNED_ON, Outline, read_outlines
 from vtgraph.tree import topics
@@ -22,7 +22,7 @@ WEIGHTS = topics.CHAPTER_WEIGHTS | topics.SIGN_WEIGHTS
 def loss(values: Numbers, videos: Sequence[tuple[Evidence, list[int]]]) -> tuple[float, Numbers]:
     """Return the labelled divisions' negative log likelihood, and its gradient."""
     weights = dict(zip(WEIGHTS, values, strict=True))
-    total, gradient = values @ values / 4, values / 2
+    total, gradient = float(values @ values) / 4, values / 2
     for found, path in videos:
         chapters, borders = topics.scores(found, weights)
         steps, before, after = topics.path_sums(chapters, borders)

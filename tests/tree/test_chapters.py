@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.topics import TOPICS, lecture
 from vtgraph.tree.chapters import LONGEST, SHORTEST, Sample, chapter_starts
-from vtgraph.tree.plan import GRID, PRESETS, Plan, Planner, plan_tree, regroup_tree
+from vtgraph.tree.plan import GRID, PRESETS, Plan, Planner, plan_tree
 from vtgraph.tree.repairing import repair_tree
 from vtgraph.tree.speech import Cue
 
@@ -93,7 +93,7 @@ def test_regrouping_keeps_the_events_and_a_repair_finds_the_same_scenes():
     old = plan_tree("v", 1200, samples, cues, GRID)
     events = [node for node in old if node.level == 2]
     planner = Planner("v", 1200, samples, cues, STANDARD, events)
-    new = regroup_tree(planner, old, replans_frames=True)
+    new = repair_tree(planner, [node for node in old if node.level > 1], is_imported=False)
     assert {n.id for n in new if n.level > 1} == {n.id for n in old if n.level > 1}
     scenes = [node for node in new if node.level == 1]
     assert [scene.start for scene in scenes] == pytest.approx([0, 320, 820], abs=30)
@@ -101,4 +101,4 @@ def test_regrouping_keeps_the_events_and_a_repair_finds_the_same_scenes():
         own = [node for node in new if node.parent_id == scene.id]
         assert (own[0].start, own[-1].end) == (scene.start, scene.end)
     below = [node for node in new if node.level > 1]
-    assert set(repair_tree(planner, below, 0.002, replans_frames=True)) == set(new)
+    assert set(repair_tree(planner, below, is_imported=False)) == set(new)

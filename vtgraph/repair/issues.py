@@ -12,6 +12,7 @@ from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.text import is_degenerate, shorten
 from vtgraph.tree.cards import CARD_TYPES, REQUIRED, Frozen
+from vtgraph.tree.repairing import EXACT
 
 IssueType = Literal[
     "empty_field",
@@ -25,8 +26,8 @@ IssueType = Literal[
 ]
 FIELDS = [[card.field_names()[0], *REQUIRED[level]] for level, card in CARD_TYPES.items()]
 _COLUMNS = ("node_id", "level", "start", "end", "type", "details")
-EXACT, _ROUGH = 0.002, 1.0
-"""The seconds by which children may miss each other: in our trees, and in imported ones."""
+_ROUGH = 1.0
+"""The seconds by which children may miss each other in an imported tree."""
 
 
 class Issue(Frozen):

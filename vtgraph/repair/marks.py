@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vtgraph.repair.issues import EXACT, FIELDS, Issue
+from vtgraph.repair.issues import FIELDS, Issue
 from vtgraph.stages.base import Cost, Policy, Stage
 from vtgraph.stages.frames import extract_all
 from vtgraph.stages.job import Job, VideoView
@@ -14,9 +14,6 @@ from vtgraph.store.lease import Lease
 from vtgraph.store.videos import set_video
 from vtgraph.tree.plan import Plan, PlannedNode, Planner
 from vtgraph.tree.repairing import repair_tree
-
-_SHORTEST_NEW_NODE = 5
-"""Seconds. In an imported tree, a shorter gap is closed by its neighbours."""
 
 
 @dataclass
@@ -74,13 +71,10 @@ class MarkStage(Stage[Issue]):
         record, rows = job.record, lease.read("repair.nodes")
         blank = {row["id"] for row in rows if row.pop("leaf")}
         samples = scan(job, plan) if job.stamp else []
-        slack, stored = (
-            _SHORTEST_NEW_NODE if record.imported else EXACT,
-            [PlannedNode(**row) for row in rows],
-        )
+        stored = [PlannedNode(**row) for row in rows]
         events = [node for node in stored if node.level == 2]
         planner = Planner(job.id, record.duration, samples, job.cues, plan, events)
-        nodes = repair_tree(planner, stored, slack, replans_frames=not record.imported)
+        nodes = repair_tree(planner, stored, is_imported=bool(record.imported))
         leaves = childless_events(nodes)
         has_looked = samples or record.kind != "video"
         store_tree(self.frames, job, lease, nodes, leaves if has_looked else leaves & blank)

@@ -22,7 +22,8 @@ from vtgraph.store.records import NodeRow
 from vtgraph.store.transcripts import derive_speech, speech_by_node
 from vtgraph.store.videos import set_video
 from vtgraph.tree.chapters import Sample
-from vtgraph.tree.plan import GRID, Plan, PlannedNode, Planner, plan_tree, regroup_tree
+from vtgraph.tree.plan import GRID, Plan, PlannedNode, Planner, plan_tree
+from vtgraph.tree.repairing import repair_tree
 
 POOL_IMAGES: Step = ("build.pool_images", {})
 _SECONDS_A_SECOND = 0.015
@@ -90,15 +91,14 @@ def _planned(video: VideoView, samples: Sequence[Sample], plan: Plan) -> list[Pl
         return plan_tree(video.id, record.duration, samples, video.cues, plan)
     events = [node for node in video.outline if node.level == 2]
     planner = Planner(video.id, record.duration, samples, video.cues, plan, events)
-    return regroup_tree(planner, video.outline, replans_frames=not record.imported)
+    below = [node for node in video.outline if node.level > 1]
+    return repair_tree(planner, below, is_imported=bool(record.imported))
 
 
 def _keeps_events(video: VideoView, plan: Plan) -> bool:
     """True if the new chapters are to be made of the video's events, whose Cards then stay."""
-    if plan.scene_seconds or not ((old := video.record.plan) and old.has_same_events(plan)):
-        return False
-    covered = sum(node.end - node.start for node in video.outline if node.level == 2)
-    return covered > 0 if video.record.imported else abs(covered - video.record.duration) < 1
+    old = video.record.plan
+    return bool(old and old.has_same_events(plan) and not plan.scene_seconds)
 
 
 def scan(video: VideoView, plan: Plan) -> list[Sample]:

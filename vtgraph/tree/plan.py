@@ -1,7 +1,6 @@
 """Where scenes, events and frames begin and end."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -128,21 +127,6 @@ def plan_tree(
         for event in planner.parts(scene, scene.start, scene.end):
             nodes += [event, *planner.frames(event)]
     return nodes
-
-
-def regroup_tree(
-    planner: Planner, nodes: Sequence[PlannedNode], *, replans_frames: bool
-) -> list[PlannedNode]:
-    """Return a tree with new scenes over the events that it has."""
-    scenes, frames = planner.parts(planner.video, 0, planner.video.end), defaultdict(list)
-    for node in nodes:
-        frames[node.parent_id].append(node)
-    borders, below = [scene.start for scene in scenes[1:]], []
-    for event in (node for node in nodes if node.level == 2):
-        scene = scenes[bisect_right(borders, (event.start + event.end) / 2)]
-        below.append(event._replace(parent_id=scene.id))
-        below += planner.frames(event) if replans_frames else frames[event.id]
-    return scenes + below
 
 
 def _pauses(cues: Sequence[Cue], duration: float) -> list[Break]:

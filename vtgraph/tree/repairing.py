@@ -8,15 +8,20 @@ from itertools import pairwise
 from vtgraph.tree.ids import place_of
 from vtgraph.tree.plan import PlannedNode, Planner
 
+EXACT = 0.002
+"""The seconds by which children may miss each other in our trees."""
+_SHORTEST_NEW_NODE = 5
+"""Seconds. In an imported tree, a shorter gap is closed by its neighbours."""
+
 
 def repair_tree(
-    planner: Planner, nodes: Sequence[PlannedNode], slack: float, *, replans_frames: bool
+    planner: Planner, nodes: Sequence[PlannedNode], *, is_imported: bool
 ) -> list[PlannedNode]:
     """Return the nodes with their spans and parents repaired, and with missing nodes added.
 
-    A gap longer than `slack` gets new nodes, and a shorter one is closed by its neighbours. An
-    event gets the planner's frames if it has none, or with `replans_frames`.
+    A gap gets new nodes. An event gets the planner's frames, unless it was imported with some.
     """
+    slack = _SHORTEST_NEW_NODE if is_imported else EXACT
     levels: dict[int, list[PlannedNode]] = defaultdict(list)
     for node in nodes:
         _, start, end = place_of(node.id)  # the id's times cannot have been damaged
@@ -31,7 +36,7 @@ def repair_tree(
     children = _by_parent(parents, levels[3])
     for event in parents:
         kept = children[event.id]
-        planned = planner.frames(event) if replans_frames or not kept else []
+        planned = [] if is_imported and kept else planner.frames(event)
         whole += planned or _tiled_frames(event, kept)
     return whole
 
