@@ -38,9 +38,9 @@ def test_transcripts_and_outlines(library, talk, transcript, tmp_path):
     page = MarkdownIt().render(first.path.read_text(encoding="utf-8"))
     assert "&lt;script&gt;" in page and not any(tag in page for tag in ("<script", "<img", "<a "))
     outline = second.path.read_text(encoding="utf-8")
-    assert (
-        outline.startswith("# talk.mp4") and "## Chapters\n\n- 0:00 Welcome to the talk" in outline
-    )
+    title = library.tree("talk.mp4")[0].card.title
+    assert title and outline.startswith("# talk.mp4")
+    assert f"## Chapters\n\n- 0:00 {title}\n" in outline
 
     with pytest.raises(UsageError, match="one of the library's videos"):
         library.export("talk.mp4", odd, overwrite=True)

@@ -101,7 +101,9 @@ def test_export_then_import_keeps_every_field(library, talk, models, tmp_path, f
     assert library.issues() == [] and library.video("talk.mp4").state == "complete"
     for was, node in zip(tree, library.tree("talk.mp4"), strict=True):
         assert (was.start, was.end, was.card.summary) == (node.start, node.end, node.card.summary)
-        assert form == "older" or was.card == node.card
+        fields = (each.card.model_dump(exclude={"title"}) for each in (was, node))
+        assert form == "older" or next(fields) == next(fields)
+    assert library.tree("talk.mp4")[0].card.title  # the format has none, so it is found again
     (second,) = library.export(to=tmp_path / "b", embeddings=True)
     assert json.loads(second.path.read_text(encoding="utf-8")) == document
     assert second.frames == first.frames == tree.video.frames
