@@ -7,7 +7,7 @@ from vtgraph.tree.speech import Cue
 
 TOPICS = {
     "en": (
-        "The {} and the {} need a {}.",
+        "The {} and the {} belong with the {}.",
         "glacier valley moraine snow ridge avalanche crevasse summit boulder frost slope lake",
         "bread dough oven flour yeast crust butter loaf grain salt baker kitchen",
         "violin orchestra melody chord rhythm concert piano singer tempo flute opera drum",
