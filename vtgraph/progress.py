@@ -20,6 +20,7 @@ _DOING: dict[Activity, str] = {
     "frames": "Reading the frames of",
     "captions": "Captioning",
     "cards": "Writing the Cards of",
+    "titles": "Naming the chapters of",
     "sounds": "Hearing the sounds of",
     "entities": "Finding the entities of",
     "embed": "Making the library's vectors again with",

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from scripts.benchmark.bench import Bench
 
-PARTS = """scan indexing memory quality text_models interfaces scale start hosted imports page
-    cluster""".split()
+PARTS = """scan indexing memory quality chapters text_models interfaces scale start hosted imports
+    page cluster""".split()
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)

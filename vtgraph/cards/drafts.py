@@ -45,7 +45,7 @@ def extractive_draft(graph: Graph, frames: FrameStore, node_id: str) -> Draft:
     """Return the Card of an event, a scene or a video, made without a model from its children."""
     if not is_node_id(node_id):
         scenes = graph.run("build.family", id=node_id)[0]["children"]
-        overview = Overview(overview=extractive.overview([s.get("summary") for s in scenes]))
+        overview = Overview(overview=extractive.overview(scenes))
         return Draft(node_id, overview, extractive.NAME, [scene["id"] for scene in scenes])
     node = read_node(graph, frames, node_id)
     assert isinstance(node, L1Node | L2Node)

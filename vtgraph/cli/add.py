@@ -54,7 +54,9 @@ def add(
         float | None, Option(help="Transcribe the gaps if subtitles cover less. Default: 0.5.")
     ] = None,
     sample_rate: Annotated[float | None, Option(help="Frames looked at a second.")] = None,
-    scene_seconds: Annotated[float | None, Option(help="A scene's usual length.")] = None,
+    scene_seconds: Annotated[
+        float | None, Option(help="Scenes of this length, not by topic.")
+    ] = None,
     event_seconds: Annotated[float | None, Option(help="An event's usual length.")] = None,
     sensitivity: Annotated[float | None, Option(help="Above 1 keeps smaller changes.")] = None,
     min_frame_gap: Annotated[float | None, Option(help="Least seconds between frames.")] = None,

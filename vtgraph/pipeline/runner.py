@@ -21,6 +21,7 @@ from vtgraph.stages.job import Job
 from vtgraph.stages.plan import PlanStage
 from vtgraph.stages.sounds import SoundStage
 from vtgraph.stages.speech import SpeechStage
+from vtgraph.stages.titles import TitleStage
 from vtgraph.stages.vectors import VectorStage
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph
@@ -34,10 +35,11 @@ STAGES: list[type[Stage[Any]]] = [
     PlanStage,
     FrameStage,
     CardStage,
+    TitleStage,
     SoundStage,
     EntityStage,
 ]
-CARD_STAGES: list[type[Stage[Any]]] = [VectorStage, FrameStage, CardStage, EntityStage]
+CARD_STAGES: list[type[Stage[Any]]] = [VectorStage, FrameStage, CardStage, TitleStage, EntityStage]
 """Those that a change to a few Cards needs."""
 logger = logging.getLogger(__name__)
 
