@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from scripts.scripted_server import ScriptedServer
 from tests import footage
-from tests.standins import stand_ins
+from tests.standins import Summariser, stand_ins
 from vtgraph import Library
 from vtgraph.cli import main
 from vtgraph.keeper.client import KeeperClient
@@ -45,6 +45,8 @@ for variable in list(os.environ):
         )
     ) or variable.startswith("OPENAI_"):
         del os.environ[variable]
+# Its download is 6 GB. The tests that need it name a small one.
+os.environ["VTGRAPH_LOCAL_LLM"] = "off"
 
 
 def pytest_addoption(parser):
@@ -146,6 +148,13 @@ def hosted(api):
 @pytest.fixture
 def models():
     return stand_ins()
+
+
+@pytest.fixture
+def small(monkeypatch):
+    """A stand-in for the local language model, which a test module adds to its `models`."""
+    monkeypatch.delenv("VTGRAPH_LOCAL_LLM")
+    return Summariser()
 
 
 @pytest.fixture

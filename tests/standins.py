@@ -100,3 +100,27 @@ def snapshot(library):
 
 def _counts(item):
     return not item[0].startswith(("added_at", "usage_", "summary_mentions"))
+
+
+class Summariser:
+    """A local model whose concepts are a scene's two longest words, and a false one."""
+
+    def __init__(self, name="small"):
+        self.name, self.requests, self.answer = name, [], "NOT_IN_LIBRARY"
+
+    @property
+    def work(self):
+        return len(self.requests)
+
+    def chat(self, request):
+        self.requests.append(request)
+        if request.text.startswith("Excerpts:"):
+            return self.answer
+        if request.text.startswith("Notes on"):
+            return f"Description: {self.name} sums up {len(request.parts) - 3} topics."
+        a, b = sorted(set(content_terms(request.text)), key=lambda word: (-len(word), word))[:2]
+        return (
+            f"Title: On {a}\nMain points:\n- {self.name} tells of {a}\n- It needs {b}.\n"
+            f"Key terms:\n- {a.title()}: the longest\n- {b}: the next\n- Unicorns: never said\n"
+            f"Links between those terms:\n- {a} | depends on | {b}\n- {a} | eats | unicorns"
+        )

@@ -12,7 +12,7 @@ import psutil
 
 from vtgraph.errors import VtgraphError
 from vtgraph.keeper.client import KeeperClient
-from vtgraph.models.local import devices, hub
+from vtgraph.models.local import devices
 from vtgraph.models.registry import Registry
 from vtgraph.models.roles import Models
 from vtgraph.settings import Settings, cache_folder
@@ -25,7 +25,7 @@ from vtgraph.tree.cards import Frozen
 _GB = 10**9
 _LEAST_MEMORY = 7 * _GB
 _LEAST_DISK = 2 * _GB
-_PACKAGES = ("av", "cv2", "onnxruntime", "ctranslate2", "torch", "torchvision")
+_PACKAGES = ("av", "cv2", "onnxruntime", "ctranslate2", "openvino", "torch", "torchvision")
 _REINSTALL = "Install vtgraph again in a new environment."
 
 
@@ -114,8 +114,7 @@ def _java(_: Path, settings: Settings) -> Iterator[Finding]:
 
 def _models(_: Path, settings: Settings) -> Iterator[Finding]:
     chosen = Registry(Models(), settings.device).choose_all(settings, {})
-    names = [model.name for model in chosen.values() if model.is_local and model.role != "reader"]
-    if absent := [name for name in names if not hub.cached(name)]:
+    if absent := {m.name: m for m in chosen.values() if m.role != "reader" and m.must_download}:
         detail = f"not downloaded yet: {', '.join(absent)}"
         yield _finding("models", detail, "`vtgraph add` fetches each when it first needs it.")
     else:

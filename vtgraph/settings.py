@@ -15,6 +15,7 @@ from pydantic import (
     SecretStr,
     ValidationError,
     field_validator,
+    model_validator,
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
@@ -79,6 +80,7 @@ class Settings(BaseSettings):
     image_model: str | None = None
     caption_model: str | None = None
     sound_model: str | None = None
+    local_llm: str | None = None
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
 
     base_url: Url | None = None
@@ -120,6 +122,7 @@ class Settings(BaseSettings):
     max_tokens: int | None = Field(None, ge=16)
 
     answer_tokens: int = Field(8000, ge=1000)
+    local_answer_tokens: int = Field(1000, ge=200, le=8000)
     agent_steps: int = Field(8, ge=1, le=100)
     agent_tokens: int = Field(60_000, ge=2000)
     inspect_frames: int = Field(15, ge=1, le=100)
@@ -144,6 +147,13 @@ class Settings(BaseSettings):
         """Return a keyword in lower case. A model's name, which has a slash, is left alone."""
         is_keyword = isinstance(value, str) and not {"/", "\\"} & set(value)
         return value.strip().lower() if is_keyword else value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _switch_off(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Take "off" for `llm` to mean that the local model is off too."""
+        off = [name for name in ("llm", "local_llm") if str(values.get(name)).lower() == "off"]
+        return values | dict.fromkeys(off) | {"local_llm": "off"} if off else values
 
     def model_post_init(self, _: object) -> None:
         for value in vars(self).values():

@@ -128,6 +128,6 @@ def test_the_keepers_log_has_the_traceback_and_no_secret(tmp_path, monkeypatch, 
 
     monkeypatch.setattr(Keeper, "_embedder", fail)
     keeper = Keeper(tmp_path, "cpu")
-    reply = keeper._answer({"ask": "embed", "model": "any", "documents": ["text"]})
+    reply = keeper._answer({"ask": "embed", "model": "any", "documents": ["text"]}, print)
     assert "(No [hidden])" in reply["message"] and "keeper.log" in reply["message"]
     assert capsys.readouterr().err.strip().endswith("RuntimeError: No [hidden]")

@@ -20,6 +20,7 @@ from PIL.Image import Image
 from vtgraph import errors
 from vtgraph.errors import StoreError
 from vtgraph.keeper.protocol import KeeperFiles, connect, polling, receive, send
+from vtgraph.models.roles import ChatReply, ChatRequest
 from vtgraph.progress import Reporter
 from vtgraph.redaction import add_secret
 from vtgraph.settings import Settings
@@ -31,6 +32,7 @@ from vtgraph.tree.nodes import Matrix
 from vtgraph.version import __version__
 
 _LEAST_FREE_BYTES = 20 * 10**6
+_CHAT_FIELDS = ("system", "parts", "schema", "max_tokens", "fields")
 logger = logging.getLogger(__name__)
 
 
@@ -82,6 +84,16 @@ class KeeperClient:
         image.save(png := io.BytesIO(), "PNG", compress_level=1)
         return self._vectors(model, png=base64.b64encode(png.getvalue()).decode())[0, :]
 
+    def chat(self, model: str, request: ChatRequest) -> ChatReply:
+        """Return the local model's reply, on a connection of its own so that searches go on."""
+        fields = {name: getattr(request, name) for name in _CHAT_FIELDS}
+        with self._connect() as connection:
+            send(connection, {"ask": "chat", "model": model, "request": fields})
+            while "piece" in (reply := self._receive_more(connection)):
+                if reply["piece"] and request.on_text:
+                    request.on_text(reply["piece"])
+        return ChatReply(**_checked(reply))
+
     def close(self) -> None:
         with self._lock:
             if self._connection:
@@ -103,11 +115,15 @@ class KeeperClient:
                     send(connection, request)
                     reply = receive(connection)
                     self._connection = connection
-                    if "error" in reply:
-                        raise getattr(errors, reply["error"])(reply["message"])
-                    return reply
+                    return _checked(reply)
                 logger.info("Lost the connection to the keeper")
         raise StoreError(f"The library's keeper keeps dying. Its log is {self.files.log}.")
+
+    def _receive_more(self, connection: Connection) -> dict[str, Any]:
+        try:
+            return receive(connection)
+        except OSError, EOFError:
+            raise StoreError(f"The library's keeper died. Its log is {self.files.log}.") from None
 
     def _connect(self) -> Connection:
         started: subprocess.Popen[bytes] | None = None
@@ -145,3 +161,9 @@ class KeeperClient:
             )
         Thread(target=keeper.wait, daemon=True).start()
         return keeper
+
+
+def _checked(reply: dict[str, Any]) -> dict[str, Any]:
+    if "error" in reply:
+        raise getattr(errors, reply["error"])(reply["message"])
+    return reply

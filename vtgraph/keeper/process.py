@@ -9,9 +9,10 @@ import socket
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
 from pathlib import Path
@@ -23,8 +24,8 @@ from PIL import Image
 
 from vtgraph.errors import StoreError, VtgraphError
 from vtgraph.keeper.protocol import Contact, KeeperFiles, connection_from, receive, send
-from vtgraph.models.registry import Registry
-from vtgraph.models.roles import Models
+from vtgraph.models.registry import Choice, Registry
+from vtgraph.models.roles import ChatRequest, Models
 from vtgraph.redaction import add_secret, redacted
 from vtgraph.settings import Settings
 from vtgraph.store.private import write_private
@@ -43,6 +44,8 @@ class Keeper:
         self._server = LocalServer(library)
         self._server_lock = Lock()
         self._models = Registry(Models(), device)
+        self._chat_models = Registry(Models(), device)  # so that loading one holds up no search
+        self._chat_model, self._chat_lock = "", Lock()
         self._embed = lru_cache(256)(self._embed_uncached)
         self._secret = secrets.token_hex(32)
         add_secret(self._secret)
@@ -89,12 +92,14 @@ class Keeper:
                     request = receive(connection)
                     if self.stopping.is_set():
                         return  # the client will start another keeper
-                    send(connection, self._answer(request))
+                    send(connection, self._answer(request, partial(send, connection)))
             finally:
                 self._last_seen = time.monotonic()
                 self._clients.discard(connection)
 
-    def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _answer(
+        self, request: dict[str, Any], send_early: Callable[[dict[str, Any]], None]
+    ) -> dict[str, Any]:
         try:
             match request:
                 case {"ask": "database"}:
@@ -112,15 +117,32 @@ class Keeper:
                     return {"vectors": vectors.tolist()}
                 case {"ask": "embed", "model": model, "documents": texts}:
                     return {"vectors": self._embedder("text", model).embed_texts(texts).tolist()}
+                case {"ask": "chat", "model": model, "request": fields}:
+                    return self._chat(model, fields, send_early)
                 case {"ask": "stop"}:
                     self.stopping.set()
             return {}
         except VtgraphError as error:
             return {"error": type(error).__name__, "message": str(error)}
+        except ConnectionError:  # the client has gone
+            raise
         except Exception as error:
             print(redacted(traceback.format_exc()), file=sys.stderr)
             message = f"The keeper failed ({error}). Its log is {self._files.log}."
             return {"error": StoreError.__name__, "message": redacted(message)}
+
+    def _chat(
+        self, name: str, fields: dict[str, Any], send_early: Callable[[dict[str, Any]], None]
+    ) -> dict[str, Any]:
+        """Send the text as it is written, which also shows at once if the client has gone."""
+        with self._chat_lock:
+            if name != self._chat_model:  # two would not fit
+                self._chat_models.unload("local_llm")
+                self._chat_model = name
+            model = self._chat_models.load(Choice("local_llm", name), Settings.model_construct())
+            request = ChatRequest(**fields, on_text=lambda piece: send_early({"piece": piece}))
+            (reply,) = model.chat_all([request], partial(send_early, {"piece": ""}))
+        return {"text": reply.text, "truncated": reply.truncated}
 
     def _embed_uncached(self, space: str, model: str, text: str) -> list[float]:
         vector: list[float] = self._embedder(space, model).embed_query(text).tolist()

@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from threading import Thread
 from typing import Any
@@ -67,6 +67,12 @@ class OwnChat:
             return reply, at_most.model_copy(update={"output_tokens": token_count(reply.text)})
 
         return self._limiter.call(attempt, self.name, at_most, self._prices)
+
+    def chat_all(
+        self, requests: Sequence[ChatRequest], check: Callable[[], None]
+    ) -> list[ChatReply]:
+        """Return the replies, with a call of `check` before each."""
+        return [check() or self.chat(request) for request in requests]  # type: ignore[func-returns-value]
 
 
 async def _awaited(result: Awaitable[Any]) -> Any:

@@ -14,10 +14,12 @@ from pkgutil import resolve_name
 from threading import RLock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vtgraph.memory import release_memory
 from vtgraph.models.hosted import endpoints
-from vtgraph.models.local import hub
+from vtgraph.models.local import hub, language_files
 from vtgraph.models.local.caption import LocalCaptioner
 from vtgraph.models.local.image import DualEncoder
+from vtgraph.models.local.language import LocalChat
 from vtgraph.models.local.ocr import ScreenReader
 from vtgraph.models.local.runtime import LocalModel
 from vtgraph.models.local.sound import Clap
@@ -51,8 +53,12 @@ class Role(NamedTuple):
     """The adapter in `models/hosted`, as module:Class. It is imported when first used."""
     endpoint: endpoints.Role | None = None
     """The prefix of the settings that name a hosted model."""
-    falls_back_to: str | None = None
-    """The role whose model is taken if the user names none for this one."""
+    falls_back_to: tuple[str, ...] = ()
+    """The roles whose model is taken, the first that has one, if the user names none for this."""
+    unless: str | None = None
+    """The role that does this one's work too, if it has a model."""
+    chats: bool = False
+    is_downloaded: Callable[[str], object] = hub.cached
 
 
 def _from_hub(kind: Callable[[str, Path, str], LocalModel]) -> LoadLocal:
@@ -80,9 +86,17 @@ ROLES = {
         hosted="speech:HostedTranscriber",
         endpoint="transcription",
     ),
-    "vlm": Role(hosted=_CHAT, endpoint="vlm"),
-    "llm": Role(hosted=_CHAT, endpoint="llm", falls_back_to="vlm"),
-    "answer": Role(hosted=_CHAT, endpoint="answer", falls_back_to="llm"),
+    "vlm": Role(hosted=_CHAT, endpoint="vlm", chats=True),
+    "llm": Role(hosted=_CHAT, endpoint="llm", falls_back_to=("vlm",), chats=True),
+    "local_llm": Role(
+        LocalChat,
+        "local_llm",
+        hub.LANGUAGE_MODEL,
+        unless="llm",
+        chats=True,
+        is_downloaded=language_files.is_ready,
+    ),
+    "answer": Role(hosted=_CHAT, endpoint="answer", falls_back_to=("llm", "local_llm"), chats=True),
 }
 
 
@@ -104,6 +118,10 @@ class Choice:
     def is_local(self) -> bool:
         """True if vtgraph itself downloads and runs it."""
         return not (self.url or self.is_own)
+
+    @property
+    def must_download(self) -> bool:
+        return self.is_local and not ROLES[self.role].is_downloaded(self.name)
 
     def billed(self, usage: Usage) -> Usage:
         """Return the usage with its price, or none at all if the model is not hosted."""
@@ -133,21 +151,22 @@ class Registry:
         entry = ROLES[role]
         name = entry.setting and getattr(settings, entry.setting)
         prices = entry.endpoint and endpoints.prices(settings, entry.endpoint)
-        if name == "off":
+        hosted = endpoints.named_model(settings, entry.endpoint) if entry.endpoint else None
+        is_off = "off" in (name, hosted and hosted.name.lower())
+        if is_off or (entry.unless and self.choose(entry.unless, settings)):
             return None
         if (own := getattr(self.own, role, None)) is not None:
             is_hosted = entry.hosted == _CHAT and getattr(own, "hosted", True)
             return Choice(role, OwnModel(own).name, None, True, is_hosted, True, prices)
-        if entry.endpoint and (hosted := endpoints.named_model(settings, entry.endpoint)):
+        if hosted:
             return Choice(role, *hosted, is_named=True, is_hosted=True, prices=prices)
         if name:
             return Choice(role, entry.full_name(name), is_named=True)
         if remembered:
             return Choice(role, *remembered, is_hosted=bool(remembered.url), prices=prices)
-        other = self.choose(entry.falls_back_to, settings) if entry.falls_back_to else None
-        if entry.default and not (other and other.is_named):
+        if entry.default:
             return Choice(role, entry.full_name(entry.default))
-        return other
+        return next(filter(None, (self.choose(r, settings) for r in entry.falls_back_to)), None)
 
     def get(self, role: str, settings: Settings, report: Reporter | None = None) -> Any:
         """Return the role's model, loaded, or None if it has none."""
@@ -169,7 +188,7 @@ class Registry:
         entry, report = ROLES[choice.role], report or Reporter()
         if choice.is_own:
             own = OwnModel(getattr(self.own, choice.role))
-            if entry.hosted != _CHAT:
+            if not entry.chats:
                 return own
             return OwnChat(own, self._limiter(choice, settings), choice.prices)
         if choice.url:
@@ -210,6 +229,13 @@ class Registry:
             for model in list(self._loaded.values()) if not self._builds else ():
                 if isinstance(model, LocalModel):  # it is kept, but its caller has gone
                     model.report_to(Reporter())
+
+    def unload(self, *roles: str) -> None:
+        """Drop these roles' local models, and give their memory back."""
+        with self._lock:
+            for key in [k for k in self._loaded if isinstance(k, tuple) and k[0] in roles]:
+                del self._loaded[key]
+        release_memory()
 
     def clear(self) -> None:
         self._loaded.clear()

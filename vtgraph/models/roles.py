@@ -74,6 +74,9 @@ class ChatRequest:
     """The tool calls since the user's message."""
     last_word: str | None = None
     """A last message from the user, after which the model may call no more tools."""
+    fields: Sequence[tuple[str, int]] = ()
+    """The text before each field of the reply, and its most tokens. A local model is held to these.
+    A field ends with its line, or at the first character of the text before the next."""
 
     @property
     def text(self) -> str:
@@ -156,3 +159,4 @@ class Models:
     llm: ChatModel | None = None
     answer: ChatModel | None = None
     sound: SoundEmbedder | None = None
+    local_llm: ChatModel | None = None

@@ -12,12 +12,14 @@ from vtgraph.progress import Reporter
 TEXT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 IMAGE_MODEL = "google/siglip2-base-patch16-224"
 CAPTION_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+LANGUAGE_MODEL = "HuggingFaceTB/SmolLM3-3B"
 WHISPER = "base"
 
 MEGABYTES = {
     TEXT_MODEL: 230,
     IMAGE_MODEL: 1540,
     CAPTION_MODEL: 2040,
+    LANGUAGE_MODEL: 6170,
     "laion/clap-htsat-fused": 620,
     "openai/whisper-tiny": 160,
     "openai/whisper-base": 300,
@@ -52,21 +54,27 @@ def absolute_name(name: str) -> str:
     return str(folder.resolve()) if folder.is_dir() else name
 
 
-def cached(name: str) -> Path | None:
+def cached(name: str, cache: Path | None = None) -> Path | None:
     """Return the model's folder if all of its files are on this machine."""
     from huggingface_hub import snapshot_download
 
     if Path(name).is_dir():
         return Path(name)
     try:
-        folder = Path(snapshot_download(name, local_files_only=True, **_FILES))  # type: ignore[call-overload]
-        has_all = _has_file_list(name) or _has_usual_files(folder)
+        folder = Path(snapshot_download(name, cache_dir=cache, local_files_only=True, **_FILES))  # type: ignore[call-overload]
+        has_all = _has_file_list(name, cache) or _has_usual_files(folder)
         return folder if has_all and _has_weights(folder) else None
     except OSError, ValueError:
         return None
 
 
-def _has_file_list(name: str) -> bool:
+def file_stamps(folder: Path) -> str:
+    """Return a text that changes when any of the folder's files does."""
+    files = {file.name: file.stat() for file in sorted(folder.iterdir()) if file.is_file()}
+    return ascii([(file, stat.st_size, stat.st_mtime_ns) for file, stat in files.items()])
+
+
+def _has_file_list(name: str, cache: Path | None) -> bool:
     """True if the hub's client kept the model's list of files, and so has checked each one.
 
     It has no list for files that were fetched one by one, as transformers does.
@@ -75,7 +83,7 @@ def _has_file_list(name: str) -> bool:
     from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
     try:
-        return bool(get_cached_repo_tree(name))
+        return bool(get_cached_repo_tree(name, cache_dir=cache))
     except CachedRepoTreeNotFoundError:
         return False
 
@@ -99,12 +107,12 @@ def _has_weights(folder: Path) -> bool:
     return any(file.exists() for file in folder.rglob("*.safetensors"))
 
 
-def fetch(name: str, report: Reporter) -> Path:
-    """Return the model's folder, after downloading whatever is missing."""
+def fetch(name: str, report: Reporter, cache: Path | None = None) -> Path:
+    """Return the model's folder, after downloading what is missing to `cache` or the hub's own."""
     from huggingface_hub import snapshot_download
     from tqdm import tqdm
 
-    if folder := cached(name):
+    if folder := cached(name, cache):
         return folder
 
     class Bar(tqdm):  # type: ignore[type-arg]
@@ -120,8 +128,8 @@ def fetch(name: str, report: Reporter) -> Path:
 
     report("download", name)
     try:
-        folder = Path(snapshot_download(name, tqdm_class=Bar, **_FILES))  # type: ignore[call-overload]
-        if not _has_file_list(name):  # the client then returns whatever is in the cache
+        folder = Path(snapshot_download(name, cache_dir=cache, tqdm_class=Bar, **_FILES))  # type: ignore[call-overload]
+        if not _has_file_list(name, cache):  # the client then returns whatever is in the cache
             raise ConnectionError("some files are missing, and the hub cannot be reached")
     except Exception as error:  # the hub's errors and its HTTP client's share no base
         reason = re.sub(

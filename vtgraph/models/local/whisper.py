@@ -102,9 +102,7 @@ def _converted(name: str, weights: Path) -> Path:
     """Return the folder of the weights in CTranslate2's format, made again if they changed."""
     folder = cache_folder() / "whisper" / hashlib.sha256(bytes(weights)).hexdigest()[:16]
     folder.parent.mkdir(parents=True, exist_ok=True)
-    files = {file.name: file.stat() for file in sorted(weights.iterdir()) if file.is_file()}
-    source = ascii([(file, stat.st_size, stat.st_mtime_ns) for file, stat in files.items()])
-    stamp = folder / "source.txt"
+    source, stamp = hub.file_stamps(weights), folder / "source.txt"
     with FileLock(folder.with_suffix(".lock")):
         if not stamp.exists() or stamp.read_text() != source:
             with loading(name):
