@@ -6,7 +6,8 @@ CALL () {
   ELSE UNWIND coll.distinct($video_ids) AS id MATCH (video:Video {id: id}) RETURN video
 }
 RETURN video.id AS id, video.name AS name, video.kind AS kind, video.duration AS duration,
-       video.overview AS overview, video.card_prompt AS card_prompt,
+       video.overview AS overview, video.tags AS tags, video.recorded AS recorded,
+       video.card_model <> 'extractive' AS is_summarised,
        video.original_name AS original_name
 ORDER BY name, id;
 

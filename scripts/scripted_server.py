@@ -230,7 +230,9 @@ def _reply_to_ask(call: Call) -> str:
     fixed = {"rewrite": "{}", "judge": '{"relevant": []}', "inspect": "A closer look."}
     fixed |= {"needs": '{"needs": []}', "facts": '{"facts": []}'}
     letter = "Answer: A\n" * ("Answer: B" in call.body["messages"][0]["content"])
-    return fixed.get(call.kind, f"{letter}The first line of the evidence says so [e1].")
+    sent = "\n".join(str(message["content"]) for message in call.body["messages"][1:])
+    first = re.search(r'\[e1\] [^"\n]*"?([^"\n.\\]*)', sent)
+    return fixed.get(call.kind, f"{letter}The evidence says so: {first and first[1]} [e1].")
 
 
 def _events(body: Any) -> bytes:

@@ -1,5 +1,6 @@
 from .answer.counting import Count as Count
 from .answer.inspection import Still as Still
+from .answer.lines import Line as Line
 from .answer.lines import View as View
 from .answer.reading import VideoRow as VideoRow
 from .answer.result import Answer as Answer

@@ -39,6 +39,7 @@ from vtgraph.tree.nodes import Node, Note, OutlineEntry, Passage, Span, Tree, Vi
 from vtgraph.tree.speech import Cue, passage_sentences
 
 if TYPE_CHECKING:
+    from vtgraph.answer.lines import Line
     from vtgraph.answer.result import Answer, Mode, Step
     from vtgraph.answer.tools import Tools
     from vtgraph.evaluation.answers import AnswerEvaluation
@@ -127,7 +128,7 @@ class Library:
         tags: Tags = (),
         recorded: Day = None,
         subtitles: AnyPath | None = None,
-        until: Until = "captions",
+        until: Until = "summaries",
         replan: bool = False,
         attach_to: AnyPath | None = None,
         progress: ProgressCallback | None = None,
@@ -202,17 +203,21 @@ class Library:
         keep_notes: bool = True,
         on_text: Callable[[str], object] | None = None,
         on_step: Callable[[Step], object] | None = None,
+        on_sources: Callable[[Sequence[Line]], object] | None = None,
+        progress: ProgressCallback | None = None,
         **settings: Any,
     ) -> Answer:
-        """Answer with checked citations or, if no language model is named, with quotations.
+        """Answer in a few sentences, each with the evidence that supports it.
 
-        `after` is the earlier answer to follow up on. `on_text` gets the text as it is written.
+        `after` is the earlier answer to follow up on. `on_sources` gets the places that will be
+        read, `on_text` the text as it is written, and `progress` the model's download.
         """
         from vtgraph.answer.ask import ask
 
         ids = self._video_ids(video, tags, recorded_from, recorded_to)
         tools = self._tools(settings, ids, keeps_notes=keep_notes)
-        return ask(tools, question, mode, options, after, on_text, on_step)
+        callbacks = on_text, on_step, on_sources
+        return ask(tools, question, mode, options, after, *callbacks, report=Reporter(progress))
 
     def entities(
         self,

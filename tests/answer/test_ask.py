@@ -34,12 +34,12 @@ def test_fast_is_one_streamed_call_whose_citations_are_checked(ask, api):
     def script(call):
         true = label(call, "said: .Penguins")
         text = f"<think>[e1]</think>To stay warm {true}, as all know [e999] [zoo.mp4 0:30][c1]."
-        return completion(call, text + " That is all that the talk has to say of it.")
+        return completion(call, f"{text} They fear sharks {true}. They huddle together.")
 
     api.script, pieces = script, []
     answer = ask("Why do penguins huddle?", on_text=pieces.append)
-    assert answer.text.startswith("To stay warm [1], as all know. That")
-    assert "".join(pieces) == answer.text and len(pieces) > 5
+    assert pieces == ["To stay warm [1], as all know.", " They huddle together [1]."]
+    assert "".join(pieces) == answer.text and answer.unsupported == ("They fear sharks.",)
     assert [(c.video, c.start, c.end) for c in answer.citations] == [("talk.mp4", 26, 50)]
     assert answer.rejected == ("e999", "zoo.mp4 0:30", "c1")
     assert (api.kinds(), answer.usage.calls, answer.found) == (["answer"], 1, True)
@@ -52,7 +52,7 @@ def test_fast_is_one_streamed_call_whose_citations_are_checked(ask, api):
     replying(api, "NOT_IN_LIBRARY 视频里没有提到。", "NOT_IN_LIBRARY")
     answers = [ask("谁赢了世界杯？"), ask("Who won?")]
     assert [(a.found, a.text) for a in answers] == [
-        (False, "视频里没有提到。"),
+        (False, "无法确定：没有找到能回答这个问题的内容，但视频里仍可能有。"),
         (False, "The videos do not say."),
     ]
 
@@ -83,10 +83,13 @@ def test_evidence_fits_its_budget_in_time_order_and_follows_the_question(
 def test_a_choice_gives_its_letter_after_bounded_retries(ask, api):
     question, pieces = "Who huddles?\n(A) Trains\n(B) Penguins", []
     replying(
-        api, "A hard one, and I would rather not say which.", "Answer: E", "**Answer: B**\nSo [e1]."
+        api,
+        "A hard one, and I would rather not say which.",
+        "Answer: E",
+        "**Answer: B**\nSo [e1] penguins huddle.",
     )
     answer = ask(question, on_text=pieces.append)
-    assert (answer.choice, answer.text) == ("B", "B. Penguins\nSo [1].")
+    assert (answer.choice, answer.text) == ("B", "B. Penguins\nSo [1] penguins huddle.")
     assert "".join(pieces) == answer.text
     replying(api, "They huddle, so the answer is (B).")
     assert ask("Who huddles?", options=["Trains", "Penguins"]).choice == "B"
@@ -101,7 +104,7 @@ def test_thorough_makes_four_calls_one_after_another(ask, api, library):
         if call.kind == "rewrite":
             return completion(call, '{"picture_search": "purple", "keywords": "train, volcano"}')
         if call.kind == "answer":
-            return completion(call, f"Seen {label(call, 'inspected: .A closer')}.")
+            return completion(call, f"A closer look {label(call, 'inspected: .A closer')}.")
         return None
 
     together = Barrier(4, timeout=60)
@@ -174,12 +177,14 @@ def test_servers_that_stream_badly(ask, api):
     api.script = lambda call: call.body.get("stream_options") and error(400, "No stream_options.")
     assert ask("Why?").citations
     api.script = lambda call: (
-        *completion(call, "Whole [e1].")[:2],
+        *completion(call, "Penguins huddle for warmth.")[:2],
         {"content-type": "application/json"},
     )
-    assert ask("Why?").text == "Whole [1]."
+    assert ask("Why?").text == "Penguins huddle for warmth [1]."
     api.calls.clear()
-    api.script = lambda call: completion(call, "It was going so well until, all at once, it", None)
+    api.script = lambda call: completion(
+        call, "Penguins huddle together for warmth. And then, it", None
+    )
     with pytest.raises(CallError, match="broke off"):
         ask("Why?")
     with pytest.raises(ValueError, match="invalid literal"):  # the caller's own mistake

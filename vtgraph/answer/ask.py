@@ -4,16 +4,21 @@ import time
 from collections.abc import Callable, Sequence
 from typing import get_args
 
-from vtgraph.answer import agent, quotations, thorough, writing
-from vtgraph.answer.candidates import find_candidates
+from vtgraph.answer import agent, brief, composed, quotations, thorough, writing
+from vtgraph.answer.candidates import find_candidates, is_broad, videos_meant
 from vtgraph.answer.context import AnswerContext, ignore
-from vtgraph.answer.evidence import evidence_rows
+from vtgraph.answer.evidence import counted, evidence_rows
+from vtgraph.answer.lines import Line
 from vtgraph.answer.question import Question
 from vtgraph.answer.result import Answer, Mode, Step
 from vtgraph.answer.tools import Tools
 from vtgraph.errors import ModelError, UsageError
+from vtgraph.keeper.chat import KeeperChat
+from vtgraph.models.local import hub, language
 from vtgraph.models.meter import BudgetSpent, Meter, counting
+from vtgraph.models.registry import Choice
 from vtgraph.models.roles import ChatModel
+from vtgraph.progress import Reporter
 from vtgraph.store.nodes import frames_at
 
 
@@ -25,24 +30,19 @@ def ask(
     after: Answer | None = None,
     on_text: Callable[[str], object] | None = None,
     on_step: Callable[[Step], object] | None = None,
+    on_sources: Callable[[Sequence[Line]], object] | None = None,
     meter: Meter | None = None,
+    report: Reporter | None = None,
 ) -> Answer:
     """Return the answer to a question. Pass a `meter` to have several share one budget."""
     started, settings = time.perf_counter(), tools.settings
     model = answering_model(tools, mode)
-    context = AnswerContext(
-        tools, Question.parse(question, options), after, on_text or ignore, on_step or ignore
-    )
+    callbacks = on_text or ignore, on_step or ignore, on_sources or ignore
+    context = AnswerContext(tools, Question.parse(question, options), after, *callbacks)
     meter = meter or Meter(settings.parsed_budget)
     try:
         with meter.charging(None), counting(context.tally):
-            if not model or not context.videos:
-                answer = quotations.answer(context)
-            elif mode == "fast":
-                rows = evidence_rows(context, find_candidates(context), writing.room(context))
-                answer = writing.write(context, model, rows, mode)
-            else:
-                answer = (thorough if mode == "thorough" else agent).answer(context, model)
+            answer = _answer(context, model, mode, report or Reporter())
     except BudgetSpent:
         raise ModelError(f"The next call could pass the budget of {settings.budget}.") from None
     keys = frames_at(tools.graph, [(each.video_id, each.middle) for each in answer.citations])
@@ -51,6 +51,7 @@ def ask(
             each.model_copy(update={"frame": key and tools.store.location(key)})
             for each, key in zip(answer.citations, keys, strict=True)
         ),
+        "sources": tuple(context.sources),
         "trace": tuple(context.trace),
         "earlier": context.earlier,
         "usage": context.tally.usage,
@@ -59,15 +60,58 @@ def ask(
     return answer.model_copy(update=record)
 
 
-def answering_model(tools: Tools, mode: str) -> ChatModel | None:
-    """Return the model that answers, if one is named. Raise if the mode cannot be used."""
+def _answer(context: AnswerContext, choice: Choice | None, mode: Mode, report: Reporter) -> Answer:
+    tools, question = context.tools, context.question
+    if not context.videos:
+        return writing.no_answer(context, mode if choice else "quotations")
+    if choice and mode != "fast":
+        model = tools.models.load(choice, tools.settings)
+        return (thorough.answer if mode == "thorough" else agent.answer)(context, model)
+    mode = mode if choice else "quotations"
+    if question.wants_first and not question.options:
+        return composed.first_explained(context, mode)
+    candidates = find_candidates(context)
+    if choice and choice.role != "local_llm":
+        rows = evidence_rows(context, candidates, writing.room(context))
+        return writing.write(context, tools.models.load(choice, tools.settings), rows, mode)
+    is_summary = is_broad(context, candidates) and not question.wants_comparison
+    meant = videos_meant(context, candidates) if is_summary and not question.options else []
+    if choice and meant and (found := composed.summary(context, meant, mode)):
+        return found
+    counts = counted(context, candidates)
+    # A small model answers even from the wrong evidence, so it is not asked on weak evidence.
+    if choice and not counts and (not context.is_weak or question.options):
+        try:
+            return brief.answer(context, _local_model(context, choice, report), candidates)
+        except ModelError as error:
+            context.step("fallback", f"Quoting, since the local model cannot run. {error}")
+    return quotations.answer(context, candidates, counts)
+
+
+def _local_model(context: AnswerContext, choice: Choice, report: Reporter) -> ChatModel:
+    """Return the keeper's model. A download is made here, where its progress can be shown."""
+    tools = context.tools
+    if not choice.is_local:
+        own: ChatModel = tools.models.load(choice, tools.settings)
+        return own
+    if choice.must_download:
+        size = f" ({hub.MEGABYTES[choice.name]:,} MB)" if choice.name in hub.MEGABYTES else ""
+        context.step("download", f"To download, once: {choice.name}{size}.")
+        language.prepare(choice.name, tools.settings.device, report)
+    return KeeperChat(tools.embed.keeper, choice.name)
+
+
+def answering_model(tools: Tools, mode: str) -> Choice | None:
+    """Return the model that answers, if any does. Raise if the mode cannot be used."""
     if mode not in get_args(Mode):
         raise UsageError(f"The mode is one of {', '.join(get_args(Mode))}.")
-    if not (model := tools.models.chat("answer", tools.settings)) and mode != "fast":
-        raise UsageError(f"The {mode} mode needs a language model. Name one with --llm.")
-    if model and not tools.settings.speech_in_prompts:
+    choice = None if mode == "quotations" else tools.models.choose("answer", tools.settings)
+    if not choice or choice.role == "local_llm":
+        if mode in ("thorough", "agent"):
+            raise UsageError(f"The {mode} mode needs a larger language model. Name one with --llm.")
+    elif not tools.settings.speech_in_prompts:
         raise UsageError(
-            f"To answer, {model.name} has to be shown the speech, and speech_in_prompts is off. "
+            f"To answer, {choice.name} has to be shown the speech, and speech_in_prompts is off. "
             "Set VTGRAPH_SPEECH_IN_PROMPTS=1 to allow that."
         )
-    return model
+    return choice

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from vtgraph.answer.lines import Entry, Line, rendered
 from vtgraph.text import script, terms
@@ -23,9 +24,13 @@ class Evidence:
 
     def __init__(self) -> None:
         self.lines: list[Line] = []
+        self.headings: list[str] = []
+        """What it has seen that stands for no span, such as videos' names and counts."""
         self._numbers: dict[Line, int] = {}
 
     def show(self, rows: Iterable[Entry]) -> str:
+        rows = list(rows)
+        self.headings += [row for row in rows if isinstance(row, str)]
         return rendered(rows, self._label)
 
     def _label(self, line: Line) -> str:
@@ -70,6 +75,19 @@ class Evidence:
         return is_found or script(quotation) != script(line.text)
 
 
+class Mark(NamedTuple):
+    """Where a citation stands in a text, with the space before it, and the lines that it names."""
+
+    start: int
+    end: int
+    lines: list[Line]
+
+
+def gap_after(text: str) -> str:
+    """Return what must stand for a citation that is left out, lest its two sides form another."""
+    return "…" if re.search(r"[\[【(（][^\]】)）\n]*$", text[-_LONGEST_MARK:]) else ""
+
+
 class Checker:
     """A filter that passes on a streamed reply with only the citations that the evidence supports.
 
@@ -81,6 +99,7 @@ class Checker:
         self._held = ""
         self.text = ""
         self.cited: list[Line] = []
+        self.marks: list[Mark] = []
         self.rejected: list[str] = []
 
     def feed(self, piece: str, *, is_last: bool = False) -> None:
@@ -106,10 +125,12 @@ class Checker:
                 self._pass(len(space) + 1)
                 continue
             self._held = rest[len(inside) + 2 :]
-            if numbers := self._cite(inside.strip()):
-                self.text += space * bool(self.text) + numbers
-            elif re.search(r"[\[【(（][^\]】)）\n]*$", self.text[-_LONGEST_MARK:]):
-                self.text += "…"  # otherwise the text on both sides could form a citation
+            if lines := self._cite(inside.strip()):
+                start, numbers = len(self.text), (f"[{self.cited.index(x) + 1}]" for x in lines)
+                self.text += space * bool(self.text) + "".join(numbers)
+                self.marks.append(Mark(start, len(self.text), lines))
+            else:
+                self.text += gap_after(self.text)
         self._pass(len(self._held.rstrip()))  # a space may turn out to belong to a citation
 
     def _pass(self, length: int) -> None:
@@ -132,11 +153,11 @@ class Checker:
             only.fullmatch(inside) for only in (_ONLY_ANCHORS, _ONLY_NUMBERS)
         )
 
-    def _cite(self, mark: str) -> str:
+    def _cite(self, mark: str) -> list[Line]:
         lines = self._evidence.named_by(mark)
         if quotation := _QUOTATION.search(self.text[-600:]):
             lines = [line for line in lines if self._evidence.holds(quotation[1], line)]
         if not lines:
             self.rejected.append(mark)
         self.cited += [line for line in dict.fromkeys(lines) if line not in self.cited]
-        return "".join(f"[{self.cited.index(line) + 1}]" for line in dict.fromkeys(lines))
+        return list(dict.fromkeys(lines))

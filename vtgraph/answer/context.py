@@ -1,12 +1,13 @@
 """The state of one question while it is being answered."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
 
 from vtgraph.answer.citations import Evidence
+from vtgraph.answer.lines import Line
 from vtgraph.answer.question import Question
 from vtgraph.answer.reading import VideoRow
 from vtgraph.answer.result import Answer, Step, Turn
@@ -18,7 +19,7 @@ from vtgraph.search.hits import Hit
 from vtgraph.search.request import Request, as_channels
 from vtgraph.text import shorten
 
-_TURNS_KEPT = 4
+_TURNS_KEPT, _SOURCES = 4, 5
 
 
 def ignore(_: object) -> None:
@@ -32,6 +33,10 @@ class AnswerContext:
     after: Answer | None = None
     on_text: Callable[[str], object] = ignore
     on_step: Callable[[Step], object] = ignore
+    on_sources: Callable[[Sequence[Line]], object] = ignore
+    sources: Sequence[Line] = ()
+    is_weak: bool = False
+    """True if the evidence is only the closest that the library has."""
     evidence: Evidence = field(default_factory=Evidence)
     tally: Tally = field(default_factory=Tally)
     trace: list[Step] = field(default_factory=list)
@@ -39,6 +44,12 @@ class AnswerContext:
     def step(self, action: str, detail: str, result: str = "") -> None:
         self.trace.append(step := Step(action=action, detail=detail, result=result))
         self.on_step(step)
+
+    def announce(self, sources: Iterable[Line]) -> None:
+        """Tell the caller what will be read, which is known long before the answer."""
+        self.sources = list(dict.fromkeys(sources))[:_SOURCES]
+        if self.sources:
+            self.on_sources(self.sources)
 
     @cached_property
     def earlier(self) -> tuple[Turn, ...]:
@@ -73,10 +84,31 @@ class AnswerContext:
     def subject(self) -> list[str]:
         return self.question.subject(without=list(self.named_videos.values()))
 
-    def search(self, query: str, k: int, channels: str | None = None) -> list[Hit]:
+    @cached_property
+    def topic(self) -> str:
+        """Return the earlier questions that a follow-up needs to be understood, if it is one."""
+        question, asked = self.question, list[str]()
+        is_whole = self.named_videos or question.wants_summary or question.names_a_time
+        if question.points_back or (question.may_go_on and not is_whole):
+            for turn in reversed(self.earlier):
+                asked.insert(0, turn.question)
+                if not Question(turn.question).points_back:
+                    break
+        return " ".join(asked)
+
+    @property
+    def query(self) -> str:
+        """Return the question in words that can be searched for by themselves."""
+        is_empty = self.topic and not self.subject
+        return self.topic if is_empty else f"{self.topic} {self.question.text}".strip()
+
+    def search(
+        self, query: str, k: int, channels: str | None = None, within: Sequence[str] | None = None
+    ) -> list[Hit]:
         for words in self.named_videos.values():
             query = re.sub(re.escape(words), " ", query, flags=re.IGNORECASE)
-        return self.tools.find(Request(query, k, Filters(self.video_ids), as_channels(channels)))
+        filters = Filters(within or self.video_ids)
+        return self.tools.find(Request(query, k, filters, as_channels(channels)))
 
     def asked(self) -> str:
         """Return the question as material for a prompt."""

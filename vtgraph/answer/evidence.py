@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from vtgraph.answer.candidates import CandidateSpan, videos_meant
+from vtgraph.answer.candidates import CandidateSpan, is_broad, videos_meant
 from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.counting import count
 from vtgraph.answer.lines import Entry, Line
@@ -46,20 +46,19 @@ def evidence_rows(
     picker.take(first)
 
     is_overall = question.wants_summary and not question.names_a_time
-    is_broad = is_overall and not (context.subject and any(not x.is_weak for x in candidates))
     outlined = [candidate.video_id for candidate in candidates[:_CANDIDATES_OUTLINED]]
-    if is_broad:
+    if broad := is_broad(context, candidates):
         outlined = videos_meant(context, candidates)
         candidates = [each for each in candidates if each.video_id in outlined]
         if len(outlined) < len(context.videos):
             rows.append(f"These are {len(outlined)} of the {len(context.videos)} videos.")
     outline = [
-        line if is_broad else line.shortened(300)
+        line if broad else line.shortened(300)
         for video_id in dict.fromkeys(outlined)
         for line in outline_lines(graph, context.videos[video_id], 2 if is_overall else 1)
     ]
-    share = 0.8 if is_broad else 2 * _OUTLINE_SHARE if is_overall else _OUTLINE_SHARE
-    by_kind = (_evenly([line for line in outline if line.kind == k]) for k in _OUTLINE_ORDER)
+    share = 0.8 if broad else 2 * _OUTLINE_SHARE if is_overall else _OUTLINE_SHARE
+    by_kind = (evenly([line for line in outline if line.kind == k]) for k in _OUTLINE_ORDER)
     picker.take(chain(*by_kind), share * room)
 
     spans = [candidate.span.widened(_MARGIN) for candidate in candidates]
@@ -67,7 +66,7 @@ def evidence_rows(
     ranked: list[tuple[float, Line]] = []
     for rank, (candidate, lines) in enumerate(zip(candidates, branches, strict=False)):
         if candidate.is_named and candidate.span.end > candidate.span.start:
-            ranked += [(place / 4, line) for place, line in enumerate(_evenly(lines))]
+            ranked += [(place / 4, line) for place, line in enumerate(evenly(lines))]
             continue
         # The better the candidate, the further from its peak lines are still included.
         peak = candidate.peak
@@ -77,14 +76,26 @@ def evidence_rows(
 
     # Short videos fit whole, and then nothing depends on the search.
     short = [v for v in dict.fromkeys(outlined) if context.videos[v]["duration"] * 5 < picker.room]
-    if len(context.videos) == 1 or context.named_videos or is_broad:
+    if len(context.videos) == 1 or context.named_videos or broad:
         wholes = [Span(video_id, 0, context.videos[video_id]["duration"]) for video_id in short]
-        picker.take(_evenly([*chain(*span_lines(graph, wholes, question.text))]))
+        picker.take(evenly([*chain(*span_lines(graph, wholes, question.text))]))
 
+    context.announce(nearest_lines(candidates, [*chain(*picker.by_video.values())]))
     for video_id, lines in picker.by_video.items():
         rows.append(video_heading(context.videos[video_id]))
         rows += sorted(lines, key=lambda x: (x.kind not in ("overview", "scene"), x.start, -x.end))
     return rows
+
+
+def nearest_lines(candidates: Sequence[CandidateSpan], lines: Sequence[Line]) -> list[Line]:
+    """Return the line at each candidate's peak or, with no candidates, each video's first."""
+    if not candidates:
+        return list({line.video_id: line for line in reversed(lines)}.values())[::-1]
+    found = []
+    for (video_id, start, end), peak, *_ in candidates:
+        there = (x for x in lines if x.video_id == video_id and x.start <= end and x.end >= start)
+        found += sorted(there, key=lambda x: (x.kind in _OUTLINE_ORDER, abs(x.middle - peak)))[:1]
+    return found
 
 
 class _Picker:
@@ -113,6 +124,6 @@ def _cost(row: Entry) -> int:
     return 4 + token_count(row.shown() if isinstance(row, Line) else str(row))
 
 
-def _evenly(lines: Sequence[Line]) -> list[Line]:
+def evenly(lines: Sequence[Line]) -> list[Line]:
     """Return the lines in bit-reversed order, so that any prefix is spread over the whole."""
     return [lines[i] for i in sorted(range(len(lines)), key=lambda i: f"{i:020b}"[::-1])]

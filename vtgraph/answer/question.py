@@ -35,13 +35,40 @@ _TIMES = re.compile(
 _SUMMARY = re.compile(
     r"(?i)\b(?:summar\w+|sum up|overview|recap|outline|tl;?dr|(?:main|key) (?:point|idea|topic|"
     r"takeaway)s?)\b|\bwhat(?:'s| is| are| was)\b.{1,80}\babout\W*$|\bwhat happens in\b"
+    r"|\bwhat(?:'s| is| was) (?:in|covered in)\b|\bwhat (?:does|do|did)\b.{1,80}\bcover\W*$"
     r"|总结|概括|摘要|主要内容|大意|讲了什么|讲什么|关于什么"
 )
+_COMPARISON = re.compile(
+    r"(?i)\b(?:compar\w+|differ\w*|contrast|in common|versus)\b|比较|区别|不同"
+)
+_FIRST = re.compile(
+    r"(?i)\b(?:where|when|which \w+)\b.{0,80}?\b(?:first (?:explain|introduc|mention|defin|discuss"
+    r"|cover|br\w+ up|c[oa]mes? up|talk)\w*|(?:explain|introduc|mention|defin|discuss)\w*\b.{0,60}"
+    r"\b(?:for the first time|first\W*$))|(?:第一次|首次|最早).{0,6}(?:讲|提到|解释|介绍)"
+)
+_FIRST_WORDS = re.compile(
+    r"(?i)\b(?:first|time|up|c[oa]mes?|brought|(?:introduc|mention|defin|talk)\w*)\b"
+    r"|第一次|首次|最早|提到|解释|介绍|哪里"
+)
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
+_CHAPTER = re.compile(
+    rf"(?i)\b(?:chapter|scene) (?P<number>{_AMOUNT})\b|第(?P<number_zh>{_AMOUNT})章"
+    rf"|\b(?P<ordinal>{'|'.join(_ORDINALS)}|last|final) (?:chapter|scene)\b"
+)
+_POINTS_BACK = re.compile(
+    r"(?i)\b(?:it|its|he|him|his|she|her|them)\b|\b(?:this|that|these|those|there|so)"
+    r"(?:\W*$| (?:is|was|are|were|mean|work|happen|matter|first|one|differ|relate|affect|be)\w*\b)"
+    r"|\b(?:is|was|does|did) (?:this|that)\b(?! (?:video|talk|lecture|meeting|film|clip))"
+    r"|[它他她]|[这那][个些样]"
+)
+_GOES_ON = re.compile(r"(?i)^\W*(?:and|but|so|then|also|(?:what|how) about)\b|呢\W*$")
 _FILLER = frozenset(
     """video videos talk lecture meeting film clip recording whole entire please give happens happen
     happening shown show shows screen slide seen see says saying discussed discussion discuss main
     key points point topic topics idea ideas takeaways summary summarize summarise overview recap
-    outline brief briefly short tell mainly going""".split()
+    outline brief briefly short tell mainly going videos lectures meetings course series library
+    chapter chapters scene cover covers covered sentence sentences example examples else explain
+    explained detail details elaborate exactly next matter important""".split()
 )
 _CHINESE_FILLER = re.compile(
     "视频|一下|这个|这段|内容|屏幕|画面|幻灯片|显示|什么|发生|说|讲|[的了请上是有时在]"
@@ -67,6 +94,7 @@ _ADVICE = re.compile(
 _CLAUSE = re.compile(r"(?i)^(?:that|to|if|whether)\s|\s(?:is|are|was|were|needs?|will)\s")
 _LONGEST_UNQUOTED = 4
 _OPTION = re.compile(r"(?:^|(?<=\s))[(（]?([A-Z])[.)）:：、]\s*")
+_MOST_TERMS_BACK = 3
 _EDGE_SECONDS = 60
 _MAX_CHARACTERS = MAX_QUERY_CHARACTERS // 2
 
@@ -116,6 +144,39 @@ class Question:
         return bool(_SUMMARY.search(self.text))
 
     @property
+    def wants_comparison(self) -> bool:
+        return bool(_COMPARISON.search(self.text))
+
+    @property
+    def wants_first(self) -> bool:
+        """True if it asks where something is first explained or mentioned."""
+        return bool(_FIRST.search(self.text[:500]))
+
+    @property
+    def chapter(self) -> int | None:
+        """Return the place of the chapter that the question numbers. The last one's is -1."""
+        if not (found := _CHAPTER.search(self.text)):
+            return None
+        if word := (found["ordinal"] or "").lower():
+            return _ORDINALS.index(word) if word in _ORDINALS else -1
+        return max(int(_amount(found["number"] or found["number_zh"])) - 1, 0)
+
+    @property
+    def points_back(self) -> bool:
+        """True if it cannot be understood without what was asked before."""
+        subject = self.subject()
+        if self.wants_summary or self.names_a_time:
+            return False
+        return not subject or (
+            len(subject) <= _MOST_TERMS_BACK and bool(_POINTS_BACK.search(self.text))
+        )
+
+    @property
+    def may_go_on(self) -> bool:
+        """True if it is so short, or begins so, that it is likely to be on the same subject."""
+        return bool(_GOES_ON.search(self.text)) or len(self.subject()) < 2
+
+    @property
     def counted(self) -> str | None:
         """Return the phrase to count, or None, as for a question on how often to do something."""
         text = self.text[:500]
@@ -148,9 +209,13 @@ class Question:
 
     def subject(self, without: Sequence[str] = ()) -> list[str]:
         """Return the question's terms, less those that say only where to look or how to answer."""
-        text = _SUMMARY.sub(lambda found: found[0] * found[0].isascii(), _TIMES.sub(" ", self.text))
+        text = self.text
         for name in without:
             text = re.sub(re.escape(name), " ", text, flags=re.IGNORECASE)
+        text = _SUMMARY.sub(lambda found: found[0] * found[0].isascii(), _TIMES.sub(" ", text))
+        text = _COMPARISON.sub(" ", _CHAPTER.sub(" ", text))
+        if self.wants_first:
+            text = _FIRST_WORDS.sub(" ", text)
         return [t for t in content_terms(_CHINESE_FILLER.sub(" ", text)) if t not in _FILLER]
 
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from vtgraph.answer import writing
-from vtgraph.answer.candidates import CandidateSpan, find_candidates, videos_meant
+from vtgraph.answer.candidates import CandidateSpan, is_broad, videos_meant
 from vtgraph.answer.context import AnswerContext
-from vtgraph.answer.evidence import counted
-from vtgraph.answer.lines import Line
+from vtgraph.answer.lines import Entry, Line
 from vtgraph.answer.reading import (
     Span,
     joined,
@@ -30,16 +29,16 @@ _QUOTED, _OUTLINED = 3, 6
 _LONGEST_SECONDS, _ENOUGH_WORDS = 30, 18
 _NEAR_THE_PEAK = 20
 _SHORT_SCREEN = 150
-_PREAMBLE = "These are quotations from the videos, since no language model is named:"
-_PREAMBLE_ZH = "没有指定语言模型，以下是视频中的原文引用："
+_PREAMBLE = "These are quotations from the videos:"
+_PREAMBLE_ZH = "以下是视频中的原文引用："
 _GUESS = "This option has the most words in common with the quotations, so it is only a guess."
 _GUESS_ZH = "这个选项与引文重合最多，只是猜测。"
 
 
-def answer(context: AnswerContext) -> Answer:
+def answer(
+    context: AnswerContext, candidates: Sequence[CandidateSpan], counts: Sequence[Entry]
+) -> Answer:
     question = context.question
-    candidates = find_candidates(context)
-    counts = counted(context, candidates)
     named = [each for each in candidates if each.is_named]
     strong = [each for each in candidates if not each.is_weak and not each.is_named]
     if counts:
@@ -47,35 +46,42 @@ def answer(context: AnswerContext) -> Answer:
     elif named:
         lines = [line for candidate in named for line in _at(context, candidate)]
         if context.subject and strong:  # the time may be one that is spoken of
-            lines += _best(context, strong[:1])
-    elif question.wants_summary and not (context.subject and strong):
+            lines += best_lines(context, strong[:1], context.query)
+    elif is_broad(context, candidates):
         lines = _outline(context, videos_meant(context, candidates))
     else:
         # The first candidate is quoted even if only a later one is a strong match.
         quoted = dict.fromkeys([*candidates[:1], *strong]) if strong or question.options else ()
-        lines = _best(context, list(quoted)[:_QUOTED])
+        lines = best_lines(context, list(quoted)[:_QUOTED], context.query)
     citations = writing.numbered(list(dict.fromkeys(lines)))
 
     parts = [f"{counts[0]}."] if counts else []
     if choice := _choose(context, lines) if question.options else None:
         parts.append(f"{choice}. {question.lettered[choice]}")
         parts.append(_GUESS_ZH if question.is_chinese else _GUESS)
-    if citations:
+    if citations and not counts:
         parts.append(_PREAMBLE_ZH if question.is_chinese else _PREAMBLE)
     for each in citations:
         place = f"{each.video} {clock(each.start)}" + f", {each.kind}" * (each.kind != "said")
-        # Brackets in a quotation must not pass for a citation.
-        text = shorten(each.text, 500).translate(str.maketrans("[]", "()"))
-        parts.append(f"- “{text}” ({place}) [{each.number}]")
-    context.on_text(text := "\n".join(parts) or writing.nothing_found(context))
+        parts.append(f"- “{unbracketed(shorten(each.text, 500))}” ({place}) [{each.number}]")
+    if not parts:
+        context.announce(best_lines(context, candidates[:_QUOTED], context.query))
+        return writing.no_answer(context, "quotations")
+    context.on_text(text := "\n".join(parts))
     return Answer(
         question=question.text,
         text=text,
         citations=citations,
         found=bool(counts or (citations and (strong or not question.options))),
+        unsure=bool(choice),
         choice=choice,
         mode="quotations",
     )
+
+
+def unbracketed(text: str) -> str:
+    """Return a quotation in which no bracket can pass for a citation."""
+    return text.translate(str.maketrans("[]", "()"))
 
 
 def _at(context: AnswerContext, candidate: CandidateSpan) -> list[Line]:
@@ -101,7 +107,7 @@ def _outline(context: AnswerContext, video_ids: Sequence[str]) -> list[Line]:
     for video_id in video_ids:
         video = context.videos[video_id]
         whole = Span(video_id, 0, video["duration"])
-        rows = [] if video["card_prompt"] else read_spans(graph, [whole])
+        rows = [] if video["is_summarised"] else read_spans(graph, [whole])
         if said := [line for row in rows for line in sentence_lines(row, whole)]:
             lines += [said[place] for place in key_places([line.text for line in said], count)]
             continue
@@ -112,11 +118,11 @@ def _outline(context: AnswerContext, video_ids: Sequence[str]) -> list[Line]:
     return lines
 
 
-def _best(context: AnswerContext, candidates: Sequence[CandidateSpan]) -> list[Line]:
-    """Return, for each candidate, the line that matches best by its words and its meaning."""
-    graph, text = context.tools.graph, context.question.text
-    if context.after and len(context.subject) < 2:
-        text = f"{context.after.question} {text}"
+def best_lines(
+    context: AnswerContext, candidates: Sequence[CandidateSpan], text: str
+) -> list[Line]:
+    """Return, for each candidate, the line that best matches the text's words and its meaning."""
+    graph = context.tools.graph
     spans = [
         Span(id_, max(start, peak - _NEAR_THE_PEAK), min(end, peak + _NEAR_THE_PEAK))
         for (id_, start, end), peak, *_ in candidates

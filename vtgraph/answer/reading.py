@@ -1,9 +1,10 @@
 """Spans and outlines of videos, read from the graph as lines."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from vtgraph.answer.lines import Kind, Line, heading
+from vtgraph.cards.excerpts import excerpt, fluent, term_weights
 from vtgraph.search.words import best_lines
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.records import NodeRow
@@ -31,7 +32,10 @@ class VideoRow(TypedDict):
     kind: str
     duration: float
     overview: str | None
-    card_prompt: int | None
+    is_summarised: bool | None
+    """True if a model wrote the overview."""
+    tags: list[str] | None
+    recorded: Any
 
 
 class FrameRow(NodeRow):
@@ -108,17 +112,25 @@ def video_heading(video: VideoRow) -> str:
 
 
 def outline_lines(graph: Graph, video: VideoRow, depth: int) -> list[Line]:
-    """Return the overview, then the scenes and, at depth 2, their events."""
+    """Return the overview, then the scenes with their titles and, at depth 2, their events."""
     names = VideoNames(video=video["name"], video_id=video["id"])
     lines = [
-        node_line(names, node, "scene" if node["level"] == 1 else "event", node["summary"])
+        node_line(names, node, "scene" if node["level"] == 1 else "event", text)
         for node in graph.run("tools.outline", video_id=video["id"], depth=depth)
         if node["summary"]
+        and (text := ": ".join(filter(None, [node.get("title"), node["summary"]])))
     ]
     if video["overview"] and sum(line.kind == "scene" for line in lines) > 1:
         whole = NodeRow(id=video["id"], start=0, end=video["duration"])
         lines.insert(0, node_line(names, whole, "overview", video["overview"]))
     return lines
+
+
+def key_lines(graph: Graph, span: Span, words: float) -> list[Line]:
+    """Return about this many words of what is said in a span, from all over it."""
+    said = [line for row in read_spans(graph, [span]) for line in sentence_lines(row, span)]
+    texts = [fluent(line.text) for line in said]
+    return [said[place] for place in excerpt(texts, term_weights(texts, texts), words)]
 
 
 def seen_lines(row: SpanRow, about: str) -> Iterator[Line]:

@@ -7,7 +7,7 @@ from vtgraph.answer.lines import Line
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.usage import Usage
 
-Mode = Literal["fast", "thorough", "agent"]
+Mode = Literal["fast", "thorough", "agent", "quotations"]
 
 
 class Citation(Line):
@@ -36,9 +36,15 @@ class Answer(Frozen):
     citations: tuple[Citation, ...] = ()
     found: bool = True
     """False when the library does not seem to hold the answer."""
+    unsure: bool = False
+    """True if the evidence is weak, or if nothing was found but the videos may still have it."""
     choice: str | None = None
     """The letter of the chosen option, for a question with options."""
-    mode: Mode | Literal["quotations"]
+    mode: Mode
+    sources: tuple[Line, ...] = ()
+    """A line from each of the places that were read, the best first."""
+    unsupported: tuple[str, ...] = ()
+    """The model's sentences that the evidence does not support, and were left out of the text."""
     rejected: tuple[str, ...] = ()
     """The model's citations that failed the check, and were left out of the text."""
     truncated: bool = False

@@ -86,14 +86,7 @@ class Tools:
         """A video's overview and titled scenes and, at depth 2, its events, each with its id."""
         row = self._video(video)
         lines = outline_lines(self.graph, row, depth)
-        nodes = self.graph.run("tools.outline", video_id=row["id"], depth=1)
-        titles = {node["id"]: f"{node['title']}: " for node in nodes if node["title"]}
-        brief = (
-            line.shortened(200)
-            if line.kind == "event"
-            else line.model_copy(update={"text": titles.get(line.node_id, "") + line.text})
-            for line in lines
-        )
+        brief = (line.shortened(200) if line.kind == "event" else line for line in lines)
         return View([video_heading(row), *map(with_id, brief)])
 
     def view_node(self, node_id: str, anchor: bool = False) -> View:

@@ -1,8 +1,8 @@
 """`vtgraph ask`, and `vtgraph mcp`, which gives the same tools to an MCP client."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from functools import cache, partial
 from pathlib import Path
 from threading import Lock, Thread
@@ -14,10 +14,12 @@ from typer import Argument, Option
 from vtgraph.cli import options
 from vtgraph.cli.opening import folder_of, open_library
 from vtgraph.cli.output import say, say_result, say_wrapped, span, warn, write
+from vtgraph.cli.progress import Display
 from vtgraph.errors import CallError, UsageError, VtgraphError
 from vtgraph.text import shorten
 
 if TYPE_CHECKING:
+    from vtgraph.answer.lines import Line
     from vtgraph.answer.result import Answer, Step
     from vtgraph.answer.tools import Tools
 
@@ -37,6 +39,7 @@ def ask(
     recorded_from: options.RecordedFrom = None,
     recorded_to: options.RecordedTo = None,
     answer_model: options.AnswerModel = None,
+    local_llm: options.LocalModel = None,
     vlm: options.VisionModel = None,
     base_url: options.BaseUrl = None,
     budget: options.Budget = None,
@@ -45,10 +48,17 @@ def ask(
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Answer a question, with citations that have been checked."""
+    """Answer a question in a few sentences, each with its evidence."""
     last = _read_answer(after) if after else None
-    is_traced = mode != "fast" and not as_json if trace is None else trace
-    with open_library(context) as library:
+    is_traced = mode in ("thorough", "agent") and not as_json if trace is None else trace
+    with open_library(context) as library, ExitStack() as download:
+        display = cache(lambda: download.enter_context(Display()))
+
+        def say_sources(sources: Sequence[Line]) -> None:
+            download.close()
+            if not as_json:
+                _say_sources(sources)
+
         answer = partial(
             library.ask,
             mode=mode,
@@ -58,7 +68,9 @@ def ask(
             recorded_from=recorded_from,
             recorded_to=recorded_to,
             on_text=None if as_json else write,
-            on_step=_say_step if is_traced else None,
+            on_step=partial(_say_step, is_traced),
+            on_sources=say_sources,
+            progress=lambda progress: display()(progress),
         )
         for text in [" ".join(question)] if question else _typed_questions():
             try:
@@ -114,8 +126,18 @@ def _read_answer(path: Path) -> Answer:
         raise UsageError(f"{path} is not an answer that `ask --json` wrote.") from None
 
 
-def _say_step(step: Step) -> None:
-    warn(f"· {step.action} {step.detail}" + f" → {step.result}" * bool(step.result))
+def _say_step(is_traced: bool, step: Step) -> None:
+    if step.action in ("download", "fallback"):
+        warn(step.detail)
+    elif is_traced:
+        warn(f"· {step.action} {step.detail}" + f" → {step.result}" * bool(step.result))
+
+
+def _say_sources(sources: Sequence[Line]) -> None:
+    warn("Closest in the videos:")
+    for line in sources:
+        warn(shorten(f"  {line.video}  {span(line.start, line.end)}  {line.text}", 110))
+    warn("")
 
 
 def _say_citations(answer: Answer) -> None:
@@ -130,5 +152,5 @@ def _say_citations(answer: Answer) -> None:
         warn("The answer was cut off. Raise the setting max_tokens.")
     if answer.rejected:
         warn(f"Citations that failed the check were left out: {len(answer.rejected)}.")
-    if answer.found and not answer.citations:
-        warn("No citation supports this answer.")
+    if answer.unsupported:
+        warn(f"Sentences with no support in the videos were left out: {len(answer.unsupported)}.")

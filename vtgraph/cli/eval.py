@@ -33,6 +33,7 @@ def evaluate(
     mode: options.AnswerMode = "fast",
     limit: Annotated[int | None, Option(min=1, help="Only the first so many questions.")] = None,
     answer_model: options.AnswerModel = None,
+    local_llm: options.LocalModel = None,
     vlm: options.VisionModel = None,
     base_url: options.BaseUrl = None,
     budget: options.Budget = None,

@@ -28,7 +28,7 @@ from vtgraph.version import __version__
 
 _ANSWER_SETTINGS = set(
     """vlm base_url answer_base_url llm_base_url answer_tokens agent_steps agent_tokens
-    inspect_frames image_side max_tokens""".split()
+    inspect_frames image_side max_tokens local_answer_tokens""".split()
 )
 """The settings that can change an answer."""
 
@@ -105,7 +105,9 @@ def evaluate_answers(
         written[digest] = line
 
     progress = partial(report, "evaluate", source.name)
-    failed = each_question(due, run, meter, settings.concurrency if model else 1, progress)
+    failed = each_question(
+        due, run, meter, settings.concurrency if model and not model.is_local else 1, progress
+    )
     answers = [written[digest] for digest in questions if digest in written]
     marks: dict[str | None, list[bool]] = defaultdict(list)
     for digest, (item, _) in questions.items():

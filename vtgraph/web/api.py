@@ -33,6 +33,8 @@ class LibraryContents(BaseModel):
 
 class NamedModels(BaseModel):
     answer_model: str | None
+    is_local: bool
+    """True for the small local model, which has only the fast mode."""
 
 
 class Playback(BaseModel):
@@ -68,8 +70,9 @@ def search_routes(library: Library) -> APIRouter:
 
     @router.get("/models")
     def models() -> NamedModels:
-        named = library.settings
-        return NamedModels(answer_model=named.answer_model or named.llm or named.vlm)
+        choice = library.tools.models.choose("answer", library.settings)
+        is_local = bool(choice and choice.role == "local_llm")
+        return NamedModels(answer_model=choice and choice.name, is_local=is_local)
 
     @router.post("/ask")
     async def ask(request: AskRequest) -> AsyncIterable[AskEvent]:

@@ -8,6 +8,7 @@ from threading import Event, Thread
 from anyio import to_thread
 from pydantic import BaseModel
 
+from vtgraph.answer.lines import Line
 from vtgraph.answer.result import Answer, Mode, Step
 from vtgraph.errors import VtgraphError
 from vtgraph.library import Library
@@ -29,6 +30,7 @@ class AskEvent(BaseModel):
 
     text: str | None = None
     step: Step | None = None
+    sources: list[Line] | None = None
     answer: Answer | None = None
     error: str | None = None
 
@@ -49,6 +51,7 @@ async def answer_events(library: Library, request: AskRequest) -> AsyncIterator[
                 **dict(request),
                 on_text=lambda text: send(AskEvent(text=text)),
                 on_step=lambda step: send(AskEvent(step=step)),
+                on_sources=lambda lines: send(AskEvent(sources=lines)),
             )
             last = AskEvent(answer=answer)
         except (VtgraphError, Cancelled) as error:

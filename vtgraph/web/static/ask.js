@@ -4,16 +4,17 @@ import { get, stream } from "./api.js";
 import { failure, fill, h, loading, shorten, span } from "./dom.js";
 import { PlayerPane, thumbnail } from "./moments.js";
 
-const MODES = { fast: "Fast", thorough: "Thorough", agent: "Agent" };
+const MODES = { fast: "Fast", thorough: "Thorough", agent: "Agent", quotations: "Quotations" };
 let turns = [];
 let changed = () => {};
 
 export async function ask({ signal }) {
-  const { answer_model: model } = await get("/models", {}, signal);
+  const { answer_model: model, is_local: isLocal } = await get("/models", {}, signal);
   const pane = new PlayerPane(signal);
   const conversation = h("div.conversation");
   const question = h("input", { "aria-label": "Question", autocomplete: "off", maxlength: 5000 });
-  const modes = Object.entries(MODES).map(([value, name]) => h("option", { value }, name));
+  const offered = Object.entries(MODES).filter(([value]) => !isLocal || !["thorough", "agent"].includes(value));
+  const modes = offered.map(([value, name]) => h("option", { value }, name));
   const mode = h("select", { "aria-label": "Mode", hidden: !model }, modes);
   const send = h("button.primary", {}, "Ask");
   const anew = h("button.quiet", { onclick: () => ((turns = []), drawAll(), question.focus()) }, "Start anew");
@@ -51,8 +52,8 @@ export async function ask({ signal }) {
   changed = (turn) => turns.includes(turn) && draw(turn);
   drawAll();
   const how = model
-    ? `${model} answers, and every citation is checked against the videos.`
-    : "Answers quote the videos. For written ones, start vtgraph serve with --llm.";
+    ? `${model} answers, and each sentence is checked against the videos.`
+    : "Answers quote the videos. The language model is turned off.";
   const content = pane.beside(
     h("div.row.heading", {}, h("div.grow", {}, h("h1", {}, "Ask"), h("p.muted", {}, how)), anew),
     conversation,
@@ -69,9 +70,9 @@ async function answer(turn, mode) {
   turns.push(turn);
   changed(turn);
   try {
-    for await (const { text, step, answer, error } of stream("/ask", { question: turn.question, mode, after })) {
+    for await (const { text, step, sources, answer, error } of stream("/ask", { question: turn.question, mode, after })) {
       if (!turns.includes(turn)) return;
-      Object.assign(turn, { text: turn.text + (text ?? ""), step: step ?? turn.step, answer, error });
+      Object.assign(turn, { text: turn.text + (text ?? ""), step: step ?? turn.step, sources: sources ?? turn.sources, answer, error });
       changed(turn);
     }
     if (isOpen(turn)) turn.error = "The answer was cut off.";
@@ -81,9 +82,11 @@ async function answer(turn, mode) {
   changed(turn);
 }
 
-function reply(pane, { text, step, answer, error }) {
+function reply(pane, { text, step, sources, answer, error }) {
   if (error) return failure({ message: error });
-  if (!answer) return text ? h("p.answer", {}, text) : loading(step ? `Working: ${step.action}` : "Looking");
+  const listed = (lines) => h("ol.moments.small", {}, lines.map((line) => h("li", {}, source(pane, line))));
+  const doing = step?.action === "download" ? step.detail : sources ? "Reading" : step ? `Working: ${step.action}` : "Looking";
+  if (!answer) return [text ? h("p.answer", {}, text) : loading(doing), listed(sources ?? [])];
   const cited = (number) => answer.citations.find((citation) => citation.number === +number);
   const pieces = answer.text.split(/\[(\d+)\]/).map((piece, place) => {
     if (place % 2 === 0) return piece;
@@ -92,17 +95,19 @@ function reply(pane, { text, step, answer, error }) {
   const doubts = [
     answer.truncated && "The answer was cut off.",
     answer.rejected.length && "Citations that failed the check were left out.",
-    answer.found && !answer.citations.length && "No citation supports this answer.",
+    answer.unsupported.length && "Sentences with no support in the videos were left out.",
+    answer.trace.find((each) => each.action === "fallback")?.detail,
+    !answer.citations.length && answer.sources.length && "Closest in the videos:",
   ];
   return [
     h("p.answer", {}, pieces),
     doubts.map((doubt) => doubt && h("p.muted", {}, doubt)),
-    h("ol.moments.small", {}, answer.citations.map((citation) => h("li", {}, source(pane, citation)))),
+    listed(answer.citations.length ? answer.citations : answer.sources),
   ];
 }
 
 function source(pane, citation) {
   const { video_id, start, end, number, video, kind, text } = citation;
-  const about = h("span.about", {}, h("strong.name", {}, `${number}. ${video}`), h("span.words", {}, h("span.muted", {}, `${kind}: `), shorten(text, 300)));
+  const about = h("span.about", {}, h("strong.name", {}, number ? `${number}. ${video}` : video), h("span.words", {}, h("span.muted", {}, `${kind}: `), shorten(text, 300)));
   return pane.link("a.moment", citation, thumbnail(video_id, (start + end) / 2, span(citation)), about);
 }
