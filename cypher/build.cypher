@@ -88,7 +88,8 @@ MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{0,3}(node)
 WITH node ORDER BY node.start, node.level
 RETURN node {
   .id, .level, .start, .end, .timestamp, .frame, .card_model, .card_prompt, .card_language,
-  .card_inputs, .stale, .mentions_model, .gleanings, .gleaned_out, .unverified,
+  .card_inputs, .stale, .mentions_model, .gleanings, .gleaned_out, .unverified, .summarised_by,
+  concepts: left(node.concepts, 1),
   summary: left(node.summary, 1), written: left(node.written, 1),
   parent_id: head([(parent)-[:HAS_CHILD]->(node) | parent.id]),
   has_image_vector: node:L3 AND node.image_embedding IS NOT NULL,

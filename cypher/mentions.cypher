@@ -94,6 +94,11 @@ UNWIND $events AS row
 MATCH (event:L2 {id: row.id})
 SET event.mentions_model = row.model;
 
+// name: find_again
+// The mentions that were taken from these scenes' words are due again, since their concepts change.
+MATCH (scene:L1 WHERE scene.id IN $ids)-[:HAS_CHILD]->(event {mentions_model: 'local'})
+REMOVE event.mentions_model;
+
 // name: of_event
 MATCH (event:L2 {id: $id})
 RETURN COLLECT { MATCH (event)-[:MENTIONS]->(mention) RETURN mention.name ORDER BY mention.id } AS names,
@@ -109,9 +114,9 @@ SET event.gleanings = coalesce(event.gleanings, 0) + 1,
 
 // name: material
 // What the local extractor reads, besides the speech.
-MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{2}(event)
-WITH event ORDER BY event.start
-RETURN event {
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->(scene)-[:HAS_CHILD]->(event)
+WITH scene, event ORDER BY event.start
+RETURN scene.concepts AS concepts, event {
          .id, .start, .end, .card_model, .card_prompt, .mentions_model, .entities, .written
        } AS event,
        COLLECT {

@@ -23,6 +23,8 @@ _DOING: dict[Activity, str] = {
     "titles": "Naming the chapters of",
     "sounds": "Hearing the sounds of",
     "entities": "Finding the entities of",
+    "convert": "Converting, once, the model",
+    "summaries": "Summarising",
     "embed": "Making the library's vectors again with",
     "evaluate": "Running the queries of",
     "cluster": "Adding on the cluster at",

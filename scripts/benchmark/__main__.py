@@ -4,13 +4,14 @@ DATA holds media/, subtitles/ and labelled/. WORK keeps the libraries from one r
 """
 
 import argparse
+import os
 from importlib import import_module
 from pathlib import Path
 
 from scripts.benchmark.bench import Bench
 
-PARTS = """scan indexing memory quality chapters text_models interfaces scale start hosted imports
-    page cluster""".split()
+PARTS = """scan indexing memory quality chapters summaries answers text_models interfaces scale
+    start hosted imports page cluster""".split()
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
@@ -21,6 +22,7 @@ if __name__ == "__main__":
     given = parser.parse_intermixed_args()
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)}")
+    os.environ["VTGRAPH_LOCAL_LLM"] = "off"  # the parts that measure it name it
     given.work.mkdir(parents=True, exist_ok=True)
     for part in given.parts or PARTS:
         print(f"\n## {part}", flush=True)

@@ -98,6 +98,7 @@ def extracted(*texts):
                 "card_prompt": None,
             },
             "frames": [],
+            "concepts": None,
         }
     ]
     cues = [Cue(10 * i, 10 * i + 3, text) for i, text in enumerate(texts)]
@@ -122,3 +123,22 @@ def test_the_local_extractor_finds_names_and_terms_and_links_those_said_together
 @given(st.lists(st.text(st.sampled_from("Ab I.:'’-+#1学习 of") | st.characters(), max_size=30)))
 def test_any_speech_can_be_read(texts):
     assert all(name_key(m.name) for m in extracted(*texts[:5]).mentions)
+
+
+def test_filler_clothes_and_menus_are_no_entities():
+    frame = {
+        "start": 0,
+        "end": 9,
+        "summary": "",
+        "visible_text": ["File Edit View", "Project Zeta"],
+    }
+    frame["visible_entities"] = ["white top", "red tractor"]
+    event = {"id": "e", "start": 0, "end": 60, "entities": [], "written": None, "card_prompt": None}
+    rows = [{"event": event, "frames": [frame] * 3, "concepts": None}]
+    talk = [Cue(0, 1, "The neuron takes effort and work.")] * 3 + [Cue(2, 3, "So it is.")] * 999
+
+    def names(cues):
+        return {each.name for each in local.extract(rows, cues, "en")[0].findings.mentions}
+
+    assert names([]) == {"red tractor", "Project Zeta"}
+    assert names(talk) == {"neuron", "Project Zeta"}

@@ -34,10 +34,16 @@ class Draft(NamedTuple):
     language: str | None = None
     findings: Findings | None = None
     """An event's mentions, if they came with its Card."""
+    summarised_by: str | None = None
+    """The local model that has read the scene or the video, even if it wrote nothing of use."""
+    concepts: str | None = None
+    """A scene's, from that model."""
 
     @property
     def provenance(self) -> Row:
-        made = {"card_model": self.model, "card_inputs": self.inputs}
+        made: Row = {"card_model": self.model, "card_inputs": self.inputs}
+        made |= {"summarised_by": self.summarised_by}
+        made |= {"concepts": self.concepts} if self.concepts else {}
         return made | {"card_prompt": self.prompt, "card_language": self.language}
 
 
@@ -92,4 +98,5 @@ def _layers(draft: Draft, node: NodeRow) -> Layers:
     old, written = Layers.of(node), draft.card.properties()
     if node.get("card_prompt") and not draft.prompt:  # a local model only fills its gaps
         written |= {name: value for name, value in old.written.items() if value}
-    return Layers(old.level, written, {}, old.corrections, old.extras)
+    key_phrases = old.key_phrases if draft.summarised_by else ""  # else the titles stage is next
+    return Layers(old.level, written, {}, old.corrections, old.extras, key_phrases=key_phrases)

@@ -28,8 +28,9 @@ def add(
     tags: options.NewTags = None,
     recorded: options.Recorded = None,
     until: Annotated[
-        Literal["speech", "frames", "captions"], Option(help="Stop after these stages.")
-    ] = "captions",
+        Literal["speech", "frames", "captions", "summaries"],
+        Option(help="Stop after these stages."),
+    ] = "summaries",
     detail: Annotated[
         Literal["quick", "standard", "full"] | None,
         Option(help="How many frames to keep. Default: standard."),
@@ -65,6 +66,7 @@ def add(
     image_model: Annotated[str | None, Option(help="A SigLIP or CLIP model.")] = None,
     caption_model: Annotated[str | None, Option(help="A local vision-language model.")] = None,
     sound_model: Annotated[str | None, Option(help="A CLAP model, to search sounds.")] = None,
+    local_llm: options.LocalModel = None,
     device: Annotated[str | None, Option(help="auto (default), cpu, cuda or mps.")] = None,
     vlm: options.WritingModel = None,
     llm: options.TextModel = None,
@@ -72,7 +74,7 @@ def add(
     transcription_model: Annotated[str | None, Option(help="A hosted model for speech.")] = None,
     base_url: options.BaseUrl = None,
     card_language: Annotated[
-        str | None, Option(help="The language of hosted Cards. Default: the video's.")
+        str | None, Option(help="The language of written Cards. Default: the video's.")
     ] = None,
     speech_in_prompts: Annotated[
         bool | None, Option(help="Show the speech to hosted models. Default: yes.")
@@ -113,18 +115,21 @@ def add(
 def demo(context: typer.Context) -> None:
     """Index the sample video in a library of its own, and find three moments in it."""
     from vtgraph import sample
+    from vtgraph.models.local import hub
     from vtgraph.settings import cache_folder
 
     context.obj = context.obj or cache_folder() / "demo"
     context.params["neo4j_uri"] = ""  # the sample never goes into the user's own Neo4j
-    library, results = _open_and_add(context, [str(sample.VIDEO)], {})
+    library, results = _open_and_add(context, [str(sample.VIDEO)], {"until": "captions"})
     with library:
         _say_results(results)
         exit_if(failed=results[0].error)
         for query in sample.QUERIES:
             say(f'\n$ vtgraph search -k 1 "{query}"')
             say_hits(library.search(query, k=1))
-    say("\nNow try your own: vtgraph add VIDEO, then vtgraph search QUERY.")
+    size = f"{hub.MEGABYTES[hub.LANGUAGE_MODEL] / 1000:.1f} GB"
+    say(f"\nFor chapters, summaries and written answers, which download {size} once:")
+    say("  vtgraph add VIDEO\n  vtgraph show VIDEO\n  vtgraph ask QUESTION")
 
 
 def _open_and_add(

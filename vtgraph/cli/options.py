@@ -26,14 +26,18 @@ RecordedTo = Annotated[
     str | None, Option(metavar="DATE", help="Only videos recorded on this day or earlier.")
 ]
 AnswerMode = Annotated[
-    Literal["fast", "thorough", "agent"], Option(help="One call, four, or a loop of tools.")
+    Literal["fast", "thorough", "agent", "quotations"],
+    Option(help="One call, four, a loop of tools, or no model."),
 ]
 AnswerModel = Annotated[
-    str | None, Option("--llm", help="A hosted model to answer. Without any, it quotes the videos.")
+    str | None, Option("--llm", help="A hosted model to answer, or off. Default: the local one.")
+]
+LocalModel = Annotated[
+    str | None, Option(help="The local language model: a Hugging Face name, a folder, or off.")
 ]
 VisionModel = Annotated[str | None, Option(help="A hosted vision model to inspect frames.")]
 WritingModel = Annotated[str | None, Option(help="A hosted vision model to write the Cards.")]
-TextModel = Annotated[str | None, Option(help="A hosted text model. Default: the --vlm.")]
+TextModel = Annotated[str | None, Option(help="A hosted text model, or off. Default: the --vlm.")]
 PriceIn = Annotated[float | None, Option(help="The price of a million tokens in.")]
 PriceOut = Annotated[float | None, Option(help="The price of a million tokens out.")]
 BaseUrl = Annotated[

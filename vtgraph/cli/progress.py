@@ -42,7 +42,7 @@ class Display:
                 warn(doing)  # on a terminal, rich puts it above the bar
             return
         is_new, self._doing = doing != self._doing, doing
-        is_slow = progress.stage in ("download", "start")
+        is_slow = progress.stage in ("download", "convert", "start")
         if self._bars:
             if is_new or self._task is None:
                 if self._task is not None:

@@ -30,9 +30,21 @@ _VAGUE = frozenset(
     matter minute moment month nothing number ones part people percent piece place point problem
     question reason second sense side someone something stuff term thanks thing time today
     tomorrow type use million way week year yesterday everybody everyone somebody anybody
-    anyone kind sort
+    anyone kind sort guy folk introduction conclusion overview summary topic lecture video chapter
+    slide class course meeting discussion okay
     东西 事情 时候 问题 大家 地方 方面 情况 时间 部分 样子 感觉 例子 意思""".split()
 )
+_WORN = re.compile(
+    r"(?:shirt|top|blouse|sweater|hoodie|jacket|coat|suit|tie|dress|skirt|jeans|pants|trousers|short"
+    r"|vest|hat|cap|shoe|glasses|hair|beard|mustache|outfit|clothing|clothes|collar|necklace)s?$"
+)
+_MENU = frozenset(
+    """file edit view insert format tools window help home search terminal tabs bookmarks history
+    settings options menu share layout review design activities applications places save open close
+    new run debug selection go""".split()
+)
+_REFERENCE_WORDS, _KEYNESS = 1.1e6, 20
+"""The size of the text that TextBlob counted words in, and how much oftener a key term is said."""
 _BEFORE_A_VERB = frozenset("i we you they he she can could will would should must may".split())
 _CLASSIFYING = re.compile(r"(?:al|ic|ar|ary|ive|ised|ized|ient)$")
 _NOT_CLASSIFYING = frozenset(
@@ -171,6 +183,30 @@ def _terms(tokens: Sequence[str], tags: Sequence[str]) -> Iterator[Phrase]:
         yield Phrase(" ".join(words), "concept")
         if match[0] == "jn":  # it may be a term, or only a noun with an adjective
             yield Phrase(words[1], "concept")
+
+
+def is_filler(name: str) -> bool:
+    """True for a vague word such as "things", or a name with no letter."""
+    word = name.lower()
+    return not re.search(r"[^\W\ds]", word) or not _VAGUE.isdisjoint([word, word.removesuffix("s")])
+
+
+def is_worn(thing: str) -> bool:
+    """True for the clothes and the hair that a captioner notes of everyone."""
+    return bool(_WORN.match(thing.rpartition(" ")[2]))
+
+
+def is_menu(line: str) -> bool:
+    """True for a line of on-screen text that is mostly a program's menu."""
+    words = re.findall(r"[A-Z]?[a-z]+", line)
+    return 2 * sum(word.lower() in _MENU for word in words) > len(words)
+
+
+def is_key_term(word: str, share: float) -> bool:
+    """True if a word that makes up this share of the speech is far commoner there than anywhere."""
+    from textblob.en import spelling
+
+    return bool(share >= _KEYNESS * spelling.get(word, 0) / _REFERENCE_WORDS)
 
 
 def is_surely_a_term(text: str) -> bool:

@@ -88,7 +88,7 @@ def _notes(pipeline: Pipeline, job: Job, video: Video | None) -> list[str]:
     policy, notes = pipeline.policy, list(job.notes)
     if video and video.plan and not policy.replan:
         notes += islice(_plan_notes(policy.settings, video, video.plan), 1)
-    is_done = job.is_finished and not job.problem and policy.until == "captions"
+    is_done = job.is_finished and not job.problem and policy.reaches("captions")
     if is_done and video and video.state == "frames":
         notes.append("Some of its Cards are stale. Name a model with --vlm to write them again.")
     if pipeline.stopped_by == "paused" and not pipeline.meter.spent.calls:

@@ -73,12 +73,12 @@ def forecast(pipeline: Pipeline, paths: Sequence[Path]) -> Forecast:
     for each in due:
         seconds.update({name: cost.seconds / speed for name, cost in each.costs.items()})
     used = (model for each in due for cost in each.costs.values() for model in cost.models)
-    local = dict.fromkeys(model.name for model in used if model.is_local)
+    local = dict.fromkeys(model for model in used if model.is_local)
     return Forecast(
         files=len(due),
         media_seconds=sum(each.duration for each in due),
         work_seconds=seconds.total() + _LOAD_SECONDS * len(local),
-        downloads={name: hub.MEGABYTES.get(name) for name in local if not hub.cached(name)},
+        downloads={m.name: hub.MEGABYTES.get(m.name) for m in local if m.must_download},
         stages=seconds,
     )
 

@@ -21,6 +21,7 @@ from vtgraph.stages.job import Job
 from vtgraph.stages.plan import PlanStage
 from vtgraph.stages.sounds import SoundStage
 from vtgraph.stages.speech import SpeechStage
+from vtgraph.stages.summaries import SummaryStage
 from vtgraph.stages.titles import TitleStage
 from vtgraph.stages.vectors import VectorStage
 from vtgraph.store.frames import FrameStore
@@ -38,8 +39,16 @@ STAGES: list[type[Stage[Any]]] = [
     TitleStage,
     SoundStage,
     EntityStage,
+    SummaryStage,
 ]
-CARD_STAGES: list[type[Stage[Any]]] = [VectorStage, FrameStage, CardStage, TitleStage, EntityStage]
+CARD_STAGES: list[type[Stage[Any]]] = [
+    VectorStage,
+    FrameStage,
+    CardStage,
+    TitleStage,
+    EntityStage,
+    SummaryStage,
+]
 """Those that a change to a few Cards needs."""
 logger = logging.getLogger(__name__)
 

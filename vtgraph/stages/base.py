@@ -13,7 +13,7 @@ from vtgraph.stages.job import Job, VideoView
 from vtgraph.store.lease import Lease
 from vtgraph.tree.usage import Usage
 
-Until = Literal["speech", "frames", "captions"]
+Until = Literal["speech", "frames", "captions", "summaries"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Policy:
     settings: Settings
     models: Mapping[str, Choice]
     """By role. A role that has no model in this run is left out."""
-    until: Until = "captions"
+    until: Until = "summaries"
     subtitles: Path | None = None
     replan: bool = False
     attach_to: str | None = None

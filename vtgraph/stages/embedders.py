@@ -69,6 +69,11 @@ class Embedders:
             self._ready[space] = embedder, self._claim(space, embedder).stamp
         return self._ready[space][0]
 
+    def unload(self, *roles: str) -> None:
+        """Drop these roles' local models, to make room for another."""
+        self._ready = {space: each for space, each in self._ready.items() if space not in roles}
+        self.models.unload(*roles)
+
     def guard(self, space: Space) -> Step:
         """Return a step that fails its transaction if the space has switched to another model."""
         return SPACE_GUARD, {"space": space, "stamp": self._ready[space][1]}

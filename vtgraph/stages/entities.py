@@ -38,7 +38,7 @@ class EntityStage(Stage[str]):
 
     def run(self, work: Sequence[str], job: Job, lease: Lease) -> None:
         if job.id not in work:
-            _find_mentions(job, lease)
+            find_mentions(job, lease)
         link_names(self.embedders, job.name)
         if model := self._judge:
             llm = self.models.load(model, self.policy.settings, job.reporter)
@@ -85,7 +85,7 @@ def link_names(embedders: Embedders, name: str = "the library") -> None:
         derive.assign_entities(embedders.graph)
 
 
-def _find_mentions(job: Job, lease: Lease) -> None:
+def find_mentions(job: Job, lease: Lease) -> None:
     """Find all of them again, since a change to one event can change the video's key terms."""
     rows = lease.read("mentions.material")
     found = local.extract(rows, job.cues, job.record.language)

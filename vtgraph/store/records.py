@@ -52,6 +52,9 @@ class NodeRow(TypedDict, total=False):
     card_prompt: int
     card_language: str
     card_inputs: list[str]
+    title: str
+    summarised_by: str
+    concepts: str
     mentions_model: str
     gleanings: int
     gleaned_out: bool

@@ -19,7 +19,7 @@ PAUSE_SECONDS = 6
 
 _ABBREVIATIONS = "".join(rf"(?<!\b{word})" for word in ("Mr", "Mrs", "Ms", "Dr", "Prof", "vs"))
 _CLOSERS = "\"'”’)）」』"
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     # The first look-ahead only saves time.
     rf"(?=[。！？.!?…])(?:[。！？]|(?:{_ABBREVIATIONS}(?<!\b[A-Z])(?<!\.[a-z])\.|[!?…])"
     rf"(?=[{_CLOSERS}]?(?:\s|$|[{UNSPACED}])))[{_CLOSERS}]?"
@@ -45,7 +45,7 @@ class SentenceTimes(TypedDict):
 
 
 def ends_sentence(text: str) -> bool:
-    return any(end.end() == len(text) for end in _SENTENCE_END.finditer(text, len(text) - 2))
+    return any(end.end() == len(text) for end in SENTENCE_END.finditer(text, len(text) - 2))
 
 
 def gaps(cues: Iterable[Cue], duration: float) -> list[tuple[float, float]]:
@@ -139,7 +139,7 @@ def split_speech(cues: Iterable[Cue], borders: Sequence[float]) -> list[str]:
 
 def _pieces(cue: Cue) -> Iterator[Cue]:
     """Split a cue at the sentence ends inside it, dividing its time by their lengths."""
-    ends = {0, len(cue.text), *(end.end() for end in _SENTENCE_END.finditer(cue.text))}
+    ends = {0, len(cue.text), *(end.end() for end in SENTENCE_END.finditer(cue.text))}
     pace = (cue.end - cue.start) / max(len(cue.text), 1)
     for first, last in pairwise(sorted(ends)):
         if text := cue.text[first:last].strip():

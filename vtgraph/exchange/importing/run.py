@@ -68,7 +68,7 @@ class ImportReport(Frozen):
 
 def import_trees(pipeline: Pipeline, path: Path, request: ImportRequest) -> ImportReport:
     """Store the trees at a path, and run the stages that need no language model."""
-    pipeline = pipeline.without("vlm", "llm")
+    pipeline = pipeline.without("vlm", "llm", "local_llm")
     results: list[Imported] = []
     finished = False
     with ExitStack() as stack, pipeline.working():
