@@ -13,14 +13,13 @@ from scripts.benchmark.summaries import SAMPLE, lectures
 from vtgraph import Library
 from vtgraph.models.local import hub
 
-_EVERY = 6
-
 
 def run(bench: Bench) -> None:
     lines = (bench.data / "labelled" / "qmsum" / "queries.jsonl").read_text("utf-8").splitlines()
-    rows = list(map(json.loads, lines))[::_EVERY]
-    with bench.library("qmsum", local_llm=hub.LANGUAGE_MODEL) as library:
-        library.add(bench.transcripts("qmsum"), until="captions")
+    meetings = {file.name: file for file in bench.transcripts("qmsum")[::3]}
+    rows = [row for row in map(json.loads, lines) if row["video"] in meetings][::2]
+    with bench.library("answers", local_llm=hub.LANGUAGE_MODEL) as library:
+        library.add(list(meetings.values()), until="captions")
         _answerable(library, rows)
     with lectures(bench) as library:
         answers = [
