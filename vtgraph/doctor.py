@@ -25,7 +25,7 @@ from vtgraph.tree.cards import Frozen
 _GB = 10**9
 _LEAST_MEMORY = 7 * _GB
 _LEAST_DISK = 2 * _GB
-_PACKAGES = ("av", "cv2", "onnxruntime", "ctranslate2", "openvino", "torch", "torchvision")
+_PACKAGES = ("av", "cv2", "onnxruntime", "ctranslate2", "onnx", "torch", "torchvision")
 _REINSTALL = "Install vtgraph again in a new environment."
 
 

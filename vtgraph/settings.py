@@ -101,7 +101,7 @@ class Settings(BaseSettings):
     transcription_base_url: Url | None = None
     transcription_api_key: SecretStr | None = None
     concurrency: int = Field(16, ge=1, le=256)
-    timeout: float = Field(300, gt=0)
+    timeout: float = Field(300, gt=0, le=86_400)
 
     budget: Annotated[str, BeforeValidator(str), AfterValidator(_readable_budget)] | None = None
     price_in: Price = None

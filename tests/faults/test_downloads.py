@@ -73,6 +73,7 @@ def fetch(hub, tmp_path):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")} | {
             "HF_HOME": str(tmp_path),
             "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HUB_ETAG_TIMEOUT": "1500000000",  # as some mirrors advise
             "NO_PROXY": "127.0.0.1",
         }
         hub.requests = 0

@@ -64,13 +64,15 @@ def shortfall(engine, model, prompts):
         ("llama", {}),
     ],
 )
-def test_a_converted_model_chooses_as_the_published_one_does(tmp_path, family, more):
+def test_a_converted_model_chooses_as_the_published_one_does(tmp_path, monkeypatch, family, more):
+    monkeypatch.setattr("vtgraph.models.local.engines._SPARE_TOKENS", 8)
     model = tiny(family, tmp_path, **more)
     assert int8_graph.is_convertible(model.config)
     int8_graph.convert(model.config, tmp_path, tmp_path)
     engine = Int8Engine(tmp_path)
-    assert shortfall(engine, model, PROMPTS) < 0.15
-    assert shortfall(engine, model, PROMPTS[:1]) < 0.15
+    # Rounding costs an untrained model up to 0.2, and a wrong position more than 1.
+    assert shortfall(engine, model, PROMPTS) < 0.3
+    assert shortfall(engine, model, PROMPTS[:1]) < 0.3
 
 
 def test_another_family_runs_as_it_was_published(tmp_path):
@@ -96,7 +98,7 @@ def test_only_the_converted_copy_is_kept_and_a_model_must_fit(tmp_path, monkeypa
     assert not list((tmp_path / "cache").rglob("*.safetensors"))
 
     monkeypatch.setattr(language_files, "available_bytes", lambda: 2e9)
-    with pytest.raises(ModelError, match=r"needs 3.9 GB of memory, and 2.0 GB is free"):
+    with pytest.raises(ModelError, match=r"needs 4.3 GB of memory, and 2.0 GB is free"):
         language_files.for_processor(hub.LANGUAGE_MODEL, Reporter())
     assert fetched == ["maker/tiny"]
 

@@ -1,14 +1,11 @@
 """A small protocol for each role that a model plays, and the models that fill them."""
 
 import os
-import sys
 
-# ONNX Runtime, which runs OCR and voice detection, reports usage to its maker unless this is set
+# ONNX Runtime, which runs several of the models, reports usage to its maker unless this is set
 # before it loads.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-# Importing OpenVINO reports to its maker too, and has no switch. Without this package it does not.
-sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 # OpenCV's idle threads would otherwise spin, on the cores that PyTorch and ONNX Runtime need next.
 os.environ.setdefault("OPENCV_THREAD_POOL_ACTIVE_WAIT_WORKER", "0")
 os.environ.setdefault("OPENCV_THREAD_POOL_ACTIVE_WAIT_MAIN", "0")

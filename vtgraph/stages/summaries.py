@@ -31,10 +31,10 @@ from vtgraph.text import language_of, word_count
 from vtgraph.tree.cards import IMPORTED, L1Card
 from vtgraph.tree.nodes import L1Node
 
-_BATCH = 8
+_BATCH = 6
 _FEWEST_WORDS = 30
 """Given less than this, a model makes things up, and the words themselves are the better Card."""
-_SECONDS_A_WORD, _SCENE_SECONDS, _OVERVIEW_SECONDS = 0.012, 6, 20
+_SECONDS_A_WORD, _SCENE_SECONDS, _OVERVIEW_SECONDS = 0.027, 12, 30
 
 
 @dataclass

@@ -1,11 +1,9 @@
 """The engines that continue prompts with a language model, always by the likeliest token."""
 
-import mmap
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import os
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from pathlib import Path
-from threading import Event, Thread
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,13 +17,7 @@ OnToken = Callable[[int, int], int | None]
 
 _TOKENS_A_STEP = 384
 """A prompt is read in pieces of this size, which bounds memory and the wait for a cancellation."""
-_GUESSED_TOKENS = 4
-_OPENVINO = {
-    # Multiplying bytes reads twice as fast as bfloat16 does, and needs this precision around it.
-    "INFERENCE_PRECISION_HINT": "f32",
-    "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
-    "ENABLE_CPU_PINNING": False,
-}
+_GUESSED_TOKENS, _SPARE_TOKENS, _MOST_THREADS = 4, 256, 16
 
 
 class Engine(Protocol):
@@ -36,107 +28,97 @@ class Engine(Protocol):
 
 
 class Int8Engine:
-    """Runs a converted model on the processor, with OpenVINO.
+    """Runs a converted model on the processor, with ONNX Runtime.
 
-    A step costs little more for eight tokens than for one, since it waits for the memory. So
+    A step costs little more for six tokens than for one, since it waits for the memory. So
     prompts are continued side by side, and a lone one checks a few guessed tokens in each step.
     """
 
     def __init__(self, folder: Path) -> None:
-        import openvino
+        import onnxruntime
 
-        with (folder / GRAPH).with_suffix(".bin").open("rb") as file:
-            self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        weights = openvino.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True)
-        with _releasing(self._weights):
-            core = openvino.Core()
-            graph = core.read_model((folder / GRAPH).read_bytes(), weights)
-            self._compiled = core.compile_model(graph, "CPU", _OPENVINO)
-            self.generate([[0, 0]], lambda *_: None, lambda: None)
+        options = onnxruntime.SessionOptions()
+        # Left to itself, ONNX Runtime pins each thread to a core, however busy that is.
+        options.intra_op_num_threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_mem_pattern, options.log_severity_level = False, 4
+        self._session = onnxruntime.InferenceSession(
+            folder / GRAPH, options, ["CPUExecutionProvider"]
+        )
 
     def generate(
         self, prompts: Sequence[Tokens], on_token: OnToken, check: Callable[[], None]
     ) -> None:
-        batch = _Batch(self._compiled.create_infer_request(), check)
+        batch = _Batch(self._session, len(prompts), max(map(len, prompts)), check)
         columns = zip(*(prompt[:-1] for prompt in prompts), strict=False)
         shared = len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
-        batch.read([prompts[0][:shared]])
-        batch.keep([0] * len(prompts))
-        batch.read([prompt[shared:-1] for prompt in prompts])
-        texts = {number: list(prompt) for number, prompt in enumerate(prompts)}
+        batch.read(0, prompts[0][:shared])
+        for row in reversed(range(len(prompts))):
+            batch.copy(0, row)
+            batch.read(row, prompts[row][shared:-1])
+        texts = [(number, list(prompt)) for number, prompt in enumerate(prompts)]
         while texts:
-            fed = [text[-1:] + (_guess(text) if len(texts) == 1 else []) for text in texts.values()]
-            going_on = []
-            for row, (number, best) in enumerate(zip(list(texts), batch.step(fed), strict=True)):
+            fed = [text[-1:] + ([] if texts[1:] else _guess(text)) for _, text in texts]
+            for row, best in reversed(list(enumerate(batch.step(0, fed)))):
+                number, text = texts[row]
                 taken: list[int | None] = []
                 for token, guess in zip(best, [*fed[row][1:], -1], strict=True):
                     taken.append(on_token(number, token))
                     if taken[-1] != guess:
                         break
-                batch.forget(len(best) - len(taken))
-                texts[number] += [token for token in taken if token is not None]
-                if taken[-1] is None:
-                    del texts[number]
-                else:
-                    going_on.append(row)
-            batch.keep(going_on)
-
-
-@contextmanager
-def _releasing(weights: mmap.mmap) -> Iterator[None]:
-    """Keep dropping the file's pages, which the first run copies, so that they count only once."""
-    done = Event()
-
-    def release() -> None:
-        while not done.wait(0.05):
-            weights.madvise(mmap.MADV_DONTNEED)
-        weights.madvise(mmap.MADV_DONTNEED)
-
-    if hasattr(mmap, "MADV_DONTNEED"):
-        Thread(target=release, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
+                batch.lengths[row] -= len(best) - len(taken)
+                text.extend(token for token in taken if token is not None)
+                if taken[-1] is None:  # the last row takes its place
+                    batch.copy(len(texts) - 1, row)
+                    texts[row] = texts[-1]
+                    texts.pop()
 
 
 class _Batch:
-    """The tokens that the graph remembers, a row for each prompt. Padding is masked out."""
+    """The keys and values of the tokens so far, with a row for each prompt."""
 
-    def __init__(self, request: Any, check: Callable[[], None]) -> None:
-        self._request, self._check = request, check
-        self._is_real = np.zeros((1, 0), bool)
-        self._rows = [0]
+    def __init__(self, session: Any, rows: int, longest: int, check: Callable[[], None]) -> None:
+        self._session, self._check = session, check
+        self._inputs, (self._best, *self._outputs) = session.get_inputs()[4:], session.get_outputs()
+        _, heads, _, size = self._inputs[0].shape
+        shape = len(self._inputs), rows, heads, longest + _SPARE_TOKENS, size
+        self._cache = np.zeros(shape, np.float32)
+        self.lengths = np.zeros(rows, np.int32)
 
-    def keep(self, rows: list[int]) -> None:
-        """Go on with these rows. One may be repeated."""
-        self._is_real = self._is_real[rows]
-        self._rows = [self._rows[row] for row in rows] if self._is_real.size else [0] * len(rows)
+    def copy(self, source: int, target: int) -> None:
+        self.lengths[target] = length = self.lengths[source]
+        for part in self._cache if source != target else ():
+            part[target, :, :length] = part[source, :, :length]
 
-    def forget(self, count: int) -> None:
-        self._is_real[:, self._is_real.shape[1] - count :] = False
+    def read(self, row: int, text: Tokens) -> None:
+        for start in range(0, len(text), _TOKENS_A_STEP):
+            self.step(row, [text[start : start + _TOKENS_A_STEP]], wanted=1)
 
-    def read(self, texts: Sequence[Tokens]) -> None:
-        width = max(_TOKENS_A_STEP // len(texts), 1)
-        for start in range(0, max(map(len, texts)), width):
-            self.step([text[start : start + width] for text in texts], wanted=1)
-
-    def step(self, texts: Sequence[Tokens], wanted: int | None = None) -> list[Tokens]:
-        """Add the tokens, and return the likeliest token after each, or after the last few."""
+    def step(self, first: int, texts: Sequence[Tokens], wanted: int | None = None) -> list[Tokens]:
+        """Extend the rows from `first`, and return the likeliest token after the last new ones."""
         self._check()
-        width, past = max(map(len, texts)), self._is_real.shape[1]
-        is_new = np.arange(width) < np.array([[len(text)] for text in texts])
-        tokens = np.zeros(is_new.shape, np.int64)
-        tokens[is_new] = [token for text in texts for token in text]
-        self._is_real = np.hstack([self._is_real, is_new])
-        is_seen = self._is_real[:, None, None, :] & np.tri(width, past + width, past, bool)
-        positions = (self._is_real.cumsum(1)[:, past:] - 1).astype(np.float32)
-        mask = np.where(is_seen, np.float32(0), np.float32(-1e30))
-        last = np.arange(width - (wanted or width), width)
-        inputs = [tokens, positions, mask, np.array(self._rows, np.int32), last]
-        logits = self._request.infer(inputs, share_outputs=True)[0]
-        self._rows = list(range(len(texts)))
-        best: list[Tokens] = logits.argmax(-1).tolist()
+        rows, width = slice(first, first + len(texts)), len(texts[0])
+        self.lengths[rows] += width
+        if (total := self.lengths[rows].max()) > self._cache.shape[3]:
+            self._cache = np.pad(self._cache, [(0, 0)] * 3 + [(0, _SPARE_TOKENS), (0, 0)])
+        inputs = {
+            "tokens": np.array(texts, np.int64),
+            "wanted": np.arange(width - (wanted or width), width),
+            "last": self.lengths[rows] - 1,
+            "total": np.array(total, np.int32),
+        }
+        binding = self._session.io_binding()
+        for name, array in inputs.items():
+            binding.bind_cpu_input(name, array)
+        binding.bind_output(self._best.name)
+        for before, after, part in zip(
+            self._inputs, self._outputs, self._cache[:, rows], strict=True
+        ):
+            place = "cpu", 0, np.float32, part.shape, part.ctypes.data
+            binding.bind_input(before.name, *place)
+            binding.bind_output(after.name, *place)
+        self._session.run_with_iobinding(binding)
+        best: list[Tokens] = binding.get_outputs()[0].numpy().tolist()
         return best
 
 

@@ -109,7 +109,7 @@ def _has_weights(folder: Path) -> bool:
 
 def fetch(name: str, report: Reporter, cache: Path | None = None) -> Path:
     """Return the model's folder, after downloading what is missing to `cache` or the hub's own."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from tqdm import tqdm
 
     if folder := cached(name, cache):
@@ -126,6 +126,8 @@ def fetch(name: str, report: Reporter, cache: Path | None = None) -> Path:
                 # Reported from the hub's threads, which a cancellation must not unwind.
                 Reporter(report.callback)("download", name, self.n, self.total)
 
+    # Mirrors have their users set this to years, which overflows the wait for a connection.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     report("download", name)
     try:
         folder = Path(snapshot_download(name, cache_dir=cache, tqdm_class=Bar, **_FILES))  # type: ignore[call-overload]

@@ -14,7 +14,7 @@ from vtgraph.progress import Reporter
 from vtgraph.settings import cache_folder
 
 _STAMP = "source.txt"
-_WORKING_BYTES = 0.25
+_WORKING_BYTES = 0.4
 """What running takes besides the weights, as a share of them."""
 
 
@@ -55,7 +55,7 @@ def check_memory(name: str, size: float) -> None:
 
 
 def weight_bytes(folder: Path) -> int:
-    files = [*folder.glob("*.safetensors"), *folder.glob(f"{Path(int8_graph.GRAPH).stem}.bin")]
+    files = [*folder.glob("*.safetensors"), *folder.glob(int8_graph.WEIGHTS)]
     return sum(file.stat().st_size for file in files)
 
 
