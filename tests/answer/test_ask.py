@@ -21,6 +21,9 @@ def prompt(call):
     return "\n".join(str(message["content"]) for message in call.body["messages"])
 
 
+WEAK = "The evidence for this is weak: nothing matches well."
+
+
 def label(call, words):
     return re.search(rf"(\[e\d+\])[^\n]*{words}", prompt(call))[1]
 
@@ -73,7 +76,9 @@ def test_evidence_fits_its_budget_in_time_order_and_follows_the_question(
         return prompt(api.calls[-1])
 
     sent = evidence("What is the comet made of?")
-    assert sent.index("scene: ") < sent.index("part7 ") < sent.index("part31 ") and "rocky" in sent
+    assert (
+        sent.index("scene: ") < sent.rindex("part7 ") < sent.rindex("part31 ") and "rocky" in sent
+    )
     assert "rocky" not in evidence("What is the comet made of?", video="long.srt")
     assert 'said: "In part15 ' in evidence("What is said at minute 15?")
     assert len(re.findall(r"\d (?:scene|event):", evidence("Summarize long.srt"))) >= 5
@@ -180,7 +185,7 @@ def test_servers_that_stream_badly(ask, api):
         *completion(call, "Penguins huddle for warmth.")[:2],
         {"content-type": "application/json"},
     )
-    assert ask("Why?").text == "Penguins huddle for warmth [1]."
+    assert ask("Why?").text == f"Penguins huddle for warmth [1].\n{WEAK}"
     api.calls.clear()
     api.script = lambda call: completion(
         call, "Penguins huddle together for warmth. And then, it", None

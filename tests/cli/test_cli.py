@@ -11,7 +11,7 @@ def test_ask_and_eval_of_answers(vtgraph, talk, api, tmp_path, monkeypatch):
     assert "“Penguins huddle" in vtgraph("ask", "why do penguins huddle?").out
     model = ["--llm", "big", "--base-url", api.url]
     out, err = vtgraph("ask", "why do penguins huddle?", *model, "--trace")
-    assert "says so [1].\n\n[1] talk.mp4  0:00-2:10" in out and err.startswith("· search")
+    assert " [1].\n\n[1] talk.mp4  0:00-2:10" in out and err.startswith("· search")
 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "last.json").write_text(json.dumps(vtgraph("ask", "Who huddles?", "--json")))

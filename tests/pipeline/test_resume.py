@@ -63,7 +63,7 @@ def test_after_kill_9_the_next_run_finishes_without_waiting(clean_run, library, 
         assert killed.returncode == -signal.SIGKILL
     stages = set()
     library.add(videos, progress=lambda progress: stages.add(progress.stage))
-    assert stages == {"vectors", "captions", "cards", "entities"}
+    assert stages == {"vectors", "captions", "cards", "titles", "entities"}
     assert snapshot(library) == clean_run[0]
     assert models.captioner.work == clean_run[1]["captioner"] - 8
 

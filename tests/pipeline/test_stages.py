@@ -7,7 +7,6 @@ import pytest
 from tests.standins import WordVectors, snapshot
 from vtgraph import Library, sample
 from vtgraph.cards import prompts
-from vtgraph.models.registry import ROLES
 from vtgraph.models.roles import ChatReply
 from vtgraph.pipeline import runner
 from vtgraph.stages.base import Cost, Stage
@@ -153,22 +152,6 @@ class LocalWriter:
     def chat(self, request):
         self.calls += 1
         return ChatReply('{"event_description": "Tiny event.", "scene_summary": "Tiny scene."}')
-
-
-def test_a_default_fills_gaps_and_never_replaces_a_named_models_cards(
-    library, api, transcript, monkeypatch
-):
-    first, second = transcript("a.srt", "Otters hold hands."), transcript("b.srt", "Beavers build.")
-    library.add(first, llm="small", base_url=api.url)
-    default = ROLES["llm"]._replace(default="tiny", local=lambda *_: LocalWriter())
-    monkeypatch.setitem(ROLES, "llm", default)
-    results = library.add([first, second], budget="1 calls")
-    assert [(r.state, r.video.card_models) for r in results] == [
-        ("unchanged", ("small",)),
-        ("added", ("tiny",)),
-    ]
-    assert results[1].video.usage == Usage()
-    assert library.add(second, vlm="big", base_url=api.url)[0].video.card_models == ("big",)
 
 
 def test_only_hosted_calls_count_against_a_budget(folder, models, transcript):

@@ -63,7 +63,7 @@ def test_bad_requests_are_explained(client):
     assert client.get("/search").json()["detail"] == "q: Field required."
     assert "cannot be read as an image" in client.post("/search", content=b"x").json()["detail"]
     (line,) = client.post("/ask", json={"question": "Who?", "mode": "agent"}).text.splitlines()
-    assert "needs a language model" in json.loads(line)["error"]
+    assert "needs a larger language model" in json.loads(line)["error"]
 
 
 def test_an_upload_stays_in_the_library_and_a_bad_one_is_not_kept(library, client, tmp_path):

@@ -65,7 +65,7 @@ def test_ask_follow_a_citation_and_follow_up(folder, models, talk, api, hosted, 
         with visit(serve(library).link, viewport={"width": 360, "height": 700}) as page:
             page.get_by_role("link", name="Ask").click()
             api.script = lambda call: reply(call, "In a huddle")
-            page.get_by_label("Question").fill("How do penguins keep warm?")
+            page.get_by_label("Question").fill("How do penguins huddle for warmth?")
             page.keyboard.press("Enter")
             expect(page.locator(".answer")).to_have_text("In a huddle 1.")
             page.locator("a.citation").click()

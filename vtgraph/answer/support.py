@@ -113,7 +113,9 @@ class Support:
         """Return the few lines, from the best stretches, that have most of the sentence's terms."""
         wanted = _terms(sentence)
         has = {line: _shared(wanted, own) for line, own in self._lines.items()}
-        stretches = [self._stretch(line) for line in has if has[line]]
+        # Of equally good ones the first wins, and speech gives a closer time than a summary does.
+        matching = sorted(filter(has.get, has), key=lambda line: line.kind != "said")
+        stretches = list(map(self._stretch, matching))
         left, near = set(wanted), list[Line]()
         for _ in range(_STRETCHES if stretches else 0):
             best = max(
