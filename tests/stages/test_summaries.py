@@ -89,7 +89,7 @@ def test_talk_is_not_about_the_picture_and_a_bad_reply_changes_nothing(library, 
     summary = library.tree("talk.mp4").scenes[0].card.summary
     chat, small.chat = small.chat, lambda request: chat(request) and "I cannot help with that."
     assert [library.add(talk)[0].state for _ in range(2)] == ["updated", "unchanged"]
-    assert "Seen: " in small.requests[0].text  # little is said in it
+    assert "Seen in part 1: " in small.requests[0].text  # little is said in it
     assert library.tree("talk.mp4").scenes[0].card.summary == summary and small.work == 1
 
 

@@ -30,6 +30,7 @@ from vtgraph.store.records import NodeRow
 from vtgraph.text import language_of, word_count
 from vtgraph.tree.cards import IMPORTED, L1Card
 from vtgraph.tree.nodes import L1Node
+from vtgraph.tree.speech import sentences
 
 _BATCH = 6
 _FEWEST_WORDS = 30
@@ -136,7 +137,10 @@ class SummaryStage(Stage[NodeRow]):
         job = video.job
         corrected = {node["id"] for node in job.nodes if node.get("written")}
         nodes = (read_node(job.graph, self.frames, n.id) for n in job.outline if n.level == 1)
-        scenes = [(n, summaries.material_of(n, corrected)) for n in nodes if isinstance(n, L1Node)]
+        said = sentences(job.cues)
+        scenes = [
+            (n, summaries.material_of(n, said, corrected)) for n in nodes if isinstance(n, L1Node)
+        ]
         all_said = [sentence for _, material in scenes for sentence in material.said]
         if not video.scenes_left:
             self._add_overview(video)
