@@ -117,7 +117,7 @@ class Summariser:
         if request.text.startswith("Excerpts:"):
             return self.answer
         if request.text.startswith("Notes on"):
-            return f"Description: {self.name} sums up {len(request.parts) - 3} topics."
+            return f"Description: {self.name} sums up {len(request.parts) - 2} topics."
         a, b = sorted(set(content_terms(request.text)), key=lambda word: (-len(word), word))[:2]
         return (
             f"Title: On {a}\nMain points:\n- {self.name} tells of {a}\n- It needs {b}.\n"

@@ -161,7 +161,13 @@ class SummaryStage(Stage[NodeRow]):
         elif is_told and told[1:]:
             chapters = [(scene.get("title") or "", scene["summary"]) for scene in told]
             request = summaries.overview_request(chapters, video.language)
-            self._tasks.append(_Task(video, request, partial(self._store_overview, video)))
+            self._tasks.append(
+                _Task(
+                    video,
+                    request,
+                    lambda reply: self._store_overview(video, summaries.read_overview(reply)),
+                )
+            )
         else:
             self._store_overview(video, told[0]["summary"] if is_told else "")
 
@@ -207,9 +213,9 @@ class SummaryStage(Stage[NodeRow]):
         if not video.scenes_left:
             self._add_overview(video)
 
-    def _store_overview(self, video: _Video, reply: str) -> None:
+    def _store_overview(self, video: _Video, text: str) -> None:
         draft = self._plain_draft(video, video.job.id)
-        if text := summaries.read_prose(reply):
+        if text:
             draft = draft._replace(card=Overview(overview=text), model=self._model.name)
         video.job.written.update(store_cards(video.lease, [draft]))
         self._end(video)
