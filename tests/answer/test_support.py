@@ -40,6 +40,7 @@ def checked(pieces, asked="Why do penguins huddle?"):
         ("The remote costs 25 euros [e1].", "The remote costs 25 euros [1].", [1]),
         ("For warmth. [e1] Aliens taught them [e1].", "For warmth. [1]", [0]),
         ("Aliens taught them. It is for warmth.", "It is for warmth [1].", [0]),
+        ("Aliens came. However, it is for warmth.", "It is for warmth [1].", [0]),
         ("Yes. They huddle in winter.", "Yes. They huddle in winter [1].", [0]),
         ("Plans:\n1. No solar battery\n2. A laser", "Plans:\n1. No solar battery [1]", [2]),
         ("Run `git log. -p` for commits", "Run `git log. -p` for commits [1]", [3]),
@@ -68,6 +69,12 @@ def test_each_sentence_gets_the_lines_that_support_it(reply, text, lines):
 )
 def test_a_sentence_that_does_not_follow_is_left_out(reply):
     assert checked([reply]) == ("", [])
+
+
+def test_a_false_premise_is_not_repeated_around_a_true_fact():
+    subject = "fiscal policy for seniors in care homes"
+    reply = f"The {subject} is that penguins huddle for warmth."
+    assert checked([reply], f"What is the {subject}?") == ("", [])
 
 
 PARTS = [*"[]. \n", "warmth", "sharks", "euros", "[e1]", "[e2]", "[e9]", "7"]

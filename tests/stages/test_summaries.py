@@ -7,8 +7,10 @@ from tests.standins import snapshot
 from vtgraph import Library
 from vtgraph.cards.excerpts import excerpt, fluent, term_weights
 from vtgraph.cards.summaries import read_scene
+from vtgraph.entities.concepts import grounded
 from vtgraph.errors import ModelError
 from vtgraph.models.local import hub, language_files
+from vtgraph.tree.entities import Findings, Mention
 
 MORE = "We will now go through all of it, step by step, so that you can all see how it is done."
 PLANTS = [f"Photosynthesis needs chlorophyll. {MORE}", f"A leaf is green. {MORE}"]
@@ -141,3 +143,10 @@ def test_a_reply_is_read_however_it_is_decorated():
     assert summary[:2] == ("Stars", "They burn.")
     assert [each[:3] for each in summary.concepts.mentions] == [("Sun", "concept", "a star: ours")]
     assert [each[:3] for each in summary.concepts.statements] == [("Sun", "heats", "Earth")]
+
+
+def test_a_concept_is_a_noun_phrase_that_the_scene_has():
+    names = ["automatic", "after making mistakes", "things", "unicorn", "Short-Term Memory"]
+    found = Findings([Mention(name, "concept", "described") for name in names], [])
+    said = ["It is automatic: after making mistakes, things leave our short-term memory."]
+    assert [each.name for each in grounded(found, said).mentions] == ["short-term memory"]

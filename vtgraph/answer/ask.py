@@ -79,8 +79,7 @@ def _answer(context: AnswerContext, choice: Choice | None, mode: Mode, report: R
     if choice and meant and (found := composed.summary(context, meant, mode)):
         return found
     counts = counted(context, candidates)
-    # A small model answers even from the wrong evidence, so it is not asked on weak evidence.
-    if choice and not counts and (not context.is_weak or question.options):
+    if choice and not counts and brief.is_worth_asking(context, candidates):
         try:
             return brief.answer(context, _local_model(context, choice, report), candidates)
         except ModelError as error:

@@ -13,6 +13,7 @@ from vtgraph.answer.evidence import evenly, nearest_lines
 from vtgraph.answer.lines import Line, heading
 from vtgraph.answer.reading import Span, key_lines, outline_lines, span_lines
 from vtgraph.answer.result import Answer
+from vtgraph.answer.support import claim_terms
 from vtgraph.cards.excerpts import fluent
 from vtgraph.models.roles import ChatModel, ChatRequest
 from vtgraph.text import content_terms, join, shorten, stems, token_count
@@ -26,6 +27,16 @@ facts in the excerpts. If they are about something else, write only {writing.NOT
 _CHOICE = "Give the letter of the best option, and then the reason in one sentence."
 _CHOICE_FIELDS = (("Answer:", 2), ("\n", 80))
 _BEFORE = {"seen": "Seen: ", "on screen": "On screen: ", "scene": "Chapter: "}
+
+
+def is_worth_asking(context: AnswerContext, candidates: Sequence[CandidateSpan]) -> bool:
+    """True unless all hits are weak and the best lacks the subject. The model would invent."""
+    if not context.is_weak or context.question.options:
+        return True
+    lines = chain(*span_lines(context.tools.graph, [each.span for each in candidates[:1]]))
+    wanted = claim_terms(" ".join(context.subject))
+    found = wanted & claim_terms(join(line.text for line in lines))
+    return len(found) >= max(2, len(wanted) / 3)
 
 
 def answer(context: AnswerContext, model: ChatModel, candidates: Sequence[CandidateSpan]) -> Answer:

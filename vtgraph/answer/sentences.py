@@ -11,6 +11,7 @@ from vtgraph.tree.speech import SENTENCE_END
 _CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`?", re.DOTALL)
 _ITEM_NUMBER = re.compile(r"(?m)^[\s#*]*\d+[.)]")
 _NEXT_START = re.compile(rf"(?:{SENTENCE_END.pattern}|\n)\s*+(?=[^\s.。])")
+_CONNECTIVE = re.compile(r"^(?:Additionally|However|Also|Furthermore|Moreover|Finally), (\w)")
 _ENDING = re.compile(r"[.!?。！？]*\s*$")
 
 
@@ -79,6 +80,8 @@ class SentenceChecker:
             place = len(_ENDING.sub("", text, count=1))
             before = "\n" if text.endswith("```") else " "
             text = f"{text[:place]}{before}{self._numbers(more)}{text[place:]}"
+        if not self.has_claims:  # what it follows on from was left out
+            text = _CONNECTIVE.sub(lambda found: found[1].upper(), text)
         self.has_claims = True
         self.say(self._waiting + text)
         self._waiting = space

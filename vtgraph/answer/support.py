@@ -1,7 +1,7 @@
 """Which lines of the evidence support a sentence of an answer, if any do.
 
-Most of the sentence's terms must be in one or two short stretches of the evidence, and all of its
-names, numbers and times. It must not deny what they state, nor state what they deny.
+About half of the sentence's terms must be in one or two short stretches of the evidence, and all of
+its names, numbers and times. It must not deny what they state, nor state what they deny.
 """
 
 import math
@@ -21,20 +21,20 @@ from vtgraph.times import seconds
 Closeness = Callable[[str, Sequence[str]], Sequence[float]]
 """Returns how close in meaning each text is to a sentence, from 0 (unrelated) to 1."""
 
-_NEAR_SECONDS, _STRETCHES, _CITED = 30, 2, 3
-_ENOUGH, _ENOUGH_IF_CITED, _TRANSLATED = 0.5, 0.4, 0.45
+_NEAR_SECONDS, _STRETCHES, _CITED, _LONG_PREMISE = 30, 2, 3, 5
+_ENOUGH, _ENOUGH_IF_CITED, _TRANSLATED = 0.45, 0.4, 0.45
 _REPORTING = frozenset(
     stems(
         """according add additionally address agree appear argue ask aspect based believe both
-        called conclude consider contrast cover decide describe detail discuss discussion due
+        called debate conclude consider contrast cover decide describe detail discuss discussion due
         each emphasize evidence excerpt explain explore express finally focus following
         furthermore group highlight however include indicate instead involve lecture lecturer
-        main make many meeting mention moreover note only overall part participant particularly
+        main make many meeting mention moreover note only overall part participant particular
         point potential present professor propose provide question rather reason recommend refer
         regarding related says see seem several show shown similar since speaker specific
         specifically state still such suggest talk team tell therefore thought through thus
         topic use used various video view way whereas whether within between over out up down
-        off most first second two give"""
+        off most first second two give allow remain around under incorporate likely"""
     )
 )
 _NEGATION = re.compile(
@@ -53,6 +53,7 @@ _DECLINES = re.compile(
 _CLOCK = re.compile(r"\b\d{1,3}(?::[0-5]\d){1,2}\b")
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,}")
 _NUMBER_WORDS = {str(num2words(n)): str(n) for n in (*range(3, 21), *range(30, 100, 10))}
+_NUMBER_WORD = re.compile(rf"(?ia)\b(?:{'|'.join(_NUMBER_WORDS)})\b")
 
 
 class Support:
@@ -62,8 +63,8 @@ class Support:
     def only_leads_in(self, sentence: str) -> bool:
         """True for words such as "Yes." or "These were:", which the next sentence must bear out."""
         is_heading = sentence.rstrip("* ").endswith((":", "：")) or sentence.startswith("#")
-        own = _terms(sentence) - _terms(self._asked)
-        return not _terms(sentence) or (is_heading and len(own) <= 2)
+        own = claim_terms(sentence) - claim_terms(self._asked)
+        return not claim_terms(sentence) or (is_heading and len(own) <= 2)
 
     def lines_for(self, sentence: str, cited: Sequence[Line]) -> list[Line] | None:
         """Return the lines to cite, the model's own where they hold, or None if nothing does."""
@@ -79,7 +80,7 @@ class Support:
 
     @cached_property
     def _lines(self) -> dict[Line, set[str]]:
-        return {line: _terms(line.text) for line in self._evidence.lines}
+        return {line: claim_terms(line.text) for line in self._evidence.lines}
 
     @cached_property
     def _spread(self) -> Counter[str]:
@@ -95,7 +96,7 @@ class Support:
 
     def _weight(self, terms: set[str]) -> float:
         """A term that most lines have says little about where a sentence comes from."""
-        return sum(1 / math.log2(2 + self._spread[term] / 2) for term in terms)
+        return sum(1 / math.log2(2 + max(self._spread[term], 1) / 2) for term in terms)
 
     def _stretch(self, line: Line) -> list[Line]:
         """Return the line and those around it. A summary's are the video's other summaries."""
@@ -111,7 +112,7 @@ class Support:
 
     def _by_terms(self, sentence: str) -> list[Line]:
         """Return the few lines, from the best stretches, that have most of the sentence's terms."""
-        wanted = _terms(sentence)
+        wanted = claim_terms(sentence)
         has = {line: _shared(wanted, own) for line, own in self._lines.items()}
         # Of equally good ones the first wins, and speech gives a closer time than a summary does.
         matching = sorted(filter(has.get, has), key=lambda line: line.kind != "said")
@@ -135,23 +136,29 @@ class Support:
         return found
 
     def _bears_on(self, sentence: str, line: Line) -> bool:
-        return bool(_shared(_terms(sentence), self._lines[line]))
+        return bool(_shared(claim_terms(sentence), self._lines[line]))
 
     def _holds(self, sentence: str, lines: Sequence[Line], enough: float) -> bool:
         near = list(dict.fromkeys(other for line in lines for other in self._stretch(line)))
-        wanted, asked = _terms(_CLOCK.sub(" ", sentence)), _terms(self._asked)
+        wanted, asked = claim_terms(_CLOCK.sub(" ", sentence)), claim_terms(self._asked)
         in_lines = _shared(wanted or asked, set().union(*map(self._lines.__getitem__, near)))
         # What the question has given is not the model's claim, unless that is all it says.
         claimed = wanted - asked or wanted or asked
-        found = (in_lines | _shared(claimed, _terms(self._headings))) & claimed
+        found = (in_lines | _shared(claimed, claim_terms(self._headings))) & claimed
         if not claimed or self._weight(found) < enough * self._weight(claimed):
             return False
         text = " ".join(line.text for line in near)
         return (
             all(self._anywhere.name(name) for name in _NAME.findall(sentence))
+            and self._has_premise(wanted & asked)
             and self._has_figures(sentence, near)
             and not _contradicts(sentence, text)
         )
+
+    def _has_premise(self, repeated: set[str]) -> bool:
+        """False if a sentence restates the question at length, and the evidence has little of it."""
+        known = _shared(repeated, {*self._spread, *claim_terms(self._headings)})
+        return len(repeated) < _LONG_PREMISE or 2 * len(known) >= len(repeated)
 
     def _has_figures(self, sentence: str, lines: Sequence[Line]) -> bool:
         """True if the lines have the sentence's numbers, and speak of its times or lie at them."""
@@ -179,11 +186,11 @@ class Support:
         return found if found and self._has_figures(sentence, near) else None
 
 
-def _terms(text: str) -> set[str]:
-    return (
-        set(stems(re.sub(r"['’]s\b|_", " ", _NEGATION.sub(" ", text) if text.isascii() else text)))
-        - _REPORTING
-    )
+def claim_terms(text: str) -> set[str]:
+    """Return the stems that carry a claim, with "fifty" as 50 and "colour" as "color"."""
+    text = re.sub(r"['’]s\b|_", " ", _NEGATION.sub(" ", text) if text.isascii() else text)
+    text = _NUMBER_WORD.sub(lambda word: _NUMBER_WORDS[word[0].lower()], text)
+    return set(stems(re.sub(r"(?<=\w{3})our", "or", text))) - _REPORTING
 
 
 def _shared(wanted: set[str], known: set[str]) -> set[str]:
@@ -223,4 +230,4 @@ def _contradicts(sentence: str, text: str) -> bool:
         term for clause in clauses for term in [t for t in stems(clause) if t not in _REPORTING][:1]
     )
     said = Counter(stems(text))
-    return any(denied[term] == said[term] > 0 for term in _terms(sentence))
+    return any(denied[term] == said[term] > 0 for term in claim_terms(sentence))

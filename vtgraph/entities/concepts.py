@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from vtgraph.entities.names import is_generic, name_key
-from vtgraph.entities.phrases import is_filler
+from vtgraph.entities.phrases import is_filler, names_nothing
 from vtgraph.text import WORD, stems
 from vtgraph.tree.entities import Findings, Mention, Statement
 
@@ -34,7 +34,8 @@ def grounded(found: Findings, texts: Sequence[str]) -> Findings:
     for mention in (*found.mentions, *more):
         name = _as_written(mention.name, whole)
         is_described = mention.description or " " in name or not name.islower()
-        if mention.name in named and is_described and not (is_filler(name) or is_generic(name)):
+        is_empty = is_filler(name) or is_generic(name) or names_nothing(name)
+        if mention.name in named and is_described and not is_empty:
             kept.setdefault(_spelled(name), mention._replace(name=name))
     statements = [
         each._replace(source=source.name, target=target.name, description=" ".join(each[:3]))

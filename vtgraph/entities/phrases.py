@@ -191,6 +191,12 @@ def is_filler(name: str) -> bool:
     return not re.search(r"[^\W\ds]", word) or not _VAGUE.isdisjoint([word, word.removesuffix("s")])
 
 
+def names_nothing(term: str) -> bool:
+    """True for English words that are no noun phrase, such as "automatic" or "after the war"."""
+    tags = _tags(term.split()) if term.islower() and term.isascii() else ["NN"]
+    return tags[-1].startswith(("JJ", "RB", "VBN", "VBD")) or tags[0] in ("IN", "MD", "TO")
+
+
 def is_worn(thing: str) -> bool:
     """True for the clothes and the hair that a captioner notes of everyone."""
     return bool(_WORN.match(thing.rpartition(" ")[2]))
