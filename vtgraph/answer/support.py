@@ -156,9 +156,9 @@ class Support:
         )
 
     def _has_premise(self, repeated: set[str]) -> bool:
-        """False if a sentence restates the question at length, and the evidence has little of it."""
+        """False if a sentence restates a long question, of which the evidence has little."""
         known = _shared(repeated, {*self._spread, *claim_terms(self._headings)})
-        return len(repeated) < _LONG_PREMISE or 2 * len(known) >= len(repeated)
+        return len(repeated - known) < max(_LONG_PREMISE, len(known) + 1)
 
     def _has_figures(self, sentence: str, lines: Sequence[Line]) -> bool:
         """True if the lines have the sentence's numbers, and speak of its times or lie at them."""
