@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -81,7 +82,13 @@ def language_of(text: str) -> str | None:
     """Return the language's two-letter code, or None if there is too little text to tell."""
     import chardet
 
-    sample = text[:20_000].encode(errors="replace")
+    words = text[:20_000].split()
+    if not text.isascii():  # a few words in another script would otherwise decide
+        sizes = Counter[str]()
+        for word in words:
+            sizes[script(word)] += round(word_count(word))
+        words = [word for word in words if script(word) == sizes.most_common(1)[0][0]]
+    sample = " ".join(words).encode(errors="replace")
     return chardet.detect(sample)["language"] if word_count(text[:2000]) >= 20 else None
 
 

@@ -53,10 +53,11 @@ def test_fast_is_one_streamed_call_whose_citations_are_checked(ask, api):
     assert [turn.answer[:22] for turn in followed.earlier] == ["To stay warm, as all k"]
 
     replying(api, "NOT_IN_LIBRARY 视频里没有提到。", "NOT_IN_LIBRARY")
+    # The talk is in two languages, so a word that it lacks may be there in the other.
     answers = [ask("谁赢了世界杯？"), ask("Who won the cricket?")]
-    assert [(a.found, a.text) for a in answers] == [
-        (False, "无法确定：没有找到能回答这个问题的内容，但视频里仍可能有。"),
-        (False, "The videos do not say."),
+    assert [(a.found, a.unsure, a.text[:19]) for a in answers] == [
+        (False, True, "无法确定：没有找到能回答这个问题的内容"),
+        (False, True, "vtgraph cannot tell"),
     ]
 
 

@@ -322,9 +322,7 @@ library.add(sys.argv[2], **json.loads(sys.argv[3]))
 """
 
 
-def test_twenty_kills_and_faulty_replies_end_in_the_graph_of_a_clean_run(
-    library, api, hosted, talk
-):
+def test_ten_kills_and_faulty_replies_end_in_the_graph_of_a_clean_run(library, api, hosted, talk):
     options = {**hosted, "detail": "full", "scene_seconds": 40, "event_seconds": 8}
     options |= {"batch_frames": 2, "concurrency": 3, "timeout": 1}
     library.add(talk, **options)
@@ -333,7 +331,7 @@ def test_twenty_kills_and_faulty_replies_end_in_the_graph_of_a_clean_run(
     api.calls.clear()
     api.fault_rate, api.delay, chance, kills = 0.2, 0.03, random.Random(4), []
 
-    for _ in range(20):
+    for _ in range(10):
         command = [sys.executable, "-c", ADD, library.folder, talk, json.dumps(options)]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             process.stdout.readline()

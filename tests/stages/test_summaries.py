@@ -10,6 +10,7 @@ from vtgraph.cards.summaries import read_scene
 from vtgraph.entities.concepts import grounded
 from vtgraph.errors import ModelError
 from vtgraph.models.local import hub, language_files
+from vtgraph.text import language_of
 from vtgraph.tree.entities import Findings, Mention
 
 MORE = "We will now go through all of it, step by step, so that you can all see how it is done."
@@ -150,3 +151,7 @@ def test_a_concept_is_a_noun_phrase_that_the_scene_has():
     found = Findings([Mention(name, "concept", "described") for name in names], [])
     said = ["It is automatic: after making mistakes, things leave our short-term memory."]
     assert [each.name for each in grounded(found, said).mentions] == ["short-term memory"]
+
+
+def test_a_few_foreign_words_do_not_decide_the_language():
+    assert language_of(f"{MORE} {MORE} 机器学习改变了天气预报。 Привет мир") == "en"

@@ -118,7 +118,7 @@ def scene_request(scene: Material, all_said: Sequence[str], language: str) -> Ch
     seen = excerpt(scene.seen, term_weights(scene.seen, scene.seen), words / 2)
     texts = {"Seen": [scene.seen[i] for i in seen], "Said": [scene.said[i] for i in said]}
     # Given one text, a small model takes all of its points from the beginning.
-    total = sum(word_count(text) for each in texts.values() for text in each)
+    total = round(sum(word_count(text) for each in texts.values() for text in each))
     count = min(1 + total // _WORDS_A_POINT, len(_POINT_FIELDS), max(len(seen), len(said), 1))
     parts = [
         ("Written on screen", shorten(" | ".join(scene.screen), _SCREEN_CHARACTERS)),

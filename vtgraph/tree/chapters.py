@@ -122,7 +122,7 @@ def _by_picture(said: Sequence[Cue], changes: Sequence[_Change]) -> Iterator[tup
     starts = np.array([sentence.start for sentence in said])
     for time, share, _ in changes:
         if share >= _NEW_PICTURE:
-            first, last = np.searchsorted(starts, [time - _LASTING, time + _LASTING])
+            first, last = np.searchsorted(starts, [time - _LASTING, time + _LASTING]).tolist()
             if sum(word_count(sentence.text) for sentence in said[first:last]) < _FEW_WORDS:
                 yield time, 0.5 + share / 2
 
