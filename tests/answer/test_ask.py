@@ -223,3 +223,10 @@ def test_how_often_to_do_something_is_answered_and_not_counted(library, transcri
         assert "twice a week" in answer.text and "0 times" not in answer.text
     assert "said 0 times" in library.ask('How often do they say "tomatoes water"?').text
     assert "said 0 times" in library.ask("How often do they say banana?").text
+
+
+def test_an_agent_that_calls_no_tool_is_given_the_search(ask, api):
+    replying(api, "[NOT_IN_LIBRARY]", "Penguins huddle for warmth.", "[NOT_IN_LIBRARY]")
+    assert ask("Why do penguins huddle?", mode="agent").citations[0].start == 26
+    refused = ask("Why do penguins huddle?")
+    assert not refused.found and not refused.unsupported

@@ -376,3 +376,16 @@ def test_usage_outlives_a_write_that_fails(library, api, hosted, talk, monkeypat
         patch.setattr(Transaction, "run", failing)
         library.add(talk, **hosted)
     assert library.video(talk).usage.calls == len(api.calls) > 0
+
+
+def test_what_a_small_model_adds_to_an_event_is_left_out(library, transcript, api, hosted):
+    extra = {
+        "visible_text": ["Ann sits on the board."],
+        "mentions": [{"name": name} for name in ("We", "Ann", "board")],
+        "relations": [{"source": "Ann", "type": "is_part_of", "target": "board"}],
+    }
+    api.script = lambda call: completion(call, json.dumps(cards_for(call) | extra))
+    library.add(transcript("a.srt", "Ann sits on the board."), **hosted)
+    event = library.tree("a.srt")[0, 0]
+    assert not (event.card.visible_text or event.unsupported.get("visible_text"))
+    assert not library.entities("We") and library.entity("Ann").relations[0].type == "part_of"

@@ -6,7 +6,9 @@ from dataclasses import replace
 import json_repair
 
 from vtgraph.answer import toolbox, writing
+from vtgraph.answer.candidates import find_candidates
 from vtgraph.answer.context import AnswerContext
+from vtgraph.answer.evidence import evidence_rows
 from vtgraph.answer.lines import View
 from vtgraph.answer.result import Answer
 from vtgraph.errors import AmbiguousNameError, CallError, NotFoundError, UsageError
@@ -43,6 +45,10 @@ def answer(context: AnswerContext, model: ChatModel) -> Answer:
             break
         draft = writing.Draft(context, may_call_tools=True)
         reply = model.chat(replace(request, on_text=draft.feed))
+        if not (draft.is_showing or reply.tool_calls or request.turns):
+            context.step("stop", "since the model called no tool, so the search is made for it")
+            rows = evidence_rows(context, find_candidates(context), writing.room(context))
+            return writing.write(context, model, rows, "agent")
         if draft.is_showing or not reply.tool_calls:
             if finished := draft.finish(reply, "agent"):
                 return finished

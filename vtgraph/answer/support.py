@@ -72,6 +72,7 @@ class Support:
             sentence = sentence.replace(name, " ").replace(name.rpartition(".")[0] or name, " ")
         if _DECLINES.search(sentence):
             return None
+        cited = cited if len(cited) <= 2 * _CITED else ()  # a small model may cite every line
         if cited and self._holds(sentence, cited, _ENOUGH_IF_CITED):
             return [line for line in cited if self._bears_on(sentence, line)] or list(cited)
         if self._holds(sentence, found := self._by_terms(sentence), _ENOUGH):

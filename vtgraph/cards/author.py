@@ -202,7 +202,10 @@ class Author:
 
     def _event_draft(self, event: NodeRow, inputs: list[str], model: ChatModel, data: Any) -> Draft:
         said = event["speech"] if self.settings.speech_in_prompts else ""
-        draft = self.draft(event, card_from(data, L2Card), inputs + _speech_input(said), model)
+        card = card_from(data, L2Card)
+        if not inputs:  # with no picture, a small model copies the speech and invents a room
+            card = card.model_copy(update={"visible_text": (), "spatial_relations": ""})
+        draft = self.draft(event, card, inputs + _speech_input(said), model)
         return draft._replace(findings=findings_from(data))
 
     def _frame_drafts(

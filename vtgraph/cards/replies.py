@@ -1,6 +1,7 @@
 """Reading Cards and mentions from a reply's JSON. A Card with no summary is refused."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ from vtgraph.tree.entities import UNTYPED, Findings, Mention, Statement
 _LONGEST_LIST = 60
 _LONGEST_DESCRIPTION = 300
 _LONGEST_TITLE = 120
+_PRONOUNS = frozenset("i we you he she they everyone everybody".split())
 _TYPE_NAMES = {"organization": "organisation", "location": "place", "": UNTYPED}
 
 
@@ -84,11 +86,14 @@ def findings_from(data: Any) -> Findings | None:
         )
         for item in _objects(data["mentions"])
         if 0 < len(name := plain_text(item.get("name"))) <= LONGEST
+        and name.lower() not in _PRONOUNS
     ]
     statements = [
         Statement(
             plain_text(item.get("source")),
-            plain_text(item.get("type")),
+            re.sub(
+                r"(?i)^is[_ ](?=(?:part|similar|related)[_ ])", "", plain_text(item.get("type"))
+            ),
             plain_text(item.get("target")),
             shorten(plain_text(item.get("description")), _LONGEST_DESCRIPTION),
             round(_number(item.get("strength"), 1, 10, 5)),
