@@ -23,6 +23,7 @@ RETURN node {
            RETURN [note.field, note.value] ORDER BY note.at, note.id
          }
        } AS node,
+       COLLECT { MATCH (node)<-[:DURING]-(said) UNWIND said.speakers AS name RETURN DISTINCT name } AS speakers,
        COLLECT { MATCH (node)-[:HAS_CHILD]->(event:L2) RETURN event.id } AS events,
        COLLECT {
          MATCH (node)-[:HAS_CHILD]->(frame:L3)

@@ -9,11 +9,11 @@ SET library._lock = true
 REMOVE library._lock;
 
 // name: reopen
-// Returns the mentions that these events have had.
+// Returns the mentions that these events have had, less those that stand for their speakers.
 MATCH (event:L2) WHERE event.id IN $event_ids
 REMOVE event.mentions_model, event.gleanings, event.gleaned_out, event.set_aside
 WITH event
-MATCH (event)-[:MENTIONS]->(mention)
+MATCH (event)-[:MENTIONS]->(mention WHERE mention.speaks IS NULL)
 RETURN mention.id AS id;
 
 // name: strays

@@ -90,8 +90,10 @@ FILTER note.kind = 'correction' AND node.card_model IS NOT NULL
 RETURN DISTINCT node.id AS id;
 
 // name: users_work
-// What only a person could make again: corrections, and decisions on this video's own names.
+// What only a person could make again: corrections, speakers' names, and decisions on this video's
+// own names.
 MATCH (video:Video) WHERE video.id IN $video_ids
 RETURN video.id AS id,
        COUNT { (video)-[:HAS_NOTE]->({kind: 'correction'}) } +
+       COUNT { (video)-[:HAS_SPEAKER|HAD_SPEAKER]->({is_named: true}) } +
        COUNT { MATCH (name:Name {video_id: video.id}) WHERE EXISTS { (name)-[:DECIDED]-() } } AS count;

@@ -163,7 +163,7 @@ CALL () {
 }
 WITH collect(CASE
   WHEN node:Passage THEN node {
-    .id, .start, .end, .text, .cuts, .starts, .ends,
+    .id, .start, .end, .text, .cuts, .starts, .ends, .speakers,
     cosine: 2 * vector.similarity.cosine(node.embedding, $vector) - 1
   }
   ELSE node {.id, .start, .end, .text, .timestamp, .summary, .visible_text, cosine: null}

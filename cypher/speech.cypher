@@ -7,7 +7,8 @@ MATCH (:Video {id: $video_id})-[:HAS_TRANSCRIPT]->(t)
 WHERE (t.source = 'draft') = $drafts
 RETURN t.source AS source, t.start AS start, t.end AS end, t.language AS language,
        t.inputs AS inputs, t.gaps AS gaps,
-       [i IN range(0, size(t.texts) - 1) | [t.starts[i], t.ends[i], t.texts[i]]] AS cues
+       [i IN range(0, size(t.texts) - 1) |
+         [t.starts[i], t.ends[i], t.texts[i], coalesce(t.speakers[i], '')]] AS cues
 ORDER BY t.id;
 
 // name: drop_transcripts
@@ -40,11 +41,15 @@ MERGE (video)-[:SAYS]->(passage);
 
 // name: sentences
 MATCH (:Video {id: $video_id})-[:SAYS]->(passage)
-RETURN passage.text AS text, passage.cuts AS cuts, passage.starts AS starts, passage.ends AS ends;
+RETURN passage.id AS id, passage.text AS text, passage.cuts AS cuts, passage.starts AS starts,
+       passage.ends AS ends, passage.speakers AS speakers;
 
 // name: passage
 MATCH (passage:Passage {id: $id})
-RETURN passage {.id, .video_id, .start, .end, .text} AS passage;
+RETURN passage {
+  .id, .video_id, .start, .end, .text,
+  speakers: [name IN coll.distinct(coalesce(passage.speakers, [])) WHERE name <> '']
+} AS passage;
 
 // name: link_passages
 CALL () {
@@ -62,6 +67,6 @@ UNWIND $rows AS row
 MATCH (node:L2|L3 {id: row.id})
 WHERE node.speech IS NULL OR node.speech <> row.speech
 SET node.speech = row.speech
-WITH node WHERE node:L2 AND node.card_model IS NOT NULL
+WITH node WHERE $is_new AND node:L2 AND node.card_model IS NOT NULL
 SET node.stale = CASE WHEN node.card_model = 'imported' THEN node.stale ELSE true END,
     node.mentions_model = CASE WHEN node.card_model <> 'imported' THEN node.mentions_model END;

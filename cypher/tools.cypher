@@ -31,7 +31,7 @@ RETURN video.name AS video, video.id AS video_id,
        COLLECT {
          MATCH (passage:Passage {video_id: video.id})
          WHERE passage.start <= span.end AND passage.end > span.start
-         RETURN passage {.id, .text, .cuts, .starts, .ends} ORDER BY passage.start
+         RETURN passage {.id, .text, .cuts, .starts, .ends, .speakers} ORDER BY passage.start
        } AS passages,
        COLLECT {
          MATCH (video)-[:HAS_NOTE]->(note WHERE note.start <= span.end AND note.end > span.start)
@@ -79,7 +79,7 @@ LET passages = COLLECT {
       UNWIND [i IN range(0, size(said) - 1) WHERE toLower(said[i].text) CONTAINS $word] AS i
       UNWIND said[coll.max([i - $neighbours, 0])..i + $neighbours + 1] AS passage
       WITH DISTINCT passage
-      RETURN passage {.id, .text, .cuts, .starts, .ends}
+      RETURN passage {.id, .text, .cuts, .starts, .ends, .speakers}
     },
     frames = COLLECT {
       MATCH (video)-[:HAS_CHILD]->{3}(frame)
@@ -96,7 +96,7 @@ MATCH (video:Video {id: $video_id})
 RETURN video.name AS name, video.overview AS overview, COLLECT {
   MATCH (video)-[:HAS_CHILD|SAYS|HAS_NOTE]->{1,3}(node)
   RETURN [
-    node.id, node.start, node.end, node.text, node.starts, node.awaits_vector,
+    node.id, node.start, node.end, node.text, node.starts, node.speakers, node.awaits_vector,
     node.image_embedding IS NULL, node.sound_embedding IS NULL,
     COLLECT {
       MATCH (node)-[:MENTIONS]->(mention)-[:REFERS_TO]->(entity)

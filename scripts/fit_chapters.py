@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize  # type: ignore[import-untyped]
+from scipy.optimize import minimize
 
 from scripts.benchmark.outlines import TUNED_ON, Outline, read_outlines
 from vtgraph.tree import topics

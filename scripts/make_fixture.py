@@ -20,11 +20,14 @@ FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 def fill(library: Library, folder: Path) -> None:
     """With a little of all that a library can hold."""
     video = shutil.copy(sample.VIDEO, folder)
-    (talk := folder / "talk.srt").write_text("1\n0:01 --> 0:09\nWe saw penguins and walruses.\n")
+    (talk := folder / "talk.srt").write_text(
+        "1\n0:01 --> 0:09\n<v Host>We saw penguins and walruses.\n"
+    )
     library.add(video, detail="quick", tags="sea", recorded="2026-03-31")
     with ScriptedServer() as server:
         library.add(talk, llm="big", base_url=server.url)
     library.tools.inspect("harbour.mp4", 0, 10)
+    library.name_speaker("talk.srt", "Host", "Bob Hill")
     library.merge_entities("Ann Lee", "penguins")
     library.correct(library.tree("harbour.mp4")[0, 0, 0], summary="The title card.")
     write_store(folder / "store", 1, (1, 1, 2))
@@ -34,7 +37,9 @@ def fill(library: Library, folder: Path) -> None:
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
         try:
-            with Library.open(Path(name, "library"), models=light_models()) as library:
+            with Library.open(
+                Path(name, "library"), models=light_models(), local_llm="off", speakers="off"
+            ) as library:
                 fill(library, Path(name))
                 library.backup(FIXTURES / f"format-{max(migrations())}.zip")
         finally:

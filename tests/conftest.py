@@ -47,6 +47,7 @@ for variable in list(os.environ):
         del os.environ[variable]
 # Its download is 6 GB. The tests that need it name a small one.
 os.environ["VTGRAPH_LOCAL_LLM"] = "off"
+os.environ["VTGRAPH_SPEAKER_MODEL"] = "off"
 
 
 def pytest_addoption(parser):

@@ -46,6 +46,8 @@ def newcomer(tmp_path, monkeypatch, api):
         (talks / f"{name}.srt").write_text(footage.srt([(2, 12, said)]))
     shutil.copy(sample.VIDEO, talks / "chemistry.mp4")
     (talks / "chemistry.srt").write_text(footage.srt([(2, 12, said)]))
+    turns = [(9 * i, 9 * i + 8, f"<v Speaker {i + 1}>I will buy a battery.") for i in range(2)]
+    (talks / "meeting.vtt").write_text(footage.srt(turns))
     footage.write_audio(Path("interview.mp3"), 12, "mp3")
     footage.card("red").save("photo.jpg")
     Path("questions").mkdir()

@@ -55,6 +55,8 @@ from .tree.nodes import OutlineEntry as OutlineEntry
 from .tree.nodes import Passage as Passage
 from .tree.nodes import Tree as Tree
 from .tree.nodes import Video as Video
+from .tree.speakers import Speaker as Speaker
+from .tree.speakers import Turn as Turn
 from .tree.speech import Cue as Cue
 from .tree.usage import Usage as Usage
 from .version import __version__ as __version__

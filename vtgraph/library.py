@@ -31,11 +31,13 @@ from vtgraph.store.frames import as_jpeg, open_frames
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.nodes import frames_at, read_node, read_notes, read_tree, resolve_node_id
 from vtgraph.store.server import LocalServer
+from vtgraph.store.speakers import list_speakers, read_speakers
 from vtgraph.store.uploads import follow_move
 from vtgraph.times import seconds
 from vtgraph.tree.entities import Entity, EntityDetail, Relation
 from vtgraph.tree.ids import is_node_id
 from vtgraph.tree.nodes import Node, Note, OutlineEntry, Passage, Span, Tree, Video
+from vtgraph.tree.speakers import Speaker, Turn
 from vtgraph.tree.speech import Cue, passage_sentences
 
 if TYPE_CHECKING:
@@ -178,6 +180,7 @@ class Library:
         level: int | None = None,
         channels: str | Iterable[str] | None = None,
         entity: str | None = None,
+        speaker: str | None = None,
         tags: Tags = (),
         recorded_from: Day = None,
         recorded_to: Day = None,
@@ -185,7 +188,7 @@ class Library:
         """Return the `k` moments that best match the words, or an example image."""
         ids = self._video_ids(video, tags, recorded_from, recorded_to)
         example = None if image is None else as_image(image)
-        filters = Filters.from_keywords(self._graph, ids, start, end, level, entity)
+        filters = Filters.from_keywords(self._graph, ids, start, end, level, entity, speaker)
         request = Request(query, k, filters, as_channels(channels), example)
         return Hits(search(self._graph, self._frames, self._vectors, request))
 
@@ -197,6 +200,7 @@ class Library:
         options: Sequence[str] = (),
         after: Answer | None = None,
         video: Paths | None = None,
+        speaker: str | None = None,
         tags: Tags = (),
         recorded_from: Day = None,
         recorded_to: Day = None,
@@ -217,7 +221,32 @@ class Library:
         ids = self._video_ids(video, tags, recorded_from, recorded_to)
         tools = self._tools(settings, ids, keeps_notes=keep_notes)
         callbacks = on_text, on_step, on_sources
-        return ask(tools, question, mode, options, after, *callbacks, report=Reporter(progress))
+        return ask(
+            tools,
+            question,
+            mode,
+            options,
+            after,
+            *callbacks,
+            report=Reporter(progress),
+            speaker=speaker,
+        )
+
+    def speakers(self, video: AnyPath | None = None) -> list[Speaker]:
+        """Return who speaks in a video, those who talk most first."""
+        return list_speakers(self._graph, self._video_ids(video))
+
+    def turns(self, video: AnyPath) -> list[Turn]:
+        """Return who speaks when, in time order."""
+        return read_speakers(self._graph, videos.find_video(self._graph, video)).named_turns
+
+    def name_speaker(self, video: AnyPath, speaker: str, name: str) -> Speaker:
+        """Give a speaker a name. Two who get the same name become one."""
+        from vtgraph.repair.naming import name_speaker
+
+        video_id = videos.find_video(self._graph, video)
+        name = name_speaker(self._small_pipeline(), video_id, speaker, name)
+        return next(each for each in self.speakers(video_id) if each.name == name)
 
     def entities(
         self,

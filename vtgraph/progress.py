@@ -14,6 +14,8 @@ _DOING: dict[Activity, str] = {
     "wait": "Waiting for another process that is building",
     "listen": "Listening to",
     "speech": "Indexing the words of",
+    "voices": "Telling apart the voices of",
+    "people": "Linking the speakers of",
     "vectors": "Making the vectors of",
     "plan": "Planning the tree of",
     "scan": "Scanning",

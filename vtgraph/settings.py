@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import platformdirs
 from pydantic import (
@@ -80,6 +80,7 @@ class Settings(BaseSettings):
     image_model: str | None = None
     caption_model: str | None = None
     sound_model: str | None = None
+    speaker_model: str | None = None
     local_llm: str | None = None
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
 
@@ -131,6 +132,7 @@ class Settings(BaseSettings):
     language: Language | None = None
     vocabulary: str | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    speakers: Annotated[int, Field(ge=1, le=100)] | Literal["auto", "off"] | None = None
     min_coverage: float = Field(0.5, ge=0, le=1)
 
     decoder: DecoderName | None = None
@@ -141,7 +143,7 @@ class Settings(BaseSettings):
     sensitivity: float | None = Field(None, gt=0)
     min_frame_gap: float | None = Field(None, ge=0)
 
-    @field_validator("detail", "decoder", "device", "whisper", mode="before")
+    @field_validator("detail", "decoder", "device", "whisper", "speakers", mode="before")
     @classmethod
     def _lower_keyword(cls, value: Any) -> Any:
         """Return a keyword in lower case. A model's name, which has a slash, is left alone."""

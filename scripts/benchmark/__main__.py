@@ -10,8 +10,8 @@ from pathlib import Path
 
 from scripts.benchmark.bench import Bench
 
-PARTS = """scan indexing memory quality chapters summaries answers text_models interfaces scale
-    start hosted imports page cluster""".split()
+PARTS = """scan indexing memory quality chapters summaries answers speakers text_models
+    interfaces scale start hosted imports page cluster""".split()
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
@@ -22,7 +22,8 @@ if __name__ == "__main__":
     given = parser.parse_intermixed_args()
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)}")
-    os.environ["VTGRAPH_LOCAL_LLM"] = "off"  # the parts that measure it name it
+    # The parts that measure these name them.
+    os.environ |= {"VTGRAPH_LOCAL_LLM": "off", "VTGRAPH_SPEAKER_MODEL": "off"}
     given.work.mkdir(parents=True, exist_ok=True)
     for part in given.parts or PARTS:
         print(f"\n## {part}", flush=True)

@@ -38,7 +38,7 @@ def subtitled_hour(bench: Bench, library: Library) -> Path:
     cues = [
         Cue(start + turn * length, end + turn * length, text)
         for turn in range(round(3600 / length))
-        for start, end, text in library.transcript(bench.lecture)
+        for start, end, text, _ in library.transcript(bench.lecture)
     ]
     hour.with_suffix(".srt").write_text(srt(cues), encoding="utf-8")
     return hour

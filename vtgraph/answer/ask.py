@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import get_args
 
-from vtgraph.answer import agent, brief, composed, quotations, thorough, writing
+from vtgraph.answer import agent, brief, composed, lists, quotations, thorough, who, writing
 from vtgraph.answer.candidates import find_candidates, is_broad, videos_meant
 from vtgraph.answer.context import AnswerContext, ignore
 from vtgraph.answer.evidence import counted, evidence_rows
@@ -19,7 +19,10 @@ from vtgraph.models.meter import BudgetSpent, Meter, counting
 from vtgraph.models.registry import Choice
 from vtgraph.models.roles import ChatModel
 from vtgraph.progress import Reporter
+from vtgraph.search.speakers import find_speaker
 from vtgraph.store.nodes import frames_at
+
+_FALLBACK = "Quoting, since the local model cannot run. {}"
 
 
 def ask(
@@ -33,12 +36,15 @@ def ask(
     on_sources: Callable[[Sequence[Line]], object] | None = None,
     meter: Meter | None = None,
     report: Reporter | None = None,
+    speaker: str | None = None,
 ) -> Answer:
     """Return the answer to a question. Pass a `meter` to have several share one budget."""
     started, settings = time.perf_counter(), tools.settings
     model = answering_model(tools, mode)
     callbacks = on_text or ignore, on_step or ignore, on_sources or ignore
     context = AnswerContext(tools, Question.parse(question, options), after, *callbacks)
+    if speaker is not None:
+        context.only_speakers = find_speaker(tools.graph, speaker, tools.video_ids)
     meter = meter or Meter(settings.parsed_budget)
     try:
         with meter.charging(None), counting(context.tally):
@@ -64,6 +70,10 @@ def _answer(context: AnswerContext, choice: Choice | None, mode: Mode, report: R
     tools, question = context.tools, context.question
     if not context.videos:
         return writing.no_answer(context, mode if choice else "quotations")
+    if found := who.answer(context, mode if choice else "quotations"):
+        return found
+    if kind := lists.kind_asked_for(context):
+        return _listed(context, kind, choice, mode, report)
     if choice and mode != "fast":
         model = tools.models.load(choice, tools.settings)
         return (thorough.answer if mode == "thorough" else agent.answer)(context, model)
@@ -83,8 +93,22 @@ def _answer(context: AnswerContext, choice: Choice | None, mode: Mode, report: R
         try:
             return brief.answer(context, _local_model(context, choice, report), candidates)
         except ModelError as error:
-            context.step("fallback", f"Quoting, since the local model cannot run. {error}")
+            context.step("fallback", _FALLBACK.format(error))
     return quotations.answer(context, candidates, counts)
+
+
+def _listed(
+    context: AnswerContext, kind: lists.Kind, choice: Choice | None, mode: Mode, report: Reporter
+) -> Answer:
+    if choice and choice.role != "local_llm":
+        model = context.tools.models.load(choice, context.tools.settings)
+        return lists.answer(context, kind, model, mode, is_small=False)
+    try:
+        model = _local_model(context, choice, report) if choice else None
+        return lists.answer(context, kind, model, mode, is_small=True)
+    except ModelError as error:
+        context.step("fallback", _FALLBACK.format(error))
+    return lists.answer(context, kind, None, mode, is_small=True)
 
 
 def _local_model(context: AnswerContext, choice: Choice, report: Reporter) -> ChatModel:

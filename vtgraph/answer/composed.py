@@ -39,7 +39,7 @@ def summary(context: AnswerContext, video_ids: Sequence[str], mode: Mode) -> Ans
             parts += [(f"- {clock(line.start)} {line.text}", line) for line in lines[1:]]
     is_cut = len(videos) > 1 and len(videos) < len(context.videos) and not context.subject
     last = f"These are {len(videos)} of the {len(context.videos)} videos."
-    return _answer(context, parts, mode, last * is_cut * (not context.named_videos))
+    return cited_answer(context, parts, mode, last * is_cut * (not context.named_videos))
 
 
 def first_explained(context: AnswerContext, mode: Mode) -> Answer:
@@ -71,7 +71,9 @@ def first_explained(context: AnswerContext, mode: Mode) -> Answer:
         parts.append(told("更早提到过：" if is_chinese else "It comes up before that in", first))
     is_undated = any(not context.videos[hit.video_id]["recorded"] for hit in hits)
     by_name = is_undated and len({hit.video_id for hit in hits}) > 1
-    return _answer(context, parts, mode, "Videos with no date are in their names' order." * by_name)
+    return cited_answer(
+        context, parts, mode, "Videos with no date are in their names' order." * by_name
+    )
 
 
 def _order(context: AnswerContext, video_id: str) -> tuple[Any, ...]:
@@ -81,9 +83,10 @@ def _order(context: AnswerContext, video_id: str) -> tuple[Any, ...]:
     return not video["recorded"], str(video["recorded"]), name
 
 
-def _answer(
-    context: AnswerContext, parts: Sequence[tuple[str, Line]], mode: Mode, remark: str
+def cited_answer(
+    context: AnswerContext, parts: Sequence[tuple[str, Line]], mode: Mode, remark: str = ""
 ) -> Answer:
+    """Return an answer with a line for each part, which cites its evidence."""
     if not parts:
         return writing.no_answer(context, mode)
     cited = [f"{quotations.unbracketed(text)} [{n}]" for n, (text, _) in enumerate(parts, start=1)]

@@ -17,6 +17,7 @@ from vtgraph.models.meter import Tally
 from vtgraph.search.filters import Filters
 from vtgraph.search.hits import Hit
 from vtgraph.search.request import Request, as_channels
+from vtgraph.search.speakers import named_in
 from vtgraph.text import shorten
 
 _TURNS_KEPT, _SOURCES = 4, 5
@@ -34,6 +35,8 @@ class AnswerContext:
     on_text: Callable[[str], object] = ignore
     on_step: Callable[[Step], object] = ignore
     on_sources: Callable[[Sequence[Line]], object] = ignore
+    only_speakers: frozenset[str] = frozenset()
+    """Those to whose words the search is limited."""
     sources: Sequence[Line] = ()
     is_weak: bool = False
     """True if the evidence is only the closest that the library has."""
@@ -85,6 +88,11 @@ class AnswerContext:
         return self.question.subject(without=list(self.named_videos.values()))
 
     @cached_property
+    def speakers(self) -> frozenset[str]:
+        """Return those whose words are asked for."""
+        return self.only_speakers or named_in(self.tools.graph, self.query, self.video_ids).speakers
+
+    @cached_property
     def topic(self) -> str:
         """Return the earlier questions that a follow-up needs to be understood, if it is one."""
         question, asked = self.question, list[str]()
@@ -107,7 +115,7 @@ class AnswerContext:
     ) -> list[Hit]:
         for words in self.named_videos.values():
             query = re.sub(re.escape(words), " ", query, flags=re.IGNORECASE)
-        filters = Filters(within or self.video_ids)
+        filters = Filters(within or self.video_ids, speakers=self.only_speakers)
         return self.tools.find(Request(query, k, filters, as_channels(channels)))
 
     def asked(self) -> str:

@@ -22,8 +22,9 @@ from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.videos import intact_file
-from vtgraph.text import join, shorten
+from vtgraph.text import shorten
 from vtgraph.times import clock
+from vtgraph.tree.speakers import as_dialogue
 
 _LOOK = f"""You describe a short part of a video from its frames, for someone who cannot see it.
 Say what is visible and what changes, with the times. Attend most to whatever bears on `look_for`,
@@ -66,8 +67,8 @@ def describe(
     about: str,
 ) -> str:
     """Return what a vision model sees in the frames, given the span's speech."""
-    said = [line.text for line in speech_in(graph, span)]
-    speech = shorten(join(said), 4000) if settings.speech_in_prompts else ""
+    said = [(line.speaker, line.text) for line in speech_in(graph, span)]
+    speech = shorten(as_dialogue(said), 4000) if settings.speech_in_prompts else ""
     parts: list[str | bytes] = [material(look_for=about, speech=speech)]
     for time, image in shown:
         parts += [material(time=clock(time)), jpeg(image, settings.image_side)]

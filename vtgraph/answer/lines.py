@@ -21,6 +21,13 @@ class Line(Frozen):
     kind: Kind
     text: str
     node_id: str
+    speaker: str = ""
+    """Who says it, if it is speech and that is known."""
+
+    @property
+    def labelled(self) -> str:
+        """Its text, after its speaker's name."""
+        return f"{self.speaker}: {self.text}" if self.speaker else self.text
 
     @property
     def middle(self) -> float:
@@ -32,7 +39,8 @@ class Line(Frozen):
     def shown(self) -> str:
         """Return the line for a prompt. Its text is quoted, so it cannot pass for another line."""
         text = json.dumps(self.text, ensure_ascii=False)
-        return f"{clock(self.start)}-{clock(round(self.end))} {self.kind}: {text}"
+        by = self.speaker and f" by {json.dumps(self.speaker, ensure_ascii=False)}"
+        return f"{clock(self.start)}-{clock(round(self.end))} {self.kind}{by}: {text}"
 
 
 Entry = str | Line | tuple[Line, str]

@@ -39,7 +39,7 @@ def node_rows(
     if said:
         yield "Speech:"
     for number, each in enumerate(said, start=1):
-        yield each, f"{mark('s', number)}{clock(each.start)} {_flat(each.text)}"
+        yield each, f"{mark('s', number)}{clock(each.start)} {_flat(each.labelled)}"
     if children:
         yield "Children:"
     for child in children:

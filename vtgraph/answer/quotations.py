@@ -23,6 +23,7 @@ from vtgraph.store import spaces
 from vtgraph.text import shorten, stems, word_count
 from vtgraph.times import clock
 from vtgraph.tree.ids import kind_of
+from vtgraph.tree.speakers import is_anonymous
 from vtgraph.tree.speech import PAUSE_SECONDS
 
 _QUOTED, _OUTLINED = 3, 6
@@ -63,6 +64,8 @@ def answer(
         parts.append(_PREAMBLE_ZH if question.is_chinese else _PREAMBLE)
     for each in citations:
         place = f"{each.video} {clock(each.start)}" + f", {each.kind}" * (each.kind != "said")
+        who = "" if is_anonymous(c.speaker for c in citations) else each.speaker
+        place = f"{unbracketed(who)}, " * bool(who) + place
         parts.append(f"- “{unbracketed(shorten(each.text, 500))}” ({place}) [{each.number}]")
     if not parts:
         context.announce(best_lines(context, candidates[:_QUOTED], context.query))
@@ -130,6 +133,7 @@ def best_lines(
     groups = []
     for candidate, span, row in zip(candidates, spans, read_spans(graph, spans), strict=False):
         said = sentence_lines(row, span)
+        said = [line for line in said if line.speaker in context.speakers] or said
         seen = [part for line in seen_lines(row, text) for part in _parts(line)]
         own = [line for line in seen if line.node_id == candidate.node_id]
         is_spoken = candidate.node_id and kind_of(candidate.node_id) == "P"
@@ -160,7 +164,7 @@ def _completed(best: Line, group: Sequence[Line]) -> Line:
     for line in group[group.index(best) + 1 :] if best.kind == "said" else ():
         is_enough = word_count(best.text) >= _ENOUGH_WORDS and not best.text.endswith(("?", "？"))
         fits = line.start - best.end < PAUSE_SECONDS and line.end - best.start <= _LONGEST_SECONDS
-        if is_enough or not fits or line.kind != "said":
+        if is_enough or not fits or line.kind != "said" or line.speaker != best.speaker:
             break
         best = joined([best, line])
     return best

@@ -8,8 +8,9 @@ from vtgraph.cards.excerpts import excerpt, fluent, term_weights
 from vtgraph.search.words import best_lines
 from vtgraph.store.graph import Graph, Row
 from vtgraph.store.records import NodeRow
-from vtgraph.text import join, shorten, word_count
+from vtgraph.text import shorten, word_count
 from vtgraph.times import clock
+from vtgraph.tree.speakers import as_dialogue
 from vtgraph.tree.speech import PAUSE_SECONDS, Cue, passage_sentences
 
 _LINE_WORDS, _LINE_SECONDS = 25, 25
@@ -82,7 +83,7 @@ def sentence_lines(row: SpanRow, span: Span) -> list[Line]:
         for each in passage_sentences(passage):
             if each.start <= span.end and each.end > span.start:
                 said.setdefault(each, NodeRow(id=passage["id"], start=each.start, end=each.end))
-    return [node_line(row, said[each], "said", each.text) for each in sorted(said)]
+    return [node_line(row, said[each], "said", each.text, each.speaker) for each in sorted(said)]
 
 
 def said_lines(row: SpanRow, span: Span) -> list[Line]:
@@ -92,6 +93,7 @@ def said_lines(row: SpanRow, span: Span) -> list[Line]:
         last = lines[-1] if lines else None
         if (
             last
+            and last.speaker == line.speaker
             and word_count(last.text + " " + line.text) <= _LINE_WORDS
             and line.start - last.end < PAUSE_SECONDS
             and line.end - last.start <= _LINE_SECONDS
@@ -103,7 +105,10 @@ def said_lines(row: SpanRow, span: Span) -> list[Line]:
 
 
 def joined(lines: Sequence[Line]) -> Line:
-    whole = {"end": max(line.end for line in lines), "text": join(line.text for line in lines)}
+    """Return the lines as one. If several people speak, its text names them."""
+    is_one = len({line.speaker for line in lines}) == 1
+    text = as_dialogue(("" if is_one else line.speaker, line.text) for line in lines)
+    whole = {"end": max(x.end for x in lines), "text": text, "speaker": lines[0].speaker * is_one}
     return lines[0].model_copy(update=whole)
 
 
@@ -152,7 +157,7 @@ def seen_lines(row: SpanRow, about: str) -> Iterator[Line]:
         yield node_line(row, note, "inspected", note["text"])
 
 
-def node_line(video: VideoNames, node: NodeRow, kind: Kind, text: str) -> Line:
+def node_line(video: VideoNames, node: NodeRow, kind: Kind, text: str, speaker: str = "") -> Line:
     return Line(
         video=video["video"],
         video_id=video["video_id"],
@@ -161,4 +166,5 @@ def node_line(video: VideoNames, node: NodeRow, kind: Kind, text: str) -> Line:
         kind=kind,
         text=text,
         node_id=node["id"],
+        speaker=speaker,
     )

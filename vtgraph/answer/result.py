@@ -60,7 +60,10 @@ class Answer(Frozen):
     def _repr_html_(self) -> str:
         cited = (
             notebook.moment(
-                notebook.place(f"[{c.number}] {c.video}", c.start, c.end), c.kind, c.text, c.frame
+                notebook.place(f"[{c.number}] {c.video}", c.start, c.end),
+                c.kind,
+                c.labelled,
+                c.frame,
             )
             for c in self.citations
         )

@@ -15,7 +15,7 @@ from num2words import num2words
 from vtgraph.answer.citations import Evidence
 from vtgraph.answer.lines import Line
 from vtgraph.cards.support import Sources
-from vtgraph.text import language_of, script, stems, terms
+from vtgraph.text import content_terms, has_phrase, language_of, script, stems, terms
 from vtgraph.times import seconds
 
 Closeness = Callable[[str, Sequence[str]], Sequence[float]]
@@ -73,11 +73,18 @@ class Support:
         if _DECLINES.search(sentence):
             return None
         cited = cited if len(cited) <= 2 * _CITED else ()  # a small model may cite every line
+        named = {name for name in self._speakers if has_phrase(sentence.lower(), name.lower())}
+        for name in sorted(named, key=len, reverse=True):
+            sentence = re.sub(re.escape(name), " ", sentence, flags=re.IGNORECASE)
         if cited and self._holds(sentence, cited, _ENOUGH_IF_CITED):
-            return [line for line in cited if self._bears_on(sentence, line)] or list(cited)
-        if self._holds(sentence, found := self._by_terms(sentence), _ENOUGH):
-            return found
-        return self._translated(sentence, cited)
+            found = [line for line in cited if self._bears_on(sentence, line)] or list(cited)
+        elif not self._holds(sentence, found := self._by_terms(sentence, named), _ENOUGH):
+            found = self._translated(sentence, cited) or []
+        return found if found and _is_attributed(named, found) else None
+
+    @cached_property
+    def _speakers(self) -> set[str]:
+        return {line.speaker for line in self._lines} - {""}
 
     @cached_property
     def _lines(self) -> dict[Line, set[str]]:
@@ -93,7 +100,7 @@ class Support:
 
     @cached_property
     def _anywhere(self) -> Sources:
-        return Sources([[line.text for line in self._lines], [self._headings]])
+        return Sources([[line.labelled for line in self._lines], [self._headings]])
 
     def _weight(self, terms: set[str]) -> float:
         """A term that most lines have says little about where a sentence comes from."""
@@ -111,7 +118,7 @@ class Support:
             and other.end + _NEAR_SECONDS >= line.start
         ]
 
-    def _by_terms(self, sentence: str) -> list[Line]:
+    def _by_terms(self, sentence: str, speakers: set[str]) -> list[Line]:
         """Return the few lines, from the best stretches, that have most of the sentence's terms."""
         wanted = claim_terms(sentence)
         has = {line: _shared(wanted, own) for line, own in self._lines.items()}
@@ -129,7 +136,12 @@ class Support:
         left, found = set(wanted), list[Line]()
         while near and len(found) < _CITED:
             line = max(
-                near, key=lambda x: (self._weight(has[x] & left), len(has[x]), x.start - x.end)
+                near,
+                key=lambda x: (
+                    self._weight(has[x] & left) * (1 + (x.speaker in speakers)),
+                    len(has[x]),
+                    x.start - x.end,
+                ),
             )
             if len(has[line] & left) <= bool(found):
                 break
@@ -185,6 +197,15 @@ class Support:
         found = [line for score, line in ranked[: len(cited) or 1] if score >= _TRANSLATED]
         near = [other for line in found for other in self._stretch(line)]
         return found if found and self._has_figures(sentence, near) else None
+
+
+def _is_attributed(speakers: set[str], lines: Sequence[Line]) -> bool:
+    """False if a sentence names speakers, and its lines are neither theirs nor about them."""
+    if not speakers or not all(line.speaker for line in lines):
+        return True
+    said = set(content_terms(" ".join(line.text for line in lines)))
+    is_spoken_of = any(len(word) > 2 and word in said for name in speakers for word in terms(name))
+    return is_spoken_of or any(line.speaker in speakers for line in lines)
 
 
 def claim_terms(text: str) -> set[str]:

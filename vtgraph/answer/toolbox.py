@@ -25,6 +25,7 @@ READING = (
     "get_subtitle",
     "at_time",
     "entity_timeline",
+    "speakers",
     "count",
 )
 _PLACES_SHOWN = 20
@@ -92,7 +93,9 @@ def _rows(item: Hit | Similar | Count | str) -> Iterator[Entry]:
         yield heading(item.video) + (" (a weak match)" if getattr(item, "weak", False) else "")
         place = item.model_dump(include={"video", "video_id", "start", "end"})
         kind, text = KINDS[kind_of(node_id)], shorten(item.text, 600)
-        yield with_id(Line(**place, kind=kind, text=text, node_id=node_id))
+        names = item.speakers if isinstance(item, Hit) and kind == "said" else ()
+        speaker = "".join(names) if len(names) == 1 else ""
+        yield with_id(Line(**place, kind=kind, text=text, node_id=node_id, speaker=speaker))
 
 
 @cache

@@ -3,7 +3,9 @@
 A tool's docstring and parameters are also what a model is told of it.
 """
 
+import json
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Annotated
 
 from pydantic import Field
@@ -33,6 +35,7 @@ from vtgraph.settings import Settings
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph
 from vtgraph.store.nodes import read_node, resolve_node_id
+from vtgraph.store.speakers import list_speakers
 from vtgraph.store.videos import find_video
 from vtgraph.text import shorten
 from vtgraph.times import clock, seconds
@@ -68,10 +71,18 @@ class Tools:
         return View(rows or ["The library is empty."])
 
     def search(
-        self, query: str, k: int = 5, video: InVideo = None, start: Edge = None, end: Edge = None
+        self,
+        query: str,
+        k: int = 5,
+        video: InVideo = None,
+        start: Edge = None,
+        end: Edge = None,
+        speaker: Annotated[str | None, Field(description="Only what this person says.")] = None,
     ) -> list[Hit]:
         """Find moments by what is said, seen or written on screen. Begin with this."""
-        filters = Filters.from_keywords(self.graph, self._within(video), start, end)
+        filters = Filters.from_keywords(
+            self.graph, self._within(video), start, end, speaker=speaker
+        )
         return self.find(Request(query, k, filters))
 
     def search_similar(self, query: str, k: int = 5, video: InVideo = None) -> list[Similar]:
@@ -129,6 +140,14 @@ class Tools:
             text = each.description or each.name
             rows.append(with_id(Line(**place, kind="mention", text=text, node_id=each.event_id)))
         return View([*rows, f"{len(seen)} mentions in all."])
+
+    def speakers(self, video: InVideo = None) -> View:
+        """Who speaks in each video, and for how long."""
+        rows: list[Entry] = []
+        for name, own in groupby(list_speakers(self.graph, self._within(video)), lambda s: s.video):
+            talk = (f"{json.dumps(s.name, ensure_ascii=False)} {clock(s.seconds)}" for s in own)
+            rows.append(f"{heading(name)}: {', '.join(talk)}")
+        return View(rows or ["No speakers are known."])
 
     def count(self, phrase: str, video: InVideo = None) -> list[Count]:
         """Count exactly, by video, how often a word or phrase is said or written on screen."""

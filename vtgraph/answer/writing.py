@@ -117,7 +117,7 @@ class Draft:
     def __init__(self, context: AnswerContext, *, may_call_tools: bool = False) -> None:
         self._context, self._may_call_tools = context, may_call_tools
         asked = join([context.query, *context.question.options])
-        support = Support(context.evidence, asked, partial(_closeness, context.tools))
+        support = Support(context.evidence, asked, partial(closeness, context.tools))
         self._checker = SentenceChecker(context.evidence, support, context.on_text)
         self._raw, self._found = "", True
         self._choice: str | None = None
@@ -176,7 +176,8 @@ class Draft:
         self._checker.feed(text)
 
 
-def _closeness(tools: Tools, sentence: str, texts: Sequence[str]) -> list[float]:
+def closeness(tools: Tools, sentence: str, texts: Sequence[str]) -> list[float]:
+    """Return how close in meaning each text is to the sentence, from 0 to 1."""
     if not (space := space_models(tools.graph).get("text")):
         return [0] * len(texts)
     own, *others = tools.embed.of_documents(space.model, [sentence, *texts])

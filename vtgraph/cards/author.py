@@ -19,10 +19,11 @@ from vtgraph.models.roles import ChatModel, ChatRequest, TooManyImages
 from vtgraph.settings import Settings
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.records import NodeRow
-from vtgraph.text import join, shorten
+from vtgraph.text import shorten
 from vtgraph.times import clock
 from vtgraph.tree.cards import Card, L1Card, L2Card, L3Card, VisualAttributes
 from vtgraph.tree.entities import Findings
+from vtgraph.tree.speakers import as_dialogue, dialogue_in
 from vtgraph.tree.speech import Cue
 
 Part = str | bytes
@@ -156,7 +157,8 @@ class Author:
         return [self._event_material(event), *(shown or self._children(frames))]
 
     def _event_material(self, event: NodeRow) -> Part:
-        said = prompts.speech(event["speech"]) if self.settings.speech_in_prompts else None
+        words = dialogue_in(self.cues, event["start"], event["end"]) or event["speech"]
+        said = prompts.speech(words) if self.settings.speech_in_prompts else None
         return material(event=prompts.span(event["start"], event["end"]), speech=said)
 
     def _frame_parts(
@@ -197,8 +199,8 @@ class Author:
 
     def _speech_near(self, frame: NodeRow) -> str:
         reach, time = self.settings.frame_speech_seconds, frame["timestamp"]
-        near = (cue.text for cue in self.cues if cue.start - reach <= time <= cue.end + reach)
-        return prompts.speech(join(near)) if self.settings.speech_in_prompts else ""
+        near = ((c.speaker, c.text) for c in self.cues if c.start - reach <= time <= c.end + reach)
+        return prompts.speech(as_dialogue(near)) if self.settings.speech_in_prompts else ""
 
     def _event_draft(self, event: NodeRow, inputs: list[str], model: ChatModel, data: Any) -> Draft:
         said = event["speech"] if self.settings.speech_in_prompts else ""

@@ -49,7 +49,8 @@ def check(rows: Sequence[Row], only: str | None = None) -> Iterator[Checked]:
             continue
         layers = Layers.of(node)
         below = [each for event_id in row["events"] for each in for_scene[event_id]]
-        below += [_of_frames(row["frames"], node.get("speech", ""))] if node["level"] == 2 else []
+        speech = ". ".join(filter(None, [*row["speakers"], node.get("speech")]))
+        below += [_of_frames(row["frames"], speech)] if node["level"] == 2 else []
         if only in (None, node["id"]):
             layers = replace(layers, unsupported=_unsupported(node, layers, below))
             yield Checked(node, layers)

@@ -15,6 +15,7 @@ from vtgraph.models.roles import ChatRequest
 from vtgraph.text import is_degenerate, join, script, shorten, word_count
 from vtgraph.tree.entities import Findings, Mention, Statement
 from vtgraph.tree.nodes import L1Node, Node
+from vtgraph.tree.speakers import as_dialogue
 from vtgraph.tree.speech import Cue, ends_sentence, sentences
 
 SCENE_TOKENS, _SENTENCE_TOKENS = 260, 55
@@ -70,6 +71,8 @@ class Material(NamedTuple):
     seen: Sequence[str] = ()
     notes: Sequence[str] = ()
     """What people have written of its events."""
+    speakers: Sequence[str] = ()
+    """Who says each of `said`."""
 
     @property
     def texts(self) -> list[str]:
@@ -87,7 +90,8 @@ class Summary(NamedTuple):
 def material_of(scene: L1Node, spoken: Sequence[Cue], corrected: Container[str]) -> Material:
     """Return what a scene says and shows. Where it is mostly talk, the captions are left out."""
     seconds, events = scene.end - scene.start, scene.children
-    said = [fluent(each.text) for each in spoken if scene.start <= each.middle < scene.end]
+    spoken = [each for each in spoken if scene.start <= each.middle < scene.end]
+    said = [fluent(each.text) for each in spoken]
     frames = [frame for event in events for frame in event.children]
     is_talk = sum(map(word_count, said)) >= _TALK_WORDS_A_SECOND * seconds
     lines = Counter(line for frame in frames for line in frame.card.visible_text)
@@ -105,6 +109,7 @@ def material_of(scene: L1Node, spoken: Sequence[Cue], corrected: Container[str])
         list(dict.fromkeys(screen)),
         [] if is_talk else list(dict.fromkeys(frame.card.summary for frame in frames)),
         [node.card.summary for node in nodes if node.id in corrected],
+        [each.speaker for each in spoken],
     )
 
 
@@ -116,9 +121,12 @@ def scene_request(scene: Material, all_said: Sequence[str], language: str) -> Ch
     words = words_to_read(scene.seconds)
     said = excerpt(scene.said, term_weights(scene.said, all_said), words)
     seen = excerpt(scene.seen, term_weights(scene.seen, scene.seen), words / 2)
-    texts = {"Seen": [scene.seen[i] for i in seen], "Said": [scene.said[i] for i in said]}
+    texts = {
+        "Seen": [("", scene.seen[i]) for i in seen],
+        "Said": [(scene.speakers[i], scene.said[i]) for i in said],
+    }
     # Given one text, a small model takes all of its points from the beginning.
-    total = round(sum(word_count(text) for each in texts.values() for text in each))
+    total = round(sum(word_count(text) for each in texts.values() for _, text in each))
     count = min(1 + total // _WORDS_A_POINT, len(_POINT_FIELDS), max(len(seen), len(said), 1))
     parts = [
         ("Written on screen", shorten(" | ".join(scene.screen), _SCREEN_CHARACTERS)),
@@ -126,7 +134,7 @@ def scene_request(scene: Material, all_said: Sequence[str], language: str) -> Ch
         *(
             (
                 f"{name} in part {n + 1}",
-                join(_part(each, n, count)),
+                as_dialogue(_part(each, n, count)),
             )
             for n in range(count)
             for name, each in texts.items()
@@ -164,7 +172,7 @@ def overview_request(chapters: Sequence[tuple[str, str]], language: str) -> Chat
     return ChatRequest(system, lines, None, count * _SENTENCE_TOKENS, fields=fields)
 
 
-def _part(texts: Sequence[str], place: int, count: int) -> Sequence[str]:
+def _part[T](texts: Sequence[T], place: int, count: int) -> Sequence[T]:
     return texts[len(texts) * place // count : len(texts) * (place + 1) // count]
 
 

@@ -17,7 +17,6 @@ _WEAKEST = 0.35
 """A phrase needs this share of the best one's score."""
 _ENOUGH_SENTENCES = 5
 """With fewer, the screen, the Cards and the captions count too."""
-_SPEAKER = re.compile(r"(?:\b[A-Z][\w-]{0,20} ){0,3}\b[A-Z][\w-]{0,20}: ")
 _WORD = re.compile(r"[\u30a0-\u30ff]{3,}|[\u4e00-\u9fff]{2,}|[^\s\d!-@\[-`{-¿\u2000-\u206f।]+|\S")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -32,7 +31,7 @@ class Material(NamedTuple):
     """Its frames' captions, and the summaries that language models wrote."""
 
     def texts(self) -> list[str]:
-        said = [_SPEAKER.sub("", each.text) for each in sentences([Cue(0, 0, self.speech)])]
+        said = [each.text for each in sentences([Cue(0, 0, self.speech)])]
         if len(said) >= _ENOUGH_SENTENCES:
             return said
         # What is said or written outweighs a description of the picture.

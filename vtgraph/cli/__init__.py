@@ -22,6 +22,7 @@ from vtgraph.cli import (
     repair,
     search,
     serve,
+    speakers,
     videos,
 )
 from vtgraph.cli.output import printable, warn
@@ -37,7 +38,7 @@ app = typer.Typer(
 _NAMES = {"list_videos": "list", "evaluate": "eval", "import_trees": "import"}
 for command in (
     *(add.add, videos.list_videos, videos.show, videos.tag, videos.remove),
-    *(search.search, ask.ask, search.clip, serve.serve, serve.browser, ask.mcp),
+    *(search.search, ask.ask, speakers.speakers, search.clip, serve.serve, serve.browser, ask.mcp),
     *(repair.verify, repair.repair, notes.correct, notes.supplement, notes.notes, notes.withdraw),
     *(eval.evaluate, import_export.import_trees, import_export.export, add.demo, doctor.doctor),
 ):

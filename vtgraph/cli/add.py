@@ -54,6 +54,9 @@ def add(
     min_coverage: Annotated[
         float | None, Option(help="Transcribe the gaps if subtitles cover less. Default: 0.5.")
     ] = None,
+    speakers: Annotated[
+        str | None, Option(metavar="N|auto|off", help="How many people speak. Default: auto.")
+    ] = None,
     sample_rate: Annotated[float | None, Option(help="Frames looked at a second.")] = None,
     scene_seconds: Annotated[
         float | None, Option(help="Scenes of this length, not by topic.")
@@ -66,6 +69,7 @@ def add(
     image_model: Annotated[str | None, Option(help="A SigLIP or CLIP model.")] = None,
     caption_model: Annotated[str | None, Option(help="A local vision-language model.")] = None,
     sound_model: Annotated[str | None, Option(help="A CLAP model, to search sounds.")] = None,
+    speaker_model: Annotated[str | None, Option(help="An ONNX model of voices.")] = None,
     local_llm: options.LocalModel = None,
     device: Annotated[str | None, Option(help="auto (default), cpu, cuda or mps.")] = None,
     vlm: options.WritingModel = None,
@@ -120,6 +124,7 @@ def demo(context: typer.Context) -> None:
 
     context.obj = context.obj or cache_folder() / "demo"
     context.params["neo4j_uri"] = ""  # the sample never goes into the user's own Neo4j
+    context.params["speakers"] = "off"
     library, results = _open_and_add(context, [str(sample.VIDEO)], {"until": "captions"})
     with library:
         _say_results(results)

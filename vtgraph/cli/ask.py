@@ -35,6 +35,7 @@ def ask(
         Path | None, Option(help="Follow up on an answer that --json wrote to this file.")
     ] = None,
     video: options.InVideos = None,
+    speaker: options.Speaker = None,
     tags: options.WithTags = None,
     recorded_from: options.RecordedFrom = None,
     recorded_to: options.RecordedTo = None,
@@ -65,6 +66,7 @@ def ask(
             options=option or (),
             video=video or None,
             tags=tags or (),
+            speaker=speaker,
             recorded_from=recorded_from,
             recorded_to=recorded_to,
             on_text=None if as_json else write,
@@ -127,7 +129,7 @@ def _read_answer(path: Path) -> Answer:
 
 
 def _say_step(is_traced: bool, step: Step) -> None:
-    if step.action in ("download", "fallback"):
+    if step.action in ("download", "fallback", "read"):
         warn(step.detail)
     elif is_traced:
         warn(f"· {step.action} {step.detail}" + f" → {step.result}" * bool(step.result))
@@ -136,7 +138,7 @@ def _say_step(is_traced: bool, step: Step) -> None:
 def _say_sources(sources: Sequence[Line]) -> None:
     warn("Closest in the videos:")
     for line in sources:
-        warn(shorten(f"  {line.video}  {span(line.start, line.end)}  {line.text}", 110))
+        warn(shorten(f"  {line.video}  {span(line.start, line.end)}  {line.labelled}", 110))
     warn("")
 
 
@@ -147,7 +149,7 @@ def _say_citations(answer: Answer) -> None:
     for each in answer.citations:
         gap = "\n" * (each.number == 1)
         say(f"{gap}[{each.number}] {each.video}  {span(each.start, each.end)}  {each.kind}")
-        say_wrapped(shorten(each.text, 200), 4)
+        say_wrapped(shorten(each.labelled, 200), 4)
     if answer.truncated:
         warn("The answer was cut off. Raise the setting max_tokens.")
     if answer.rejected:

@@ -49,3 +49,4 @@ Budget = Annotated[
 NewTags = Annotated[list[str] | None, Option("--tag", help="Give this tag. Repeatable.")]
 Recorded = Annotated[str | None, Option(metavar="DATE", help="The recording date, as 2026-03-31.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is there.")]
+Speaker = Annotated[str | None, Option(metavar="NAME", help="Only what this person says.")]

@@ -12,6 +12,7 @@ from vtgraph.cli.opening import open_library
 from vtgraph.cli.output import say, say_result, say_wrapped, span, warn
 from vtgraph.errors import NotFoundError, UsageError
 from vtgraph.text import shorten
+from vtgraph.tree.ids import kind_of
 
 if TYPE_CHECKING:
     from vtgraph.search.hits import Hit
@@ -35,6 +36,7 @@ def search(
         Option(help="Only speech, cards, image, keywords, graph or sound. Repeatable."),
     ] = None,
     entity: Annotated[str | None, Option(help="Only events that mention this entity.")] = None,
+    speaker: options.Speaker = None,
     tags: options.WithTags = None,
     recorded_from: options.RecordedFrom = None,
     recorded_to: options.RecordedTo = None,
@@ -54,6 +56,7 @@ def search(
             level=level,
             channels=channel,
             entity=entity,
+            speaker=speaker,
             tags=tags or (),
             recorded_from=recorded_from,
             recorded_to=recorded_to,
@@ -104,4 +107,5 @@ def say_hits(hits: Sequence[Hit]) -> None:
     for rank, hit in enumerate(hits, start=1):
         why = ", ".join(hit.channels) + ("; weak" if hit.weak and not all_weak else "")
         say(f"{rank}. {hit.video}  {span(hit.start, hit.end)}  ({why})  {hit.node_ids[0]}")
-        say_wrapped(shorten(hit.text, 500), 3)
+        is_one_voice = len(hit.speakers) == 1 and kind_of(hit.node_ids[0]) == "P"
+        say_wrapped((f"{hit.speakers[0]}: " if is_one_voice else "") + shorten(hit.text, 500), 3)

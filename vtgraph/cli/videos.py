@@ -28,6 +28,7 @@ from vtgraph.times import clock
 
 if TYPE_CHECKING:
     from vtgraph.tree.nodes import Node, Note, Passage, Tree, Video
+    from vtgraph.tree.speakers import Speaker
 
 
 def list_videos(
@@ -59,15 +60,18 @@ def show(
 ) -> None:
     """Show a video's overview and chapters, its tree, or one node's Card."""
     from vtgraph.tree.nodes import Video
+    from vtgraph.tree.speakers import dialogue_in
 
     with open_library(context) as library:
         found = library.node(what, video) if video else library.find(what)
         if isinstance(found, Video):
             tree = library.tree(found.id)
-            as_dict = {"video": tree.video, "scenes": tree.scenes}
-            say_result(as_dict, as_json, lambda _: _say_tree(tree, depth))
+            speakers = library.speakers(found.id)
+            as_dict = {"video": tree.video, "scenes": tree.scenes, "speakers": speakers}
+            say_result(as_dict, as_json, lambda _: _say_tree(tree, speakers, depth))
         else:
-            say_result(found, as_json, _say_node)
+            speech = dialogue_in(library.transcript(found.video_id), found.start, found.end)
+            say_result(found, as_json, lambda _: _say_node(found, speech))
 
 
 def tag(
@@ -160,11 +164,13 @@ def _row(video: Video) -> dict[str, str]:
     return {name: str(cell or "") for name, cell in cells.items()}
 
 
-def _say_tree(tree: Tree, depth: int | None) -> None:
+def _say_tree(tree: Tree, speakers: list[Speaker], depth: int | None) -> None:
     say(f"{tree.video.name} ({tree.video.id}): {contents(tree.video)}")
+    if talk := ", ".join(f"{each.name} {clock(round(each.seconds))}" for each in speakers):
+        say_wrapped(shorten(f"Speakers: {talk}", 200), 0)
     if not depth:
         columns, rows = shutil.get_terminal_size()
-        say("\n".join(chapter_lines(tree, min(columns, 110), rows - 4)))
+        say("\n".join(chapter_lines(tree, min(columns, 110), rows - 4 - 2 * bool(talk))))
         return
     if len(tree.scenes) > 1:
         say_wrapped(tree.video.overview, 4)
@@ -179,14 +185,15 @@ def _say_outline(node: Node) -> None:
     say_wrapped(shorten(node.card.summary, 200) or "(no Card yet)", indent + 4)
 
 
-def _say_node(node: Node | Passage | Note) -> None:
+def _say_node(node: Node | Passage | Note, dialogue: str) -> None:
     from vtgraph.tree.nodes import Note, Passage
 
     say(f"{span(node.start, node.end)}  {node.id}")
     if isinstance(node, Passage | Note):
-        say_wrapped(node.text, 2)
+        say_wrapped(dialogue if dialogue and isinstance(node, Passage) else node.text, 2)
         return
     fields = node.card.lines() | node.model_dump(include={"speech", "frame", "card_model"})
+    fields |= {"speech": dialogue} if dialogue and fields.get("speech") else {}
     fields |= {f"unsupported {name}": "; ".join(each) for name, each in node.unsupported.items()}
     for name, value in fields.items():
         if value:

@@ -32,7 +32,7 @@ def replace(transaction: Transaction, events: Sequence[EventFindings]) -> None:
 
 
 def add(transaction: Transaction, events: Sequence[EventFindings]) -> None:
-    mentions = [row for event in events for row in _mention_rows(event)]
+    mentions = [row for event in events for row in mention_rows(event)]
     statements = [row for event in events for row in _statement_rows(event)]
     sources = [{"id": event.event_id, "model": event.model} for event in events]
     transaction.run("mentions.lock")
@@ -48,7 +48,7 @@ def drop_orphans(transaction: Transaction) -> None:
     counts.drop(transaction, transaction.run("mentions.strays"))
 
 
-def _mention_rows(event: EventFindings) -> list[Row]:
+def mention_rows(event: EventFindings) -> list[Row]:
     rows: dict[str, Row] = {}
     for mention in event.findings.mentions:
         if not (key := name_key(mention.name)) or key in rows:

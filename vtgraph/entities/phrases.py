@@ -31,8 +31,12 @@ _VAGUE = frozenset(
     question reason second sense side someone something stuff term thanks thing time today
     tomorrow type use million way week year yesterday everybody everyone somebody anybody
     anyone kind sort guy folk introduction conclusion overview summary topic lecture video chapter
-    slide class course meeting discussion okay
+    slide class course meeting discussion okay kay yep yup yeah nope alright mmm hmm huh
     东西 事情 时候 问题 大家 地方 方面 情况 时间 部分 样子 感觉 例子 意思""".split()
+)
+_ROLE = re.compile(
+    r"^(?:host|guest|chair|student|teacher|professor|narrator|interviewer|interviewee|moderator"
+    r"|audience|speaker|presenter|manager|designer|engineer|man|woman|all|unknown|主持人|老师|学生)s?$"
 )
 _WORN = re.compile(
     r"(?:shirt|top|blouse|sweater|hoodie|jacket|coat|suit|tie|dress|skirt|jeans|pants|trousers|short"
@@ -195,6 +199,16 @@ def names_nothing(term: str) -> bool:
     """True for English words that are no noun phrase, such as "automatic" or "after the war"."""
     tags = _tags(term.split()) if term.islower() and term.isascii() else ["NN"]
     return tags[-1].startswith(("JJ", "RB", "VBN", "VBD")) or tags[0] in ("IN", "MD", "TO")
+
+
+def is_role(label: str) -> bool:
+    """True for a speaker's label such as "Host" or "Student B", which is no one person's name."""
+    words = re.findall(r"\w+", label.lower())
+    if not words or len(words[-1]) == 1 == len(words[-1].encode()) or words[-1].isdigit():
+        return True
+    # Names that are also words, such as Mark Hill, are short.
+    is_plain = len(words[-1]) > 6 and all(word in _parser().lexicon for word in words)
+    return is_plain or bool(_ROLE.search(words[-1]))
 
 
 def is_worn(thing: str) -> bool:

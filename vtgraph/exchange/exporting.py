@@ -23,9 +23,10 @@ from vtgraph.progress import Reporter
 from vtgraph.store import spaces
 from vtgraph.store.frames import frame_key
 from vtgraph.store.nodes import read_tree
-from vtgraph.store.transcripts import all_cues, read_transcripts
+from vtgraph.store.speakers import read_cues
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix, Tree, Video
+from vtgraph.tree.speakers import is_anonymous
 from vtgraph.tree.speech import Cue
 
 Format = str
@@ -64,7 +65,9 @@ class Content:
     """The keys of the frames to write beside the document, by the paths that it gives them."""
 
     def cues(self) -> list[Cue]:
-        return all_cues(read_transcripts(self.tools.graph, self.video.id))
+        cues = read_cues(self.tools.graph, self.video.id)
+        is_alone = is_anonymous(cue.speaker for cue in cues)
+        return [cue._replace(speaker="") for cue in cues] if is_alone else cues
 
     def tree(self) -> Tree:
         return read_tree(self.tools.graph, self.tools.store, self.video)
@@ -72,7 +75,7 @@ class Content:
     def treeindex(self) -> str:
         rows = self.tools.graph.run("imports.original", video_id=self.video.id)
         original = [json.loads(zlib.decompress(row["json"])) for row in rows]
-        writer = Writer(self.tree(), original, self.request.form)
+        writer = Writer(self.tree(), self.cues(), original, self.request.form)
         stored = self.tools.store.keys(self.video.id)
         embed = self._embed if self.request.embeddings and not self.request.dry_run else None
         document = writer.document(lambda frame: frame_key(frame.id) in stored, embed)

@@ -6,7 +6,8 @@ through all of the damage that real files have, so this one reads line by line.
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import batched, chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from vtgraph.errors import MediaError
 from vtgraph.media.container import audio_stream, packets, reading, timeline
 from vtgraph.media.languages import same_language
 from vtgraph.text import join, shorten
+from vtgraph.tree.labels import LONGEST_NAME
 from vtgraph.tree.speech import Cue
 
 MAX_BYTES = 64 << 20
@@ -36,12 +38,14 @@ _MARKUP = re.compile(
 _ASS_EVENT = re.compile(rf"\s*Dialogue:[^,]{{0,20}},\s*{_TIME},", re.IGNORECASE)
 _ASS_DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
 _ASS_FIELDS = "layer,start,end,style,name,marginl,marginr,marginv,effect,text"
+_PACKET_FIELDS = "order,layer,style,name,marginl,marginr,marginv,effect,text".split(",")
 
 
 class Block(NamedTuple):
     start: float
     end: float
     lines: list[str]
+    speaker: str = ""
 
 
 class Subtitles(NamedTuple):
@@ -107,15 +111,16 @@ def embedded_cues(path: Path, language: str | None) -> list[Cue]:
             return []
         seconds = timeline(container, tracks[0])
         return _cues(
-            Block(
+            _ass_block(
                 seconds(packet.pts),
                 seconds(packet.pts + (packet.duration or 0)),
-                _ass_lines(subtitle.ass.decode(errors="replace").split(",", 8)[-1]),
+                dict(zip(_PACKET_FIELDS, fields.split(",", 8), strict=False)),
             )
             for packet in packets(container, tracks[0])
             if packet.pts is not None
             for subtitle in tracks[0].decode(packet)
             if isinstance(subtitle, AssSubtitle)
+            and (fields := subtitle.ass.decode(errors="replace"))
         )
 
 
@@ -166,12 +171,15 @@ def _ass_blocks(lines: list[str]) -> Iterator[Block]:
             times = [event.get(name, "").strip() for name in ("start", "end")]
             if all(re.fullmatch(_TIME, time) for time in times):
                 start, end = map(_seconds, times)
-                yield Block(start, end, _ass_lines(event.get("text", "")))
+                yield _ass_block(start, end, event)
 
 
-def _ass_lines(text: str) -> list[str]:
-    words = re.sub(r"\{[^{}]*\}", "", _ASS_DRAWING.sub("", text))
-    return re.split(r"\\[Nn]", words.replace(r"\h", " "))
+def _ass_block(start: float, end: float, event: Mapping[str, str]) -> Block:
+    words = re.sub(r"\{[^{}]*\}", "", _ASS_DRAWING.sub("", event.get("text", "")))
+    name = (event.get("name") or event.get("actor") or "").strip()[:LONGEST_NAME]
+    # Editors fill the field in with these.
+    name = "" if name.lower() in ("ntp", "default", "nobody", "0", "0000") else name
+    return Block(start, end, re.split(r"\\[Nn]", words.replace(r"\h", " ")), name)
 
 
 def _seconds(time: str) -> float:
@@ -184,8 +192,8 @@ def _seconds(time: str) -> float:
 
 def _cues(blocks: Iterable[Block]) -> list[Cue]:
     cleaned = [
-        Block(max(start, 0), max(start, end, 0), [text for line in lines if (text := _plain(line))])
-        for start, end, lines in sorted(blocks, key=lambda block: block.start)
+        Block(max(start, 0), max(start, end, 0), [text for x in lines if (text := _plain(x))], name)
+        for start, end, lines, name in sorted(chain(*map(_by_voice, blocks)), key=lambda b: b.start)
     ]
     repeats = list(map(_repeated_lines, [None, *cleaned], cleaned, strict=False))
     # People repeat themselves too. Only captions that scroll do so in most cues.
@@ -193,10 +201,23 @@ def _cues(blocks: Iterable[Block]) -> list[Cue]:
         0 < repeat < len(block.lines) for repeat, block in zip(repeats, cleaned, strict=True)
     )
     cues = (
-        Cue(block.start, block.end, join(block.lines[repeat if rolling else 0 :]))
+        Cue(block.start, block.end, join(block.lines[repeat if rolling else 0 :]), block.speaker)
         for repeat, block in zip(repeats, cleaned, strict=True)
     )
     return list(dict.fromkeys(cue for cue in cues if cue.text))  # ASS layers repeat a line
+
+
+def _by_voice(block: Block) -> Iterator[Block]:
+    """Yield a block for each of WebVTT's voice tags. They share the time by their lengths."""
+    before, *rest = _SPEAKER.split("\n".join(block.lines))
+    parts = [(block.speaker, before), *batched(rest, 2)]
+    parts = [(name, text) for name, text in parts if _plain(text)] if rest else parts
+    pace = (block.end - block.start) / (sum(len(text) for _, text in parts) or 1)
+    start = block.start
+    for place, (name, text) in enumerate(parts, start=1):
+        end = block.end if place == len(parts) else round(start + pace * len(text), 3)
+        yield Block(start, end, text.split("\n"), _plain(name))
+        start = end
 
 
 def _repeated_lines(before: Block | None, block: Block) -> int:
@@ -210,7 +231,7 @@ def _repeated_lines(before: Block | None, block: Block) -> int:
 def _plain(line: str) -> str:
     if not ("<" in line or "{" in line or "&" in line):  # most lines, so skip the patterns
         return " ".join(line.split())
-    line = re.sub(r"<br\s?/?>", " ", _SPEAKER.sub(r"\1: ", line), flags=re.IGNORECASE)
+    line = re.sub(r"<br\s?/?>", " ", line, flags=re.IGNORECASE)
     # Only entities with their semicolon: "R&D" and "a&copy" are what they say.
     line = re.sub(r"&#?\w{1,30};", lambda entity: html.unescape(entity[0]), _MARKUP.sub("", line))
     return " ".join(line.split())

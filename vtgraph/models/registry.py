@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vtgraph.memory import release_memory
 from vtgraph.models.hosted import endpoints
-from vtgraph.models.local import hub, language_files
+from vtgraph.models.local import hub, language_files, voices
 from vtgraph.models.local.caption import LocalCaptioner
 from vtgraph.models.local.image import DualEncoder
 from vtgraph.models.local.language import LocalChat
@@ -85,6 +85,12 @@ ROLES = {
         hub.whisper_name,
         hosted="speech:HostedTranscriber",
         endpoint="transcription",
+    ),
+    "voices": Role(
+        lambda name, _, report: voices.VoiceFinder(name, report),
+        "speaker_model",
+        hub.VOICE_MODEL,
+        is_downloaded=voices.is_ready,
     ),
     "vlm": Role(hosted=_CHAT, endpoint="vlm", chats=True),
     "llm": Role(hosted=_CHAT, endpoint="llm", falls_back_to=("vlm",), chats=True),

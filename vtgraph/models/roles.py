@@ -146,6 +146,13 @@ class Transcriber(Protocol):
         """Return what is said in a few minutes of mono sound at 16 kHz."""
 
 
+class VoiceModel(Protocol):
+    name: str
+
+    def voices(self, samples: NDArray[np.float32]) -> Sequence[tuple[float, float, Any]]:
+        """Return the start, end and voice vector of each few seconds in which one person speaks."""
+
+
 @dataclass(frozen=True)
 class Models:
     """Objects to use in place of the models that the settings name. Any method may be async."""
@@ -160,3 +167,4 @@ class Models:
     answer: ChatModel | None = None
     sound: SoundEmbedder | None = None
     local_llm: ChatModel | None = None
+    voices: VoiceModel | None = None

@@ -18,12 +18,14 @@ from vtgraph.stages.embedders import Embedders, Locks
 from vtgraph.stages.entities import EntityStage
 from vtgraph.stages.frames import FrameStage
 from vtgraph.stages.job import Job
+from vtgraph.stages.people import PeopleStage
 from vtgraph.stages.plan import PlanStage
 from vtgraph.stages.sounds import SoundStage
 from vtgraph.stages.speech import SpeechStage
 from vtgraph.stages.summaries import SummaryStage
 from vtgraph.stages.titles import TitleStage
 from vtgraph.stages.vectors import VectorStage
+from vtgraph.stages.voices import VoiceStage
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph
 from vtgraph.store.lease import REMOVED, Lease
@@ -33,12 +35,14 @@ from vtgraph.store.videos import video_records
 STAGES: list[type[Stage[Any]]] = [
     SpeechStage,
     VectorStage,
+    VoiceStage,
     PlanStage,
     FrameStage,
     CardStage,
     TitleStage,
     SoundStage,
     EntityStage,
+    PeopleStage,
     SummaryStage,
 ]
 CARD_STAGES: list[type[Stage[Any]]] = [

@@ -89,7 +89,7 @@ def _sources(
         span = Span(video_id, max(start - _MARGIN, 0), min(end + _MARGIN, duration))
         said = speech_in(tools.graph, span) if tools.settings.speech_in_prompts else []
         for line in sorted(said, key=lambda line: abs(line.middle - candidate.peak))[:_LINES]:
-            yield _Source(Span(video_id, line.start, line.end), [line.text], is_speech=True)
+            yield _Source(Span(video_id, line.start, line.end), [line.labelled], is_speech=True)
         with suppress(NotFoundError):  # the span has no picture
             for time, image in frames_of(tools.graph, tools.store, span, _FRAMES, 1920):
                 shown = jpeg(image, side) if with_images else None

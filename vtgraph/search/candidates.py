@@ -9,7 +9,8 @@ from vtgraph.search.channels.base import Query, Scores
 from vtgraph.search.channels.keywords import weigh_words
 from vtgraph.search.fusion import Evidence, fuse, scales
 from vtgraph.search.request import Request
-from vtgraph.search.words import Words, asks_for_explanation
+from vtgraph.search.speakers import only_of
+from vtgraph.search.words import Words
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.spaces import Space
 from vtgraph.text import script
@@ -20,6 +21,7 @@ _CANDIDATES = 50
 """The fewest nodes that a channel is asked for."""
 _SEEDS, _REACH = 20, 200
 """How many of the best candidates have the speech around them read, and for how many seconds."""
+_UNCLEAR = 0.2
 _MOST_AGAINST = 1
 """A cosine below the floor counts against a passage, but not enough to undo an exact word."""
 
@@ -83,7 +85,7 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
     found = {name: each.scores for name, each in matches.items()}
     has_words = "keywords" in request.channels
     words = weigh_words(transaction, request.text) if has_words else Words(request.text, {})
-    explanation = not request.image and asks_for_explanation(request.text)
+    explanation = not request.image and request.wants_explanation
     scale = scales(found, limit, explanation=explanation)
     evidence = fuse(found, scale)
     ranking = sorted(evidence, key=lambda id_: (-sum(evidence[id_].values()), id_))
@@ -100,11 +102,17 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
 
     candidates = []
     for row in read["nodes"]:
-        own = evidence.get(row["id"], {})
+        own, kept = evidence.get(row["id"], {}), 1.0
+        if filters.speakers:
+            whole, row = row["text"], only_of(row, filters.speakers)
+            # The passage may have matched by what somebody else says in it.
+            theirs, anyone = words.shares([row["text"], whole]).tolist()
+            kept = (theirs + _UNCLEAR) / (anyone + _UNCLEAR)
+            own = {name: part * kept for name, part in own.items()}
         if row["cosine"] is not None:
             part = scale["speech"](row["cosine"])
             boost = _meaning_boost(request.text, words, row["text"]) if part > 0 else 1
-            own["speech"] = max(part * boost, -_MOST_AGAINST)
+            own["speech"] = max(part * boost, -_MOST_AGAINST) * kept
         span = max(row["start"], filters.start), min(row["end"], filters.end)
         is_cut_off = span[1] - span[0] < (row["end"] - row["start"]) / 2
         if is_cut_off and kind_of(row["id"]) == "L1" and filters.level != 1:

@@ -1,6 +1,6 @@
 """Scoring each candidate by its surroundings too, since an answer seldom lies in one node."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from vtgraph.search.candidates import Candidate
 from vtgraph.search.channels import channel_names
 from vtgraph.search.words import Words
+from vtgraph.tree.speech import passage_sentences
 
 STEMS_NEARBY, PAIRS_NEARBY = (1.6, 120), (1.8, 30)
 """The score for having all the query's stems, or its pairs, nearby; and the seconds of "nearby"."""
@@ -21,6 +22,9 @@ BROAD_NODE = 0.7
 """The factor for a scene or an event, which repeats the words of its more precise parts."""
 TRIMMED_TO = 0.4
 """A part with this share of its scene's or event's score replaces that node."""
+OTHER_SPEAKER, _SPEAKER_NEARBY, _ENOUGH_SHARE = 0.25, 30, 1 / 3
+"""The factor where the speaker whom a query names is silent, the seconds that count as near, and
+the share of the speech there that earns the whole score."""
 
 
 def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]:
@@ -68,4 +72,17 @@ def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]
         replace(candidate, evidence=dict(zip(channels, parts.tolist(), strict=True)))
         for candidate, parts, kept in zip(candidates, evidence, is_kept, strict=True)
         if kept or candidate.kind == "P"  # a moment may grow across it
+    ]
+
+
+def by_speakers(candidates: Sequence[Candidate], speakers: Collection[str]) -> list[Candidate]:
+    """Return one video's candidates, with less evidence where these speakers say little."""
+    said = {s for c in candidates if c.kind == "P" for s in passage_sentences(c.row)}
+    distances = np.abs(np.array([[c.middle] for c in candidates]) - [s.middle for s in said])
+    spoken = np.exp(-distances / _SPEAKER_NEARBY) * [len(each.text) for each in said]
+    shares = spoken @ [each.speaker in speakers for each in said] / (spoken.sum(axis=1) + 1e-9)
+    factors = OTHER_SPEAKER + (1 - OTHER_SPEAKER) * np.minimum(shares / _ENOUGH_SHARE, 1)
+    return [
+        replace(each, evidence={name: part * factor for name, part in each.evidence.items()})
+        for each, factor in zip(candidates, factors.tolist(), strict=True)
     ]

@@ -7,6 +7,7 @@ from typing import Self, TypedDict
 
 from vtgraph.entities.reading import find_entity
 from vtgraph.errors import UsageError
+from vtgraph.search.speakers import find_speaker
 from vtgraph.store.graph import Graph, Transaction
 from vtgraph.times import check_range, seconds
 
@@ -30,6 +31,7 @@ class Filters:
     end: float = math.inf
     level: int | None = None
     entity_id: str | None = None
+    speakers: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         if self.level not in (None, 1, 2, 3):
@@ -45,11 +47,13 @@ class Filters:
         end: float | str | None,
         level: int | None = None,
         entity: str | None = None,
+        speaker: str | None = None,
     ) -> Self:
-        """Return the filters for times as a user writes them, and an entity's name or id."""
+        """Return the filters for times as a user writes them, an entity and a speaker's name."""
         span = seconds(start or 0), math.inf if end is None else seconds(end)
         entity_id = None if entity is None else find_entity(graph, entity, video_ids)
-        return cls(video_ids, *span, level, entity_id)
+        speakers = frozenset() if speaker is None else find_speaker(graph, speaker, video_ids)
+        return cls(video_ids, *span, level, entity_id, speakers)
 
     def resolve(self, transaction: Transaction) -> FilterParameters:
         parameters = FilterParameters(
@@ -62,7 +66,10 @@ class Filters:
         if self.entity_id:
             (row,) = transaction.run("search.where_mentioned", id=self.entity_id, **parameters)
             parameters.update(row)
-        elif self.video_ids is None and self != Filters():
+        if self.speakers:
+            (row,) = transaction.run("speakers.passages", names=sorted(self.speakers), **parameters)
+            parameters.update(row)
+        if parameters["video_ids"] is None and self != Filters():
             # The queries filter by time and level only when they also filter by video.
             parameters.update(transaction.run("search.all_videos")[0])
         return parameters

@@ -11,18 +11,20 @@ from vtgraph.errors import UsageError
 from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.search.candidates import Gathered, MatchedNode, gather
 from vtgraph.search.channels import CHANNELS, channel_names
-from vtgraph.search.context import in_context
+from vtgraph.search.context import by_speakers, in_context
 from vtgraph.search.fusion import matched
 from vtgraph.search.moments import Moment, Timeline, choose
 from vtgraph.search.request import Request
 from vtgraph.search.strength import is_weak
-from vtgraph.search.words import asks_for_explanation, best_lines
+from vtgraph.search.words import best_lines
 from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Transaction
-from vtgraph.text import join, shorten
+from vtgraph.text import shorten
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix
+from vtgraph.tree.speakers import as_dialogue
+from vtgraph.tree.speech import passage_sentences
 from vtgraph.tree.usage import ModelName
 
 ChannelName = Annotated[str, WithJsonSchema({"type": "string", "enum": channel_names()})]
@@ -47,10 +49,12 @@ class Hit(Frozen):
     """The location of the JPEG of a frame in the span."""
     channels: tuple[ChannelName, ...]
     """The channels that matched, the strongest first."""
+    speakers: tuple[str, ...] = ()
+    """Who speaks in it. If there are several, the text names them."""
 
     def _repr_html_(self) -> str:
         title = notebook.place(self.video, self.start, self.end)
-        remark = ", ".join(self.channels) + "; weak" * self.weak
+        remark = ", ".join([*self.speakers, *self.channels]) + "; weak" * self.weak
         return notebook.page([notebook.moment(title, remark, shorten(self.text, 500), self.frame)])
 
 
@@ -60,6 +64,7 @@ class Hits(list[Hit]):
 
 
 def search(graph: Graph, frames: FrameStore, embed: QueryVectors, request: Request) -> list[Hit]:
+    request = request.with_speakers(graph)
     return find_hits(graph, frames, request, query_vectors(graph, embed, request))
 
 
@@ -116,10 +121,16 @@ def query_vectors(
 def find_moments(gathered: Gathered, request: Request) -> list[Moment]:
     """Return the best moments, cut to the request's time range."""
     words, filters = gathered.words, request.filters
-    explanation, timelines = asks_for_explanation(request.text), {}
+    explanation, timelines = request.wants_explanation, {}
     for video_id, candidates in groupby(gathered.candidates, lambda each: each.video_id):
-        scored, (_, duration) = in_context(list(candidates), words), gathered.videos[video_id]
-        timelines[video_id] = Timeline(scored, words, duration, explanation=explanation)
+        scored, (_, duration) = (
+            in_context(list(candidates), words),
+            gathered.videos[video_id],
+        )
+        scored = by_speakers(scored, request.speakers) if request.speakers else scored
+        timelines[video_id] = Timeline(
+            scored, words, duration, request.speakers, explanation=explanation
+        )
     # Several moments may lie in one node of the level.
     moments = choose(timelines, max(50, 5 * request.k) if filters.level else request.k)
     for moment in moments:
@@ -132,7 +143,16 @@ def _hit(
     moment: Moment, gathered: Gathered, request: Request, events: list[str], frame: str | None
 ) -> Hit:
     best, (video, _) = moment.best, gathered.videos[moment.best.video_id]
-    said = join(s.text for s in moment.said if s.end >= moment.start and s.start <= moment.end)
+    near = (c for c in gathered.candidates if c.kind == "P" and c.video_id == best.video_id)
+    around = (
+        s
+        for c in near
+        if c.start < moment.end and c.end > moment.start
+        for s in passage_sentences(c.row)
+    )
+    spoken = [s for s in moment.said or around if s.end >= moment.start and s.start <= moment.end]
+    speakers = tuple(dict.fromkeys(s.speaker for s in spoken if s.speaker))
+    said = as_dialogue((s.speaker * bool(speakers[1:]), s.text) for s in spoken if moment.said)
     return Hit(
         video=video,
         video_id=best.video_id,
@@ -145,6 +165,7 @@ def _hit(
         node_ids=tuple(dict.fromkeys([best.id, *(each.id for each in moment.merged), *events])),
         frame=frame,
         channels=tuple(matched(best.evidence)),
+        speakers=speakers,
     )
 
 

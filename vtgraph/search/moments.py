@@ -1,6 +1,6 @@
 """From scored candidates to moments: each is grown or trimmed to fit, and no two overlap."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import sqrt
 
@@ -21,6 +21,8 @@ EDGE = 0.5
 """A moment ends where the smoothed weight falls below this share of its best sentence's."""
 FLAT = 0.3
 """The part of a passage's weight that its sentences share by length, whatever their words."""
+NAMED_SPEAKER = 4
+"""The factor for the sentences of a speaker whom the query names."""
 ALIKE_FRAME = 0.8
 """A moment grows over the frames that have this share of the best frame's score."""
 
@@ -41,10 +43,16 @@ class Timeline:
     """The scored candidates of one video."""
 
     def __init__(
-        self, candidates: Sequence[Candidate], words: Words, duration: float, *, explanation: bool
+        self,
+        candidates: Sequence[Candidate],
+        words: Words,
+        duration: float,
+        speakers: Container[str],
+        *,
+        explanation: bool,
     ) -> None:
         self.candidates = candidates
-        self._words = words
+        self._words, self._speakers = words, speakers
         self._reach = min((EXPLANATION if explanation else REMARK) * sqrt(duration), LONGEST_REACH)
         self._passages = [each for each in candidates if each.kind == "P"]
         self._known_shares: dict[str, dict[Cue, float]] = {}
@@ -110,6 +118,7 @@ class Timeline:
             said = passage_sentences(passage.row)
             lengths = np.array(list(map(_length, said)))
             parts = FLAT * lengths / lengths.sum() + self._words.shares([s.text for s in said])
+            parts *= [NAMED_SPEAKER if each.speaker in self._speakers else 1 for each in said]
             self._known_shares[passage.id] = dict(zip(said, parts / parts.sum(), strict=True))
         return self._known_shares[passage.id]
 

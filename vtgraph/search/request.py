@@ -3,14 +3,17 @@
 import io
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from PIL import Image, ImageOps
 
 from vtgraph.errors import UsageError
 from vtgraph.search.channels import channel_names
 from vtgraph.search.filters import Filters
-from vtgraph.text import typed
+from vtgraph.search.speakers import named_in
+from vtgraph.search.words import asks_for_explanation
+from vtgraph.store.graph import Graph
+from vtgraph.text import content_terms, typed
 
 MAX_HITS = 1000
 MAX_QUERY_CHARACTERS = 20_000
@@ -33,6 +36,20 @@ class Request:
     filters: Filters = field(default_factory=Filters)
     channels: frozenset[str] = field(default_factory=as_channels)
     image: Image.Image | None = None
+    speakers: frozenset[str] = frozenset()
+    """Those whose words are preferred. Their names have been taken out of `text`."""
+    as_asked: str = ""
+    """The text before that."""
+
+    @property
+    def wants_explanation(self) -> bool:
+        return asks_for_explanation(self.as_asked or self.text)
+
+    def with_speakers(self, graph: Graph) -> Request:
+        """Return the request for the words of those whom its text names, if it names any."""
+        speakers, rest = named_in(graph, self.text, self.filters.video_ids)
+        text = rest if content_terms(rest) else self.text
+        return replace(self, text=text, speakers=speakers, as_asked=self.text)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", typed(self.text))

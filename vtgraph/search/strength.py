@@ -4,7 +4,6 @@ from vtgraph.search.candidates import Gathered
 from vtgraph.search.channels import CHANNELS
 from vtgraph.search.moments import Moment
 from vtgraph.search.request import Request
-from vtgraph.search.words import asks_for_explanation
 from vtgraph.text import script, terms
 
 _WORDS_WEIGHT, _STRONG = 0.3, 0.48
@@ -27,7 +26,7 @@ def is_weak(moment: Moment, gathered: Gathered, request: Request) -> bool:
     }
     best = {name: max(found.get(id_, 0) for id_ in ids) for name, found in gathered.found.items()}
     best["keywords"] = float(gathered.words.shares([moment.best.text])[0])
-    is_strict = bool(request.image) or asks_for_explanation(request.text)
+    is_strict = bool(request.image) or request.wants_explanation
     for channel in CHANNELS:
         limit = (channel.tuning.strict if is_strict else None) or channel.tuning.strong
         if best.get(channel.name, 0) >= limit:

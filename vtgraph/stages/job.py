@@ -13,11 +13,13 @@ from vtgraph.sources.files import Source, find_sources
 from vtgraph.store.graph import Graph
 from vtgraph.store.lease import REMOVED
 from vtgraph.store.records import NodeRow, VideoRecord
-from vtgraph.store.transcripts import Transcript, all_cues, read_transcripts
+from vtgraph.store.speakers import read_speakers
+from vtgraph.store.transcripts import Transcript, labelled_cues, read_transcripts
 from vtgraph.store.videos import file_stamp, intact_file, video_records
 from vtgraph.times import clock
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.plan import PlannedNode
+from vtgraph.tree.speakers import Speakers
 from vtgraph.tree.speech import Cue
 
 
@@ -71,9 +73,14 @@ class VideoView:
     def transcripts(self) -> list[Transcript]:
         return read_transcripts(self.graph, self.id)
 
+    @cached_property
+    def speakers(self) -> Speakers:
+        return read_speakers(self.graph, self.id)
+
     @property
     def cues(self) -> list[Cue]:
-        return all_cues(self.transcripts)
+        """Its speech, with the speakers' names."""
+        return self.speakers.attributed(labelled_cues(self.transcripts))
 
     @property
     def outline(self) -> list[PlannedNode]:
@@ -87,7 +94,7 @@ class VideoView:
 
     def forget(self, *, keep_record: bool = False) -> None:
         """Drop what has been read, so that it is read afresh."""
-        for part in ("nodes", "transcripts", *["record"] * (not keep_record)):
+        for part in ("nodes", "transcripts", "speakers", *["record"] * (not keep_record)):
             vars(self).pop(part, None)
 
     def report(self, activity: Activity, done: float = 0, total: float = 0) -> None:

@@ -22,6 +22,7 @@ from vtgraph.store import transcripts
 from vtgraph.store.graph import Step
 from vtgraph.store.lease import Lease
 from vtgraph.store.records import Inputs
+from vtgraph.store.speakers import for_speech, set_speakers
 from vtgraph.store.transcripts import DRAFT, RECOGNISED, Transcript, all_cues
 from vtgraph.store.videos import set_video
 from vtgraph.text import token_count
@@ -70,9 +71,13 @@ class SpeechStage(Stage[Inputs]):
             properties |= {"recogniser_inputs": None, "recogniser_done": None}
         job.check_unchanged()
         speech, duration = [*subtitles.transcripts, *heard], job.record.duration
+        speakers, cues = for_speech(job.speakers, speech)
+        if job.speakers.source != speakers.source:
+            properties["voice_inputs"] = None
         steps = [
             *transcripts.replace_speech(job.id, duration, speech),
-            *transcripts.derive_speech(job.id, duration, job.outline, all_cues(speech)),
+            *transcripts.derive_speech(job.id, duration, job.outline, cues),
+            set_speakers(job.id, speakers),
             set_video(properties),
         ]
         lease.write_all([*steps, _DROP_DRAFTS] if "transcriber" in self.policy.models else steps)
@@ -91,7 +96,8 @@ class SpeechStage(Stage[Inputs]):
             heard, cost = self._predict_transcription(video, inputs, subtitles)
         speech, old_cues = [*subtitles.transcripts, *heard], video.cues
         before = transcripts.speech_by_node(video.outline, old_cues)
-        after = transcripts.speech_by_node(video.outline, cues := all_cues(speech))
+        video.speakers, cues = for_speech(video.speakers, speech)
+        after = transcripts.speech_by_node(video.outline, cues)
         for node in video.nodes:
             if node.get("level") == 2 and before[node["id"]] != after[node["id"]]:
                 node.update({"stale": True, "has_speech": bool(after[node["id"]])})
@@ -170,7 +176,7 @@ class SpeechStage(Stage[Inputs]):
             heard = transcriber.transcribe(samples, *map(inputs.get, ("language", "vocabulary")))
             cues = [
                 Cue(round(window.start + start, 3), round(window.start + end, 3), text)
-                for start, end, text in heard.cues
+                for start, end, text, _ in heard.cues
             ]
             yield Transcript(RECOGNISED, window.start, window.end, cues, heard.language)
         video.report("listen", duration, duration)

@@ -119,7 +119,7 @@ class SummaryStage(Stage[NodeRow]):
     def _load(self, job: Job) -> bool:
         """Load the model in place of the other stages' own, or note why it cannot be."""
         if self._choice and not self._model:
-            self.embedders.unload("captioner", "image", "reader", "sound", "transcriber")
+            self.embedders.unload("captioner", "image", "reader", "sound", "transcriber", "voices")
             try:
                 self._model = self.models.load(self._choice, self.policy.settings, job.reporter)
             except ModelError as error:

@@ -18,6 +18,8 @@ class VideoRecord(Video):
     recogniser_done: bool = False
     draft_inputs: Inputs | None = None
     """Those of a transcription that has heard some words and was then interrupted."""
+    voice_inputs: Inputs | None = None
+    """The model and the count with which its voices were told apart."""
     awaiting: int = 0
     """How many of its texts have no current vector."""
 

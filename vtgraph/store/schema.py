@@ -8,10 +8,13 @@ from vtgraph.errors import StoreError
 from vtgraph.store.graph import Graph
 from vtgraph.store.queries import as_written, migrations, queries
 from vtgraph.store.spaces import make_all_indexes
+from vtgraph.store.speakers import add_labelled_speakers
 
 OLDEST_NEO4J = (2026, 8)
 LABELS = """Video L1 L2 L3 Passage Transcript SourceFile VectorSpace Mention Name Entity Note
-    Question Original""".split()
+    Question Original Speaker""".split()
+_AFTER_CYPHER = {3: add_labelled_speakers}
+"""The part of a migration that Cypher cannot do, by format. It too is safe to run twice."""
 
 
 def check_version(version: str) -> None:
@@ -59,4 +62,6 @@ def migrate(graph: Graph, lock: FileLock, *, restoring: bool = False) -> None:
                     graph.run_alone(statement)
                 graph.run_alone(queries()["schema.await_indexes"])
                 make_all_indexes(graph)
+                if number in _AFTER_CYPHER:
+                    _AFTER_CYPHER[number](graph)
                 graph.run("schema.record_format", format=number)

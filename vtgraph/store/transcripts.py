@@ -9,6 +9,7 @@ from typing import NamedTuple
 from vtgraph.store.graph import Graph, Query, Row, Step
 from vtgraph.text import language_of
 from vtgraph.tree.ids import node_id
+from vtgraph.tree.labels import labelled
 from vtgraph.tree.plan import PlannedNode
 from vtgraph.tree.speech import Cue, coverage, passages, sentence_times, sentences, split_speech
 
@@ -37,6 +38,7 @@ class Transcript(NamedTuple):
             "starts": [float(cue.start) for cue in self.cues],
             "ends": [float(cue.end) for cue in self.cues],
             "texts": [cue.text for cue in self.cues],
+            "speakers": speakers if any(speakers := [cue.speaker for cue in self.cues]) else None,
         }
         return "speech.add_transcript", {"transcript": row}
 
@@ -50,6 +52,14 @@ def read_transcripts(graph: Graph, video_id: str, *, drafts: bool = False) -> li
 def all_cues(transcripts: Iterable[Transcript]) -> list[Cue]:
     """Return their cues in time order."""
     return sorted((cue for each in transcripts for cue in each.cues), key=lambda cue: cue.start)
+
+
+def labelled_cues(transcripts: Iterable[Transcript]) -> list[Cue]:
+    """Return their cues in time order, with the subtitles' labels as speakers."""
+    return all_cues(
+        each if each.source == RECOGNISED else each._replace(cues=labelled(each.cues))
+        for each in transcripts
+    )
 
 
 def replace_speech(video_id: str, duration: float, transcripts: Sequence[Transcript]) -> list[Step]:
@@ -77,8 +87,8 @@ def passage_rows(video_id: str, duration: float, cues: Sequence[Cue]) -> list[Ro
     """Return the properties of the passages that the cues make."""
     said = sentences(cues)
     return [
-        {"id": node_id(video_id, "P", each.start, each.end), **each._asdict()}
-        | sentence_times(each, said)
+        {"id": node_id(video_id, "P", each.start, each.end), "text": each.text}
+        | {"start": each.start, "end": each.end, **sentence_times(each, said)}
         for each in passages(said, duration)
     ]
 
@@ -88,8 +98,13 @@ def derive_speech(
 ) -> list[Step]:
     """Return the steps that store the passages and give the tree's nodes their speech."""
     rows = passage_rows(video_id, duration, cues)
-    speech = [{"id": id_, "speech": text} for id_, text in speech_by_node(nodes, cues).items()]
-    return [set_passages(rows), ("speech.share_out", {"rows": speech}), link_passages(nodes, rows)]
+    return [set_passages(rows), share_out(nodes, cues), link_passages(nodes, rows)]
+
+
+def share_out(nodes: Sequence[PlannedNode], cues: Sequence[Cue], *, is_new: bool = True) -> Query:
+    """Return the step that gives the nodes their speech. If it `is_new`, Cards become stale."""
+    rows = [{"id": id_, "speech": text} for id_, text in speech_by_node(nodes, cues).items()]
+    return "speech.share_out", {"rows": rows, "is_new": is_new}
 
 
 def set_passages(rows: Sequence[Row]) -> Step:

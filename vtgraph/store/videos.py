@@ -18,7 +18,7 @@ from vtgraph.store.records import VideoRecord
 from vtgraph.tree.nodes import Video
 from vtgraph.tree.usage import Usage
 
-_JSON_PROPERTIES = ("plan", "subtitle_inputs", "recogniser_inputs", "draft_inputs")
+_JSON_PROPERTIES = ("plan", "subtitle_inputs", "recogniser_inputs", "voice_inputs", "draft_inputs")
 
 
 def list_videos(graph: Graph, ids: Sequence[str] | None) -> list[Video]:

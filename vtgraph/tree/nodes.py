@@ -61,6 +61,7 @@ class Span(Frozen):
 
 class Passage(Span):
     text: str
+    speakers: tuple[str, ...] = ()
 
 
 class Note(Span):

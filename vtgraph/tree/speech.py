@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple, TypedDict
 
 from vtgraph.text import UNSPACED, join, word_count
@@ -30,6 +30,8 @@ class Cue(NamedTuple):
     start: float
     end: float
     text: str
+    speaker: str = ""
+    """Who says it, if that is known."""
 
     @property
     def middle(self) -> float:
@@ -37,11 +39,12 @@ class Cue(NamedTuple):
 
 
 class SentenceTimes(TypedDict):
-    """Where each sentence of a passage ends in its text, and when it starts and ends."""
+    """Where each sentence of a passage ends, when it starts and ends, and who says it."""
 
     cuts: list[int]
     starts: list[float]
     ends: list[float]
+    speakers: list[str] | None
 
 
 def ends_sentence(text: str) -> bool:
@@ -73,6 +76,7 @@ def sentences(cues: Iterable[Cue]) -> list[Cue]:
         if (
             not groups
             or ends_sentence(groups[-1][-1].text)
+            or piece.speaker != groups[-1][-1].speaker
             or piece.start - groups[-1][-1].end >= PAUSE_SECONDS
             or words > LONGEST_SENTENCE_WORDS
         ):
@@ -98,7 +102,7 @@ def passages(said: Iterable[Cue], duration: float) -> list[Cue]:
 
     # A passage's id is its span, so runs with one span are one passage.
     by_span: dict[tuple[float, float], list[str]] = {}
-    for start, end, text in map(_merged, runs):
+    for start, end, text, _ in map(_merged, runs):
         end = min(end, duration) if start < duration else end
         by_span.setdefault((round(start, 3), round(end, 3)), []).append(text)
     return [Cue(*span, join(texts)) for span, texts in by_span.items()]
@@ -107,26 +111,30 @@ def passages(said: Iterable[Cue], duration: float) -> list[Cue]:
 def sentence_times(passage: Cue, said: Sequence[Cue]) -> SentenceTimes:
     """Locate a passage's sentences in its text. `said` holds all the video's sentences."""
     first = bisect_left(said, passage.start - 0.001, key=lambda sentence: sentence.start)
-    parts = SentenceTimes(cuts=[], starts=[], ends=[])
-    cut = 0
+    found, cuts = list[Cue](), [0]
     for sentence in (said[i] for i in range(first, len(said))):
-        if sentence.start > passage.end or cut == len(passage.text):
+        if sentence.start > passage.end or (cut := cuts[-1]) == len(passage.text):
             break
         if (place := passage.text.find(sentence.text, cut, cut + len(sentence.text) + 1)) >= 0:
-            cut = place + len(sentence.text)
-            parts["cuts"].append(cut)
-            parts["starts"].append(round(min(sentence.start, passage.end), 3))
-            parts["ends"].append(round(min(sentence.end, passage.end), 3))
-    if cut < len(passage.text):  # cues that overlap can put sentences out of order
-        return {"cuts": [len(passage.text)], "starts": [passage.start], "ends": [passage.end]}
-    return parts
+            found.append(sentence)
+            cuts.append(place + len(sentence.text))
+    if cuts[-1] < len(passage.text):  # cues that overlap can put sentences out of order
+        found, cuts = [passage], [0, len(passage.text)]
+    speakers = [each.speaker for each in found]
+    return SentenceTimes(
+        cuts=cuts[1:],
+        starts=[round(min(each.start, passage.end), 3) for each in found],
+        ends=[round(min(each.end, passage.end), 3) for each in found],
+        speakers=speakers if any(speakers) else None,
+    )
 
 
 def passage_sentences(passage: Mapping[str, Any]) -> list[Cue]:
     """Return the sentences of a stored passage, from its `text` and its `SentenceTimes`."""
     cuts = pairwise([0, *passage["cuts"]])
     texts = (passage["text"][first:last].strip() for first, last in cuts)
-    return list(map(Cue, passage["starts"], passage["ends"], texts, strict=False))
+    speakers = passage.get("speakers") or repeat("")
+    return list(map(Cue, passage["starts"], passage["ends"], texts, speakers, strict=False))
 
 
 def split_speech(cues: Iterable[Cue], borders: Sequence[float]) -> list[str]:
@@ -143,9 +151,9 @@ def _pieces(cue: Cue) -> Iterator[Cue]:
     pace = (cue.end - cue.start) / max(len(cue.text), 1)
     for first, last in pairwise(sorted(ends)):
         if text := cue.text[first:last].strip():
-            yield Cue(cue.start + first * pace, cue.start + last * pace, text)
+            yield Cue(cue.start + first * pace, cue.start + last * pace, text, cue.speaker)
 
 
 def _merged(cues: Sequence[Cue]) -> Cue:
     start, end = min(cue.start for cue in cues), max(cue.end for cue in cues)
-    return Cue(start, end, join(cue.text for cue in cues))
+    return Cue(start, end, join(cue.text for cue in cues), cues[0].speaker)

@@ -67,7 +67,6 @@ _PHRASES = {
     r"|or|which|then|if|i mean|in other words|for example)\b|^(?:因为|它|他|比如)",
     "closing": rf"^{_FILLER}+(?:that|those)\b|\bquestions\b",
 }
-_SPEAKER = re.compile(r"^[\w .]{1,30}: ")
 _SHORTEST_SENTENCE = 2
 """Seconds. A shorter one, such as "Okay.", is joined to the next."""
 _LETTERS = 5
@@ -212,7 +211,7 @@ def _word_signs(has: NDArray[np.float32], starts: Numbers) -> dict[str, Numbers]
 
 def _wording_signs(said: Sequence[Cue]) -> dict[str, Numbers]:
     starts, ends = np.array([sentence[:2] for sentence in said], float).T
-    texts = [_SPEAKER.sub("", sentence.text).lower().replace("’", "'") for sentence in said]
+    texts = [sentence.text.lower().replace("’", "'") for sentence in said]
     has = {
         name: np.array([bool(re.search(pattern, text)) for text in texts], float)
         for name, pattern in _PHRASES.items()

@@ -16,6 +16,7 @@ from vtgraph.search.hits import Hit
 from vtgraph.search.words import marked
 from vtgraph.tree.entities import Entity, EntityDetail
 from vtgraph.tree.nodes import Node, Note, OutlineEntry, Passage, Video
+from vtgraph.tree.speakers import Speaker
 from vtgraph.tree.speech import Cue
 from vtgraph.web.asking import AskEvent, AskRequest, answer_events
 from vtgraph.web.indexer import Addition, Indexer
@@ -56,8 +57,10 @@ def search_routes(library: Library) -> APIRouter:
         return [MarkedHit(**dict(hit), words=marked(hit.text, query)) for hit in hits]
 
     @router.get("/search")
-    def search(q: str, k: int = 10, video: str | None = None) -> list[MarkedHit]:
-        return with_marks(library.search(q, k, video), q)
+    def search(
+        q: str, k: int = 10, video: str | None = None, speaker: str | None = None
+    ) -> list[MarkedHit]:
+        return with_marks(library.search(q, k, video, speaker=speaker), q)
 
     @router.post("/search")
     def search_by_image(
@@ -111,6 +114,10 @@ def video_routes(library: Library, previews: Previews) -> APIRouter:
     @router.get("/videos/{video_id}/transcript")
     def transcript(video_id: VideoId) -> list[Cue]:
         return library.transcript(video_id)
+
+    @router.get("/videos/{video_id}/speakers")
+    def speakers(video_id: VideoId) -> list[Speaker]:
+        return library.speakers(video_id)
 
     @router.get("/nodes/{node_id}")
     def node(node_id: str) -> Node | Passage | Note:

@@ -11,17 +11,20 @@ _LOOKS_LIKE_MARKUP = re.compile(r"<(?=/?[A-Za-z\d])|&(?=#?\w+;)|(?<=--)>|\{(?=[\
 
 
 def srt(cues: Sequence[Cue]) -> str:
-    blocks = (cue_block(cue, ",", _LOOKS_LIKE_MARKUP) for cue in cues)
+    blocks = (cue_block(cue, ",", _LOOKS_LIKE_MARKUP, "{}: ") for cue in cues)
     return "".join(f"{number}\n{block}" for number, block in enumerate(blocks, start=1))
 
 
-def cue_block(cue: Cue, decimal_mark: str, markup: re.Pattern[str]) -> str:
-    """Return a cue's times and its text, with the characters that match `markup` escaped."""
+def cue_block(cue: Cue, decimal_mark: str, markup: re.Pattern[str], label: str) -> str:
+    """Return a cue's times, its speaker in the form of `label`, and its text, less any markup."""
 
     def stamp(time: float) -> str:
         minutes, milliseconds = divmod(round(time * 1000), 60_000)
         second, rest = divmod(milliseconds, 1000)
         return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}{decimal_mark}{rest:03}"
 
-    text = markup.sub(lambda mark: html.escape(mark[0]).replace("{", "&#123;"), cue.text)
-    return f"{stamp(cue.start)} --> {stamp(cue.end)}\n{text}\n\n"
+    name, text = (
+        markup.sub(lambda mark: html.escape(mark[0]).replace("{", "&#123;"), words)
+        for words in (cue.speaker, cue.text)
+    )
+    return f"{stamp(cue.start)} --> {stamp(cue.end)}\n{name and label.format(name)}{text}\n\n"

@@ -17,6 +17,8 @@ from vtgraph.store.graph import Row
 from vtgraph.text import typed
 from vtgraph.tree.cards import CARD_TYPES
 from vtgraph.tree.nodes import L1Node, L3Node, Matrix, Node, Tree
+from vtgraph.tree.speakers import dialogue_in
+from vtgraph.tree.speech import Cue
 
 Form = Literal["cards", "older"]
 Embed = Callable[[Sequence[str]], tuple[str, Matrix]]
@@ -102,8 +104,10 @@ def _source_node(entry: _Entry, level: int) -> SourceNode:
 class Writer:
     """Writes a tree as a TreeIndex. Imported entries that have not changed go out as they came."""
 
-    def __init__(self, tree: Tree, original: Sequence[Row], form: Form | None) -> None:
-        self._tree = tree
+    def __init__(
+        self, tree: Tree, cues: Sequence[Cue], original: Sequence[Row], form: Form | None
+    ) -> None:
+        self._tree, self._cues = tree, cues
         parts = original if tree.video.imported == "treeindex" else ()
         self._head: Row = next((part for part in parts if "roots" in part), {})
         roots = sorted((part for part in parts if "roots" not in part), key=lambda p: p["place"])
@@ -171,7 +175,7 @@ class Writer:
         elif not imported or _has_moved(node, imported.get("time_range")):
             entry["time_range"] = [node.start, node.end]
         if not (imported or isinstance(node, L1Node) or node.children):
-            entry["subtitle"] = node.speech or None
+            entry["subtitle"] = dialogue_in(self._cues, node.start, node.end) or node.speech or None
         return entry
 
 

@@ -10,4 +10,4 @@ _MARKUP = re.compile(r"[<>&]|\{(?=[\\/biu])")
 
 
 def vtt(cues: Sequence[Cue]) -> str:
-    return "WEBVTT\n\n" + "".join(cue_block(cue, ".", _MARKUP) for cue in cues)
+    return "WEBVTT\n\n" + "".join(cue_block(cue, ".", _MARKUP, "<v {}>") for cue in cues)

@@ -20,11 +20,12 @@ from vtgraph.pipeline.runner import Pipeline
 from vtgraph.store import transcripts
 from vtgraph.store.frames import as_jpeg, frame_key
 from vtgraph.store.graph import Graph, Row, Step
-from vtgraph.store.lease import Lease
-from vtgraph.store.transcripts import Transcript, all_cues, read_transcripts
+from vtgraph.store.speakers import for_speech, read_cues, read_speakers, set_speakers
+from vtgraph.store.transcripts import Transcript
 from vtgraph.store.videos import as_tags, set_video
 from vtgraph.tree.cards import IMPORTED
 from vtgraph.tree.plan import GRID, PlannedNode
+from vtgraph.tree.speech import Cue
 
 MAX_FRAME_BYTES = 64 * 10**6
 State = Literal["added", "updated", "unchanged"]
@@ -98,7 +99,8 @@ def prepare(
         if is_new_tree:
             steps = _tree_steps(pipeline.graph, video, stored)
         else:
-            steps = _new_speech_steps(lease, video) if _has_new_speech(video, stored) else []
+            is_new = _has_new_speech(video, stored)
+            steps = _new_speech_steps(pipeline.graph, video) if is_new else []
         steps += [_set_questions(video.questions)] if video.questions else []
         steps += [reattach_notes] if stored["tree"] else []
         held = stack.pop_all()
@@ -132,7 +134,9 @@ def _pictures(
 def _tree_steps(graph: Graph, video: VideoImport, stored: _Stored) -> list[Step]:
     nodes = [each.node for each in video.nodes]
     has_new_speech = _has_new_speech(video, stored)
-    cues = video.cues if has_new_speech else all_cues(read_transcripts(graph, video.video_id))
+    speech_steps, cues = _speech_steps(graph, video)
+    if not has_new_speech:
+        speech_steps, cues = [], read_cues(graph, video.video_id)
     speech = transcripts.speech_by_node(nodes, cues)
     rows = node_rows(video.video_id, video.tree, video.nodes, speech)
     place = {row["id"]: i for level in (1, 2) for i, row in enumerate(rows[level])}
@@ -163,7 +167,7 @@ def _tree_steps(graph: Graph, video: VideoImport, stored: _Stored) -> list[Step]
         *(clear_old if stored["tree"] else ()),
         ("imports.tree", tree),
         ("imports.keep_original", {"parts": parts}),
-        *(_speech_steps(video) if has_new_speech else ()),
+        *speech_steps,
         transcripts.set_passages(said),
         transcripts.link_passages(nodes, said),
         ("videos.label", {"add": as_tags(video.tree.tags), "remove": [], "recorded": None}),
@@ -171,17 +175,20 @@ def _tree_steps(graph: Graph, video: VideoImport, stored: _Stored) -> list[Step]
     ]
 
 
-def _new_speech_steps(lease: Lease, video: VideoImport) -> list[Step]:
-    nodes = [PlannedNode(**row) for row in lease.read("build.outline")]
-    derived = transcripts.derive_speech(video.video_id, video.duration, nodes, video.cues)
-    return [*_speech_steps(video), *derived]
+def _new_speech_steps(graph: Graph, video: VideoImport) -> list[Step]:
+    nodes = [PlannedNode(**row) for row in graph.run("build.outline", video_id=video.video_id)]
+    steps, cues = _speech_steps(graph, video)
+    return [*steps, *transcripts.derive_speech(video.video_id, video.duration, nodes, cues)]
 
 
-def _speech_steps(video: VideoImport) -> list[Step]:
+def _speech_steps(graph: Graph, video: VideoImport) -> tuple[list[Step], list[Cue]]:
+    """Return the steps that store the import's speech and speakers, and its cues as they speak."""
     speech = [Transcript(IMPORTED, 0, video.duration, video.cues)] if video.cues else []
+    speakers, cues = for_speech(read_speakers(graph, video.video_id), speech)
     inputs: Row = {"subtitle_inputs": {}, "recogniser_inputs": None}
     record = set_video({"speech_digest": _speech_digest(video), **inputs})
-    return [*transcripts.replace_speech(video.video_id, video.duration, speech), record]
+    stored = transcripts.replace_speech(video.video_id, video.duration, speech)
+    return [*stored, set_speakers(video.video_id, speakers), record], cues
 
 
 def _has_new_speech(video: VideoImport, stored: _Stored) -> bool:
@@ -194,7 +201,8 @@ def _has_new_speech(video: VideoImport, stored: _Stored) -> bool:
 
 def _speech_digest(video: VideoImport) -> str:
     source = "file" if video.has_subtitle_file else "nodes"
-    return f"{source} {hashlib.sha256(to_json(video.cues)).hexdigest()}"
+    cues = [cue if cue.speaker else cue[:3] for cue in video.cues]
+    return f"{source} {hashlib.sha256(to_json(cues)).hexdigest()}"
 
 
 def _set_questions(items: Sequence[BenchmarkQuestion]) -> Step:

@@ -1,6 +1,5 @@
 """The engines that continue prompts with a language model, always by the likeliest token."""
 
-import os
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from vtgraph.models.local.int8_graph import GRAPH
-from vtgraph.models.local.runtime import choose_dtype
+from vtgraph.models.local.runtime import choose_dtype, onnx_session
 
 Tokens = list[int]
 OnToken = Callable[[int, int], int | None]
@@ -17,7 +16,7 @@ OnToken = Callable[[int, int], int | None]
 
 _TOKENS_A_STEP = 384
 """A prompt is read in pieces of this size, which bounds memory and the wait for a cancellation."""
-_GUESSED_TOKENS, _SPARE_TOKENS, _MOST_THREADS = 4, 256, 16
+_GUESSED_TOKENS, _SPARE_TOKENS = 4, 256
 
 
 class Engine(Protocol):
@@ -35,16 +34,7 @@ class Int8Engine:
     """
 
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        # Left to itself, ONNX Runtime pins each thread to a core, however busy that is.
-        options.intra_op_num_threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.enable_mem_pattern, options.log_severity_level = False, 4
-        self._session = onnxruntime.InferenceSession(
-            folder / GRAPH, options, ["CPUExecutionProvider"]
-        )
+        self._session = onnx_session(folder / GRAPH)
 
     def generate(
         self, prompts: Sequence[Tokens], on_token: OnToken, check: Callable[[], None]

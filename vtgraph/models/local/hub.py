@@ -3,6 +3,9 @@
 import io
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,10 @@ TEXT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 IMAGE_MODEL = "google/siglip2-base-patch16-224"
 CAPTION_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 LANGUAGE_MODEL = "HuggingFaceTB/SmolLM3-3B"
+VOICE_MODEL = (
+    "csukuangfj/speaker-embedding-models/"
+    "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx"
+)
 WHISPER = "base"
 
 MEGABYTES = {
@@ -20,6 +27,7 @@ MEGABYTES = {
     IMAGE_MODEL: 1540,
     CAPTION_MODEL: 2040,
     LANGUAGE_MODEL: 6170,
+    VOICE_MODEL: 35,
     "laion/clap-htsat-fused": 620,
     "openai/whisper-tiny": 160,
     "openai/whisper-base": 300,
@@ -49,9 +57,9 @@ def whisper_name(choice: str) -> str:
 
 
 def absolute_name(name: str) -> str:
-    """Return a hub name as it is, and a folder as an absolute path."""
-    folder = Path(name).expanduser()
-    return str(folder.resolve()) if folder.is_dir() else name
+    """Return a hub name as it is, and a folder or a file as an absolute path."""
+    path = Path(name).expanduser()
+    return str(path.resolve()) if path.exists() else name
 
 
 def cached(name: str, cache: Path | None = None) -> Path | None:
@@ -109,7 +117,7 @@ def _has_weights(folder: Path) -> bool:
 
 def fetch(name: str, report: Reporter, cache: Path | None = None) -> Path:
     """Return the model's folder, after downloading what is missing to `cache` or the hub's own."""
-    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub import snapshot_download
     from tqdm import tqdm
 
     if folder := cached(name, cache):
@@ -126,25 +134,47 @@ def fetch(name: str, report: Reporter, cache: Path | None = None) -> Path:
                 # Reported from the hub's threads, which a cancellation must not unwind.
                 Reporter(report.callback)("download", name, self.n, self.total)
 
-    # Mirrors have their users set this to years, which overflows the wait for a connection.
-    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
-    report("download", name)
-    try:
+    with _downloading(name, report):
         folder = Path(snapshot_download(name, cache_dir=cache, tqdm_class=Bar, **_FILES))  # type: ignore[call-overload]
         if not _has_file_list(name, cache):  # the client then returns whatever is in the cache
             raise ConnectionError("some files are missing, and the hub cannot be reached")
-    except Exception as error:  # the hub's errors and its HTTP client's share no base
-        reason = re.sub(
-            r"//\S*@", "//", str(error).strip().partition("\n")[0]
-        )  # a proxy's password
-        raise ModelError(
-            f"Could not download the model {name} ({reason}). "
-            "Check the name and the network, then run the command again."
-        ) from None
     if not _has_weights(folder):
         raise ModelError(
             f"The model {name} has no weights in safetensors, the only format that vtgraph "
             "downloads. Choose another model, or download it yourself and name its folder."
         )
-    report("download", name, 1, 1)
     return folder
+
+
+def fetch_file(name: str, file: str, report: Reporter | None) -> Path:
+    """Return one file of a model. With no `report`, it must be on this machine already."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from tqdm import tqdm
+
+    with suppress(ValueError):  # the download says what is wrong with the name
+        if isinstance(found := try_to_load_from_cache(name, file), str):
+            return Path(found)
+    if not report:
+        raise ModelError(f"{name} has not been downloaded.")
+    with _downloading(name, report):
+        quiet: Any = partial(tqdm, file=io.StringIO())
+        return Path(hf_hub_download(name, file, tqdm_class=quiet))
+
+
+@contextmanager
+def _downloading(name: str, report: Reporter) -> Iterator[None]:
+    from huggingface_hub import constants
+
+    # Mirrors have their users set this to years, which overflows the wait for a connection.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
+    report("download", name)
+    try:
+        yield
+    except Exception as error:  # the hub's errors and its HTTP client's share no base
+        first_line = str(error).strip().partition("\n")[0]
+        reason = re.sub(r"//\S*@", "//", first_line)  # a proxy's password
+        raise ModelError(
+            f"Could not download the model {name} ({reason}). "
+            "Check the name and the network, then run the command again."
+        ) from None
+    report("download", name, 1, 1)

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import re
 import sys
 import time
@@ -128,6 +129,18 @@ def choose_dtype(device: str) -> Any:
     else:
         native = device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.bfloat16 if native else torch.float32
+
+
+def onnx_session(file: Path) -> Any:
+    """Return an ONNX model, loaded on the processor, for inputs whose sizes vary."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Left to itself, ONNX Runtime pins each thread to a core, however busy that is.
+    options.intra_op_num_threads = min(os.process_cpu_count() or 1, 16)
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_mem_pattern, options.log_severity_level = False, 4
+    return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
 
 
 def first_line(error: BaseException) -> str:

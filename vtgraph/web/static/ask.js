@@ -85,7 +85,7 @@ async function answer(turn, mode) {
 function reply(pane, { text, step, sources, answer, error }) {
   if (error) return failure({ message: error });
   const listed = (lines) => h("ol.moments.small", {}, lines.map((line) => h("li", {}, source(pane, line))));
-  const doing = step?.action === "download" ? step.detail : sources ? "Reading" : step ? `Working: ${step.action}` : "Looking";
+  const doing = ["download", "read"].includes(step?.action) ? step.detail : sources ? "Reading" : step ? `Working: ${step.action}` : "Looking";
   if (!answer) return [text ? h("p.answer", {}, text) : loading(doing), listed(sources ?? [])];
   const cited = (number) => answer.citations.find((citation) => citation.number === +number);
   const pieces = answer.text.split(/\[(\d+)\]/).map((piece, place) => {
@@ -107,7 +107,7 @@ function reply(pane, { text, step, sources, answer, error }) {
 }
 
 function source(pane, citation) {
-  const { video_id, start, end, number, video, kind, text } = citation;
-  const about = h("span.about", {}, h("strong.name", {}, number ? `${number}. ${video}` : video), h("span.words", {}, h("span.muted", {}, `${kind}: `), shorten(text, 300)));
+  const { video_id, start, end, number, video, kind, text, speaker } = citation;
+  const about = h("span.about", {}, h("strong.name", {}, number ? `${number}. ${video}` : video), h("span.words", {}, h("span.muted", {}, `${speaker || kind}: `), shorten(text, 300)));
   return pane.link("a.moment", citation, thumbnail(video_id, (start + end) / 2, span(citation)), about);
 }

@@ -58,6 +58,7 @@ function result(pane, hit, isWeak) {
         "span.chips",
         {},
         h("span.muted", {}, isWeak ? "Weak match by" : "Matched by"),
+        hit.speakers.map((name) => h("span.chip", {}, name)),
         hit.channels.map((channel) => h("span.chip", {}, why(channel))),
       ),
     ),

@@ -23,10 +23,11 @@ export function transcript(sentences, player, goTo) {
     return block;
   }
 
-  function line([start, , text]) {
+  function line([start, , text, speaker], place, block) {
+    const name = speaker && speaker !== block[place - 1]?.[3] && h("strong", {}, `${speaker}: `);
     const onclick = (event) => isPlainClick(event) && (event.preventDefault(), goTo(start));
     const attributes = { href: momentLink(player.video.id, start), tabindex: -1, onclick };
-    return h("a", attributes, h("span.time", {}, clock(start)), h("span", { dir: "auto" }, text));
+    return h("a", attributes, h("span.time", {}, clock(start)), h("span", { dir: "auto" }, name, text));
   }
 
   const lineAt = (place) => drawn(Math.floor(place / BLOCK)).children[place % BLOCK];
