@@ -133,3 +133,9 @@ RETURN video.name AS video, video.usage_calls AS calls, video.usage_images AS im
        video.usage_input_tokens + video.usage_output_tokens AS tokens, video.usage_cost AS cost,
        round(video.usage_cost / video.duration * 3600, 4) AS cost_an_hour
 ORDER BY cost DESC, tokens DESC;
+
+// name: talk_time
+// Who talks most, across the videos.
+MATCH (video:Video)-[:HAS_SPEAKER]->(speaker:Speaker)
+RETURN speaker.name AS speaker, round(sum(speaker.seconds)) AS seconds, collect(video.name) AS videos
+ORDER BY seconds DESC LIMIT 20;

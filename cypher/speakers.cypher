@@ -34,14 +34,20 @@ RETURN video.name AS video, video.id AS video_id, speaker.name AS name, speaker.
 ORDER BY video, video_id, seconds DESC, name;
 
 // name: names
-MATCH (video:Video)-[:HAS_SPEAKER]->(speaker:Speaker)
-WHERE $video_ids IS NULL OR video.id IN $video_ids
+CALL () {
+  WHEN $video_ids IS NULL THEN MATCH (video:Video) RETURN video
+  ELSE UNWIND coll.distinct($video_ids) AS id MATCH (video:Video {id: id}) RETURN video
+}
+MATCH (video)-[:HAS_SPEAKER]->(speaker)
 RETURN DISTINCT speaker.name AS name;
 
 // name: passages
 // Those in which any of these people speak.
-MATCH (video:Video)-[:HAS_SPEAKER]->(speaker:Speaker)
-WHERE speaker.name IN $names AND ($video_ids IS NULL OR video.id IN $video_ids)
+CALL () {
+  WHEN $video_ids IS NULL THEN MATCH (video:Video) RETURN video
+  ELSE UNWIND coll.distinct($video_ids) AS id MATCH (video:Video {id: id}) RETURN video
+}
+MATCH (video)-[:HAS_SPEAKER]->(speaker) WHERE speaker.name IN $names
 MATCH (video)-[:SAYS]->(node)
 WHERE speaker.name IN node.speakers AND node.start < $end AND node.end > $start
   AND ($node_ids IS NULL OR node.id IN $node_ids)

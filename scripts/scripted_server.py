@@ -27,6 +27,7 @@ _ASKING = {
     "You describe": "inspect",
     "You list": "needs",
     "You look up": "facts",
+    "You take notes": "items",
 }
 Reply = tuple[int, Any, dict[str, str]]
 

@@ -105,5 +105,5 @@ def srt(cues):
 
     return "".join(
         f"{number}\n{stamp(start)} --> {stamp(end)}\n{text}\n\n"
-        for number, (start, end, text) in enumerate(cues, start=1)
+        for number, (start, end, text, *_) in enumerate(cues, start=1)
     )

@@ -33,7 +33,7 @@ def test_transcripts_and_outlines(library, talk, transcript, tmp_path):
     library.add([talk, odd], scene_seconds=60, event_seconds=30)
     for suffix in ("srt", "VTT"):
         (exported,) = library.export("talk.mp4", tmp_path / f"out.{suffix}")
-        assert read_subtitles(exported.path).cues == footage.TALK_CUES
+        assert read_subtitles(exported.path).cues == [Cue(*each) for each in footage.TALK_CUES]
     first, second = library.export(to=tmp_path / "outlines", format="markdown")
     page = MarkdownIt().render(first.path.read_text(encoding="utf-8"))
     assert "&lt;script&gt;" in page and not any(tag in page for tag in ("<script", "<img", "<a "))

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from tests.footage import moving, srt, write_video
 from vtgraph.errors import MediaError
 from vtgraph.media.subtitles import embedded_cues, parse_subtitles, read_subtitles
+from vtgraph.tree.speech import Cue
 
-CUES = [(1, 2.5, "Tom & Jerry, at last"), (3661.25, 3663, "1984")]
+CUES = [Cue(1, 2.5, "Tom & Jerry, at last"), Cue(3661.25, 3663, "1984")]
 SRT = srt([(1, 2.5, "Tom & Jerry,\nat last"), CUES[1]])
 FORMS = {
     "srt": SRT,
@@ -52,7 +53,7 @@ def test_every_form_gives_the_same_cues(form):
 def test_encodings_are_detected(tmp_path, text, encoding):
     (path := tmp_path / "a.srt").write_bytes(srt([(1, 2, text)]).encode(encoding))
     cues, warnings = read_subtitles(path)
-    assert cues == [(1, 2, text)]
+    assert cues == [Cue(1, 2, text)]
     assert ["--encoding" in warning for warning in warnings] == (
         [] if "utf" in encoding else [True]
     )
@@ -68,7 +69,7 @@ def test_a_named_encoding_is_used_or_refused(tmp_path):
 def test_the_words_of_a_damaged_block_are_kept_apart_and_reported():
     text = srt([(1, 2, "one"), (3, 4, "two"), (5, 6, "three")]).replace("00:00:03", "00:xx:03")
     cues, (warning,) = parse_subtitles(text)
-    assert cues == [(1, 2, "one"), (2, 5, "two"), (5, 6, "three")]
+    assert cues == [Cue(1, 2, "one"), Cue(2, 5, "two"), Cue(5, 6, "three")]
     assert "line 6" in warning
 
 
@@ -79,7 +80,7 @@ def test_rolling_captions_give_each_line_once():
 
 
 def test_people_may_repeat_themselves():
-    said = [(0, 1, "No."), (1, 2, "No."), (2, 3, "No."), (3, 4, "if a < b and c > d")]
+    said = [Cue(0, 1, "No."), Cue(1, 2, "No."), Cue(2, 3, "No."), Cue(3, 4, "if a < b and c > d")]
     assert parse_subtitles(srt(said)).cues == said
 
 
@@ -112,6 +113,6 @@ def test_the_embedded_track_in_the_language_asked_for(tmp_path):
             for packet in filter(lambda packet: packet.size, file.demux()):
                 packet.stream = stream
                 output.mux(packet)
-    assert embedded_cues(path, None) == [(1, 2.5, "Hello, you")]
-    assert embedded_cues(path, "zh") == [(1, 2.5, "你好")]
+    assert embedded_cues(path, None) == [Cue(1, 2.5, "Hello, you")]
+    assert embedded_cues(path, "zh") == [Cue(1, 2.5, "你好")]
     assert embedded_cues(inputs[0], None) == []

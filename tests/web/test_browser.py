@@ -38,7 +38,7 @@ def test_every_example_finds_something_and_the_docs_describe_the_graph(
 ):
     said = "Penguins met the National Science Foundation near Big Sur."
     library.add([talk, transcript("a.srt", said, "Volcanoes and penguins.")], **hosted)
-    library.add(transcript("b.srt", said + " Then NSF said so."))
+    library.add(transcript("b.srt", "<v Ann Lee>" + said + " Then NSF said so."))
     write_store(tmp_path / "store", 1, (2, 3, 3))
     library.import_trees(tmp_path / "store")
     library.verify()

@@ -47,7 +47,7 @@ class Timeline:
         candidates: Sequence[Candidate],
         words: Words,
         duration: float,
-        speakers: Container[str],
+        speakers: Container[str] = (),
         *,
         explanation: bool,
     ) -> None:
