@@ -63,3 +63,12 @@ RETURN mention.id AS id;
 MATCH (video:Video)-[:HAS_TRANSCRIPT]->(transcript)
 WHERE any(text IN transcript.texts WHERE text CONTAINS ':' OR text CONTAINS '：')
 RETURN DISTINCT video.id AS id;
+
+// name: possible
+// The videos that have speakers, or may get them from their voices.
+CALL () {
+  WHEN $ids IS NULL THEN MATCH (video:Video) RETURN video
+  ELSE UNWIND coll.distinct($ids) AS id MATCH (video:Video {id: id}) RETURN video
+}
+FILTER (video.has_audio AND video.voice_inputs IS NULL) OR EXISTS { (video)-[:HAS_SPEAKER]->() }
+RETURN video.id AS video_id;

@@ -150,5 +150,10 @@ def is_degenerate(text: str) -> bool:
     )
 
 
+def without_remark(name: str) -> str:
+    """Return a name without what follows it in brackets."""
+    return re.split("[(（]", name, maxsplit=1)[0].rstrip()
+
+
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vtgraph.media.subtitles import read_subtitles
+from vtgraph.tree.labels import labelled
 from vtgraph.tree.speech import Cue, sentences
 
 TUNED_ON = ("astrophysics", "finance", "middle-ages")
@@ -32,7 +33,10 @@ class Outline(NamedTuple):
 def read_outlines(folder: Path) -> Iterator[Outline]:
     """Yield the videos of a folder that has outlines.jsonl and transcripts/."""
     for row in map(json.loads, (folder / "outlines.jsonl").read_text("utf-8").splitlines()):
-        cues, chapters = read_subtitles(folder / "transcripts" / row["video"]).cues, row["chapters"]
+        cues, chapters = (
+            labelled(read_subtitles(folder / "transcripts" / row["video"]).cues),
+            row["chapters"],
+        )
         starts, titles = (
             [c["start"] for c in chapters if c["start"]],
             [c["title"] for c in chapters],
@@ -72,13 +76,13 @@ def pk(outline: Outline, starts: Sequence[float]) -> float:
     """Return how often two times, half a mean chapter apart, are wrongly together or apart."""
     apart = outline.duration / (len(outline.starts) + 1) / 2
     times = np.arange(0, outline.duration - apart)
-    labelled, found = (
+    right, found = (
         np.searchsorted(each, times) == np.searchsorted(each, times + apart)
         for each in (outline.starts, starts)
     )
-    return float(np.mean(labelled != found))
+    return float(np.mean(right != found))
 
 
-def rouge_1(labelled: str, written: str) -> float:
-    a, b = (Counter(re.findall(r"\w+", text.lower())) for text in (labelled, written))
+def rouge_1(reference: str, written: str) -> float:
+    a, b = (Counter(re.findall(r"\w+", text.lower())) for text in (reference, written))
     return 2 * (a & b).total() / (a.total() + b.total())

@@ -142,6 +142,8 @@ def test_without_the_model_the_rest_is_done_and_a_repair_adds_voices(
     monkeypatch.setattr(hub, "fetch_file", unreachable)
     with Library.open(folder, models=replace(models, voices=None)) as default:
         (result,) = default.add(call)
+        assert default.add(call)[0].state == "unchanged" and not default.issues()
+        assert "not told apart" in default.repair().notes[0]
     assert (result.state, result.video.state) == ("added", "complete")
     assert "voices were not told apart. Could not download" in result.notes[0]
     assert not library.repair().remaining and len(library.speakers("call.mp3")) == 2

@@ -9,6 +9,7 @@ from vtgraph.answer.candidates import find_candidates, is_broad, videos_meant
 from vtgraph.answer.context import AnswerContext, ignore
 from vtgraph.answer.evidence import counted, evidence_rows
 from vtgraph.answer.lines import Line
+from vtgraph.answer.list_kinds import Kind, kind_asked_for
 from vtgraph.answer.question import Question
 from vtgraph.answer.result import Answer, Mode, Step
 from vtgraph.answer.tools import Tools
@@ -72,7 +73,7 @@ def _answer(context: AnswerContext, choice: Choice | None, mode: Mode, report: R
         return writing.no_answer(context, mode if choice else "quotations")
     if found := who.answer(context, mode if choice else "quotations"):
         return found
-    if kind := lists.kind_asked_for(context):
+    if kind := kind_asked_for(context):
         return _listed(context, kind, choice, mode, report)
     if choice and mode != "fast":
         model = tools.models.load(choice, tools.settings)
@@ -98,7 +99,7 @@ def _answer(context: AnswerContext, choice: Choice | None, mode: Mode, report: R
 
 
 def _listed(
-    context: AnswerContext, kind: lists.Kind, choice: Choice | None, mode: Mode, report: Reporter
+    context: AnswerContext, kind: Kind, choice: Choice | None, mode: Mode, report: Reporter
 ) -> Answer:
     if choice and choice.role != "local_llm":
         model = context.tools.models.load(choice, context.tools.settings)

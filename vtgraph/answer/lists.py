@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
 from vtgraph.answer import quotations, writing
 from vtgraph.answer.brief import excerpts
@@ -13,17 +12,17 @@ from vtgraph.answer.candidates import find_candidates, videos_meant
 from vtgraph.answer.citations import Evidence
 from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.lines import Line, heading
+from vtgraph.answer.list_kinds import ACTIONS, Kind, may_own, sounds_like, subject_of
 from vtgraph.answer.reading import Span, span_lines
 from vtgraph.answer.result import Answer, Mode
 from vtgraph.answer.support import Support, claim_terms
 from vtgraph.cards.excerpts import fluent
-from vtgraph.entities.phrases import is_role
 from vtgraph.errors import UsageError
 from vtgraph.models.meter import BudgetSpent
 from vtgraph.models.replies import without_thinking
 from vtgraph.models.roles import ChatModel, ChatRequest
 from vtgraph.parallel import Workers
-from vtgraph.text import content_terms, has_phrase, language_of, script, shorten, token_count
+from vtgraph.text import content_terms, shorten, token_count
 from vtgraph.times import clock
 
 _MOST_VIDEOS, _TOKENS_AN_ITEM, _SAME_ITEM, _NEAR_SECONDS = 5, 50, 0.6, 15
@@ -33,90 +32,10 @@ _TASK = """{task} Write each on a line of its own that starts with "- ", as one 
 the language of this question: {question}
 Most parts have few or none. If this one has none, write only NONE."""
 _SMALL = "A small model made this list. It may have missed items, or taken a proposal for one."
-_LATER = (
-    r"next (?:meeting|time|week|month|step)s?|(?:an)?other meeting|meet again|after (?:this|lunch)"
-    r"|tomorrow|tonight|(?:mon|tues|wednes|thurs|fri)day|this (?:week|afternoon)|deadline|send"
-    r"|e-?mail|work on|look into|follow up|get back|actions?|take (?:it |that )?away|write up"
-)
-_HEDGE = re.compile(r"(?i)^(?:\w+ ){0,4}(?:could|might|can)\b|\b(?:maybe|perhaps|I think)\b")
-_TAKES_ON = re.compile(
-    r"\bI(?: ?['’]ll| will| can| ?['’]m (?:going|gonna))\b|\b[Mm]y (?:job|task)|我"
-)
 _ITEM = re.compile(r"(?m)^\s*(?:[-*•]|\d+[.)])\s+(.+)")
 _NOTHING = re.compile(
     r"(?i)^\W*(?:none\b|nothing|no (?:\w+ )?(?:decision|task|action|question)|there \w+ no )"
 )
-
-
-class Kind(NamedTuple):
-    asked_by: str
-    """The pattern of a question that asks for this list."""
-    task: str
-    sign: str = ""
-    """The pattern of the English words that speech has near such an item."""
-    plain_sign: str = ""
-    """The same for the words that mark one by themselves."""
-
-
-_KINDS = (
-    Kind(
-        r"action (?:item|point)s?|to-?dos?\b|next steps|follow-ups|(?:what|which|the) tasks"
-        r"|who (?:has|needs|is going|will|should|agreed|was asked)(?: to)? do what|行动项|待办",
-        "List each task that somebody is given, or takes on, for after the meeting, as the owner's "
-        'name, a colon and the task. Write "No owner" if nobody is named. Leave out ideas and '
-        "what is done in the meeting itself.",
-        r"\w+ ?['’]ll|will|going to|gonna|(?:can|could|would) you|(?:have|has|needs?|got) to"
-        r"|please|action|task|job",
-        r"(?:can|could) you|action (?:item|point)|you(?:['’]ll| will) (?:\w+ )?(?:work|do|send)"
-        r"|i(?:['’]ll| will) (?:send|write|check|look|ask|email|prepare|find|make|do|put|talk|get)",
-    ),
-    Kind(
-        r"\bdecisions?\b|what (?:was|were|has been|got) (?:\w+ly )?(?:decided|agreed)"
-        r"|what (?:did|have) (?:\w+ ){1,2}(?:decided?|agreed?)|决定|决议",
-        "List each thing that the speakers finally decide or agree on. Leave out what is only "
-        "suggested, reported or discussed.",
-        r"deci[ds]\w+|agree\w*|go(?:ing)? (?:with|for)|let ?['’]s|we ?['’]ll|settled|approved?"
-        r"|we(?: ?['’]re| are) (?:not )?(?:going|gonna)|stick (?:with|to)|carried|so (?:we|no|just)"
-        r"|we (?:will|won['’]t|don['’]t|do not|have to|need|want|keep|use|choose|chose)",
-        r"we(?:['’]ve| have)? (?:decided|agreed)|(?:let['’]s|we['’]ll|we will) (?:go|use|keep)"
-        r"|we(?:['’]re| are) going (?:with|for)|decision is",
-    ),
-    Kind(
-        r"(?:open|unresolved|unanswered|outstanding) (?:question|issue|point|item)s?"
-        r"|left (?:open|unresolved|undecided)|still (?:open|undecided)|未解决|遗留问题",
-        "List each question that is raised and left open, or put off until later.",
-        r"don['’]t know|not sure|later|next (?:time|meeting|week)|find out|open|unclear|come back"
-        r"|wonder|question|yet|look into|think about",
-        r"come back to|open question|(?:have|need) to (?:find out|look into)|(?:know|decided) yet",
-    ),
-    Kind(
-        r"^\W*(?:please |can you )?(?:list|enumerate|name|give|show|find) (?:me )?"
-        r"(?:every|all|each)\b|what are all\b|列出(?:所有|全部|每)",
-        "List each thing in this part that the question asks for, and nothing else.",
-    ),
-)
-_ACTIONS, *_, _ANYTHING = _KINDS
-_NOT_A_SUBJECT = claim_terms(
-    """list made taken take reached final main key agreed decided decision decisions action items
-    item points owners owner todo todos next steps tasks assigned open unresolved unanswered
-    outstanding questions issues left still undecided follow ups needs end today everything every"""
-)
-
-
-def kind_asked_for(context: AnswerContext) -> Kind | None:
-    """Return the list that the question asks for. A question about one decision asks for none."""
-    question = context.question
-    found = (
-        kind for kind in _KINDS if re.search(kind.asked_by, question.text[:500], re.IGNORECASE)
-    )
-    if question.options or question.names_a_time or not (kind := next(found, None)):
-        return None
-    names = claim_terms(" ".join(context.speakers))
-    subject = claim_terms(" ".join(context.subject)) - _NOT_A_SUBJECT - names
-    is_listing = re.search(_ANYTHING.asked_by, question.text[:500], re.IGNORECASE)
-    if not subject or (question.is_chinese and len(question.text) < 16):
-        return kind if kind.sign or is_listing else None
-    return _ANYTHING if is_listing else None
 
 
 def answer(
@@ -220,21 +139,17 @@ def _items(
     support = Support(evidence, "", partial(writing.closeness, context.tools))
     items: list[_Item] = []
     for item in _ITEM.findall(without_thinking(reply.text).replace("**", "")):
-        owner, _, text = item.strip().partition(": ") if kind is _ACTIONS else ("", "", "")
+        owner, _, text = item.strip().partition(": ") if kind is ACTIONS else ("", "", "")
         owner, text = (owner, text) if text else ("", item.strip())
         if _NOTHING.match(text):
             continue
         lines = support.lines_for(text, [])
         near = _near(lines or [], part)
         # A small model lists whatever is talked about, and cannot tell that when it is asked.
-        if (
-            lines
-            and is_small
-            and ((kind in _KINDS[:2] and _HEDGE.search(text)) or not _has_signs(kind, near))
-        ):
+        if lines and is_small and not sounds_like(kind, text, near):
             lines = None
-        if kind is _ACTIONS:
-            is_owner = _may_own(owner, lines or [], near, is_small=is_small)
+        if kind is ACTIONS:
+            is_owner = may_own(owner, lines or [], near, is_small=is_small)
             text = f"{owner if is_owner else 'Owner unclear'}: {text}"
         items.append((text, lines))
     return items
@@ -248,25 +163,8 @@ def _near(lines: Sequence[Line], part: Sequence[Line]) -> list[Line]:
     ]
 
 
-def _has_signs(kind: Kind, near: Sequence[Line]) -> bool:
-    text = " ".join(line.text for line in near)
-    is_english = script(text) == "LATIN" and language_of(text * 4) in ("en", None)
-    signs = [kind.sign, *[_LATER] * (kind is _ACTIONS)]
-    return not is_english or all(re.search(rf"(?i)\b(?:{sign})\b", text) for sign in signs)
-
-
-def _may_own(owner: str, lines: Sequence[Line], near: Sequence[Line], *, is_small: bool) -> bool:
-    """True if the speech names the owner, or they take the task on. A large model may infer it."""
-    said = " ".join(line.text for line in near).lower()
-    own = " ".join(line.text for line in lines if line.speaker == owner)
-    names = [owner, *([] if is_role(owner) else owner.split()[:1])]
-    is_named = "owner" not in owner and any(x and has_phrase(said, x.lower()) for x in names)
-    is_present = bool(owner) and any(line.speaker == owner for line in near)
-    return is_named or bool(owner and _TAKES_ON.search(own)) or (is_present and not is_small)
-
-
 def _quoted(context: AnswerContext, kind: Kind, part: Sequence[Line]) -> Iterator[_Item]:
-    wanted = claim_terms(" ".join(context.subject)) - _NOT_A_SUBJECT
+    wanted = subject_of(context)
     for line in part:
         terms = claim_terms(text := fluent(line.text))
         has_sign = (

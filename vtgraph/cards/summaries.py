@@ -12,7 +12,7 @@ from vtgraph.cards.excerpts import excerpt, fluent, term_weights
 from vtgraph.entities.names import LONGEST
 from vtgraph.entities.phrases import is_menu
 from vtgraph.models.roles import ChatRequest
-from vtgraph.text import is_degenerate, join, script, shorten, word_count
+from vtgraph.text import is_degenerate, join, script, shorten, without_remark, word_count
 from vtgraph.tree.entities import Findings, Mention, Statement
 from vtgraph.tree.nodes import L1Node, Node
 from vtgraph.tree.speakers import as_dialogue
@@ -58,7 +58,6 @@ _OPENINGS = ("This video", "It", "It then", "Finally,")
 _HEADING = re.compile(
     r"(?i)^[#*\s]*(title|main|key|links|description)[a-z *]*(?:\(in .*?\))?[:：][*\s]*(.*)"
 )
-_REMARK = re.compile(r"\s*[(（].*")
 _ITEM = re.compile(r"^(?:[-*•](?:\s+|$)|\d+[.)](?!\d)\s*)")
 
 
@@ -192,7 +191,7 @@ def read_scene(reply: str) -> Summary:
         _paragraph(parts.get("main", ())),
         Findings(
             [
-                Mention(_REMARK.sub("", name), "concept", shorten(about.strip(": "), 300), 0.8)
+                Mention(without_remark(name), "concept", shorten(about.strip(": "), 300), 0.8)
                 for name, about in terms
                 if len(name) <= LONGEST and "|" not in name
             ],

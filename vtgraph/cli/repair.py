@@ -93,6 +93,8 @@ def _say_verification(dry_run: bool, result: Verification) -> None:
 def _say_repair(dry_run: bool, result: Repair) -> None:
     if not result.issues:
         say("Nothing to mend.")
+        for note in result.notes[:_LISTED]:
+            warn(note)
         return
     found, left = (Counter(i.type for i in each) for each in (result.issues, result.remaining))
     rows = ([name, f"{found[name]:,}", f"{left[name]:,}"] for name in {**found, **left})

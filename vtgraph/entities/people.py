@@ -1,12 +1,12 @@
 """The mentions that stand for people who speak, as against those who are spoken of."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from vtgraph.entities import counts, mentions
 from vtgraph.entities.phrases import is_role
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.records import NodeRow
+from vtgraph.text import without_remark
 from vtgraph.tree.entities import Findings, Mention
 from vtgraph.tree.speakers import Speakers, Timeline, Turn, is_unnamed, talk_time
 
@@ -15,7 +15,7 @@ def turns_of_people(speakers: Speakers) -> list[Turn]:
     """Return the turns of those who have a name of their own, not a number or a role."""
     people = {}
     for label in talk_time(speakers.turns):
-        name = re.sub(r"\s*[(（].*", "", speakers.name_of(label))
+        name = without_remark(speakers.name_of(label))
         if not is_unnamed(name) and (label in speakers.names or not is_role(name)):
             people[label] = name
     return [t._replace(speaker=people[t.speaker]) for t in speakers.turns if t.speaker in people]

@@ -12,7 +12,7 @@ from vtgraph.models.meter import BudgetSpent, Meter
 from vtgraph.models.registry import Registry
 from vtgraph.progress import Cancelled, Reporter
 from vtgraph.settings import Settings
-from vtgraph.stages.base import Policy, Stage
+from vtgraph.stages.base import Policy, Skipped, Stage
 from vtgraph.stages.cards import CardStage
 from vtgraph.stages.embedders import Embedders, Locks
 from vtgraph.stages.entities import EntityStage
@@ -157,6 +157,7 @@ class Pipeline:
 
     def _attempt(self, stage: Stage[Any], job: Job) -> bool:
         """Do the stage's work on the video. Return False if another process has the lease."""
+        had_changed = job.changed
         try:
             if not stage.due(job):
                 job.forget(keep_record=True)
@@ -173,6 +174,9 @@ class Pipeline:
                     seconds = time.perf_counter() - started
                     logger.info("Stage %s took %.2f s for %s", stage.name, seconds, job.name)
             job.forget()
+        except Skipped as reason:
+            job.changed = had_changed
+            job.notes.append(str(reason))
         except FILE_ERRORS as error:
             logger.info("Stage %s failed for %s: %s", stage.name, job.name, error)
             job.error = job.error or error_message(error)

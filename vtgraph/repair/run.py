@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, Literal
 
 from pydantic import Field
@@ -12,7 +13,9 @@ from vtgraph.repair.issues import Issue, detect
 from vtgraph.repair.marks import MarkStage
 from vtgraph.stages.base import Policy, Stage
 from vtgraph.stages.job import Job
+from vtgraph.stages.people import PeopleStage
 from vtgraph.stages.titles import TitleStage
+from vtgraph.stages.voices import VoiceStage
 from vtgraph.times import check_range
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.ids import is_node_id, kind_of
@@ -30,29 +33,36 @@ class Repair(Frozen):
     frames_extracted: int = 0
     usage: Usage = Usage()
     notes: tuple[str, ...] = ()
-    """Why issues remain."""
+    """Why issues remain, or why speakers were left out."""
     stopped: Literal["paused", "cancelled"] | None = None
 
 
 def repair(pipeline: Pipeline, video_ids: Sequence[str] | None, *, dry_run: bool) -> Repair:
     """Find the videos' issues and, unless it is a dry run, mend them."""
     issues = tuple(detect(pipeline, video_ids, pipeline.report))
-    if not dry_run:
-        _give_titles(pipeline, video_ids, {issue.video_id for issue in issues})
+    notes = () if dry_run else _fill_in(pipeline, video_ids, {issue.video_id for issue in issues})
     if dry_run or not issues:
-        return Repair(issues=issues, remaining=issues)
+        return Repair(issues=issues, remaining=issues, notes=notes)
     marks, stages = MarkStage(issues, pipeline.policy, pipeline.frames), pipeline.stages()
     stages.insert(1, marks)  # after speech, from which a missing part of a tree is planned
     result = _run(pipeline, sorted({issue.video_id for issue in issues}), stages, issues)
-    return result.model_copy(update={"frames_extracted": marks.frames_extracted})
+    more = {"frames_extracted": marks.frames_extracted, "notes": (*result.notes, *notes)}
+    return result.model_copy(update=more)
 
 
-def _give_titles(pipeline: Pipeline, video_ids: Sequence[str] | None, broken: set[str]) -> None:
-    """Give titles to the scenes of sound videos. The broken ones go through every stage."""
-    untitled = {row["video_id"] for row in pipeline.graph.run("chapters.untitled", ids=video_ids)}
-    if jobs := list(map(pipeline.job, sorted(untitled - broken))):
-        with pipeline.working():
-            pipeline.run(jobs, pipeline.stages([TitleStage]))
+def _fill_in(
+    pipeline: Pipeline, video_ids: Sequence[str] | None, broken: set[str]
+) -> tuple[str, ...]:
+    """Give sound videos speakers and titles, and return the notes. Broken ones get every stage."""
+    rows = (
+        pipeline.graph.run(q, ids=video_ids) for q in ("speakers.possible", "chapters.untitled")
+    )
+    jobs = list(map(pipeline.job, sorted({row["video_id"] for row in chain(*rows)} - broken)))
+    with pipeline.working():
+        pipeline.run(jobs, pipeline.stages([VoiceStage, TitleStage, PeopleStage]))
+    return tuple(
+        f"{job.name}: {note}" for job in jobs for note in filter(None, [job.error, *job.notes])
+    )
 
 
 def redescribe(

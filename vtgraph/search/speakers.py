@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from vtgraph.errors import NotFoundError
 from vtgraph.store.graph import Graph
-from vtgraph.text import content_terms, shorten
+from vtgraph.text import content_terms, shorten, without_remark
 from vtgraph.tree.speech import passage_sentences
 
 _VERB = (
@@ -31,7 +31,6 @@ _FRAME = re.compile(
 """Words on who says a thing and how, which are seldom in what is said."""
 _ROLE = r"(?: (?:design(?:er)?|expert|manager|person|lead)\b)?"
 _TITLES = frozenset("mr mrs ms dr hon right prof am mp speaker the".split())
-_REMARK = re.compile(r"\s*[(（].*")
 
 
 class Named(NamedTuple):
@@ -43,7 +42,7 @@ class Named(NamedTuple):
 def find_speaker(graph: Graph, name: str, video_ids: Sequence[str] | None) -> frozenset[str]:
     """Return the speakers who have this name, or else have all of its words in theirs."""
     names, wanted = _names(graph, video_ids), _words(name)
-    found = [x for x in names if wanted in (_words(x), _words(_REMARK.sub("", x)))]
+    found = [x for x in names if wanted in (_words(x), _words(without_remark(x)))]
     found = found or [x for x in names if wanted and set(wanted) <= set(_words(x))]
     if not found:
         known = f"They are {shorten(', '.join(sorted(names)), 200)}." if names else "None is known."
@@ -93,7 +92,7 @@ def _words(name: str) -> list[str]:
 
 def _forms(name: str) -> set[str]:
     """Return the ways in which a query may name a speaker: in full, or by a first or last word."""
-    full = _REMARK.sub("", name).casefold()
+    full = without_remark(name).casefold()
     words = [word for word in full.split() if word.strip(".") not in _TITLES]
     if not words or len(words[-1]) == 1 or words[-1].isdigit():
         return {full, *words[:-1][:1]} - {""}

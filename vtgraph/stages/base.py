@@ -16,6 +16,10 @@ from vtgraph.tree.usage import Usage
 Until = Literal["speech", "frames", "captions", "summaries"]
 
 
+class Skipped(Exception):
+    """A stage could do nothing for a video, which is usable without it. The text says why."""
+
+
 @dataclass(frozen=True)
 class Policy:
     """What one run has been asked to do, and with which models."""

@@ -17,7 +17,7 @@ from vtgraph.store.lease import Lease
 class PeopleStage(Stage[str]):
     """Its work is the ids of the mentions that are missing, or are left over."""
 
-    name = "people"
+    name, has_own_issues = "people", True
 
     embedders: Embedders
 

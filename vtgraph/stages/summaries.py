@@ -19,7 +19,7 @@ from vtgraph.errors import FILE_ERRORS, CallError, ModelError, error_message
 from vtgraph.media.languages import language_name
 from vtgraph.models.registry import Registry
 from vtgraph.models.roles import ChatRequest
-from vtgraph.stages.base import Cost, Policy, Stage
+from vtgraph.stages.base import Cost, Policy, Skipped, Stage
 from vtgraph.stages.embedders import Embedders
 from vtgraph.stages.entities import find_mentions, link_names
 from vtgraph.stages.job import Job, VideoView
@@ -86,8 +86,7 @@ class SummaryStage(Stage[NodeRow]):
         return Cost.of(self._choice, seconds)
 
     def run(self, work: Sequence[NodeRow], job: Job, lease: Lease) -> None:
-        if not self._load(job):
-            return
+        self._load(job)
         language = self.policy.settings.card_language or job.record.language
         language = language or language_of(" ".join(cue.text for cue in job.cues))
         video = _Video(job, lease, language_name(language) or "English", len(work) - 1)
@@ -116,16 +115,17 @@ class SummaryStage(Stage[NodeRow]):
         in_language = self.policy.settings.card_language in (None, node.get("card_language"))
         return not reader or (self.policy.replaces and (is_renamed or not in_language))
 
-    def _load(self, job: Job) -> bool:
-        """Load the model in place of the other stages' own, or note why it cannot be."""
+    def _load(self, job: Job) -> None:
+        """Load the model in place of the other stages' own."""
         if self._choice and not self._model:
             self.embedders.unload("captioner", "image", "reader", "sound", "transcriber", "voices")
             try:
                 self._model = self.models.load(self._choice, self.policy.settings, job.reporter)
             except ModelError as error:
-                job.notes.append(f"All is searchable, but no summaries were written. {error}")
                 self._choice = None
-        return bool(self._model)
+                raise Skipped(
+                    f"All is searchable, but no summaries were written. {error}"
+                ) from None
 
     def _close(self) -> None:
         self._leases.close()

@@ -7,7 +7,7 @@ from functools import partial
 from vtgraph.errors import ModelError
 from vtgraph.media import audio
 from vtgraph.models.registry import Registry
-from vtgraph.stages.base import Cost, Policy, Stage
+from vtgraph.stages.base import Cost, Policy, Skipped, Stage
 from vtgraph.stages.embedders import Embedders
 from vtgraph.stages.job import Job, VideoView
 from vtgraph.store.lease import Lease
@@ -24,14 +24,15 @@ _SECONDS_A_SECOND = 0.04
 class VoiceStage(Stage[Inputs]):
     """Its work is the model and the count to use, or nothing if voices are to be taken away."""
 
-    name, until = "voices", "speech"
+    # A video without speakers is not broken, so `repair` lists no issue for it.
+    name, until, has_own_issues = "voices", "speech", True
 
     policy: Policy
     models: Registry
     embedders: Embedders
 
     def __post_init__(self) -> None:
-        self._failure: str | None = None
+        self._failure: Skipped | None = None
 
     def due(self, video: VideoView) -> list[Inputs]:
         record, asked = video.record, self.policy.settings.speakers
@@ -54,26 +55,24 @@ class VoiceStage(Stage[Inputs]):
 
     def run(self, work: Sequence[Inputs], job: Job, lease: Lease) -> None:
         (inputs,) = work
-        if (voices := self._voices(job, inputs["model"]) if inputs else []) is None:
-            job.notes.append(f"Its voices were not told apart. {self._failure}")
-            return
+        voices = self._voices(job, inputs["model"]) if inputs else []
         job.speakers = job.speakers.replaced_by("voices", voice_turns(voices, inputs.get("count")))
         steps = derive_speech(job.id, job.record.duration, job.outline, job.cues)
         record = set_video({"voice_inputs": inputs or None})
         lease.write_all([*steps, set_speakers(job.id, job.speakers), record])
         self.embedders.embed_texts(lease, report=partial(job.report, self.name))
 
-    def _voices(self, job: Job, name: str) -> list[Voice] | None:
-        """Return the voices on the video's clock, or None if the model cannot be had."""
+    def _voices(self, job: Job, name: str) -> list[Voice]:
+        """Return the voices on the video's clock. A model that failed is not tried again."""
+        if self._failure:
+            raise self._failure
         choice = self.policy.models["voices"]
         try:
-            if self._failure:
-                return None
             choice = replace(choice, name=name) if choice.is_local else choice
             model = self.models.load(choice, self.policy.settings, job.reporter)
         except ModelError as error:
-            self._failure = str(error)
-            return None
+            self._failure = Skipped(f"Its voices were not told apart. {error}")
+            raise self._failure from None
         voices: list[Voice] = []
         for window in audio.windows(job.source.path):
             job.report(self.name, window.start, job.record.duration)
