@@ -42,14 +42,18 @@ def test_sources_come_first_and_only_supported_sentences_are_shown(course, small
     course.ask("What do cows eat?", after=followed)
     assert "supernova" not in small.requests[-1].text
 
+    small.answer = "We will go through it step by step."
+    assert course.ask("What does a supernova give off?").unsure
+
     # The words occur, so it is not known that the videos lack the answer.
     for small.answer in ("NOT_IN_LIBRARY", "Kepler saw it."):
-        unsure = course.ask("What does a supernova give off?")
+        unsure = course.ask("What is a supernova?")
         assert (unsure.found, unsure.unsure, unsure.text[:19]) == (
             False,
             True,
             "vtgraph cannot tell",
         )
+    assert "word for word" in small.requests[-1].text
     calls, absent = small.work, course.ask("Who won the cricket championship?")
     assert (absent.text, absent.unsure, small.work) == ("The videos do not say.", False, calls)
     assert course.ask("What do cows eat?", mode="quotations").mode == "quotations"

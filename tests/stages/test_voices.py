@@ -74,6 +74,7 @@ def test_search_and_ask_by_speaker(meeting):
     assert meeting.ask("Who talked most?").text.startswith("Ann Lee talks most: 1:44 (50%).")
     said = meeting.ask("Who said that the case should be yellow?")
     assert said.text.startswith("Ann Lee, at") and said.citations[0].speaker == "Ann Lee"
+    assert "titanium" in meeting.ask("What is Bob's presentation about?").text
     assert not meeting.ask("Who said anything on cricket?").found
     assert "Marketing" not in meeting.ask("What about a battery?", speaker="Ann").text
 

@@ -9,6 +9,7 @@ from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.reading import Span
 from vtgraph.errors import UsageError
 from vtgraph.search.hits import Hit
+from vtgraph.store.speakers import list_speakers
 from vtgraph.text import stems
 from vtgraph.times import clock
 
@@ -16,6 +17,7 @@ HITS = 8
 _VIDEOS_MEANT, _VIDEOS_OUTLINED = 3, 60
 _READ_ON = 45
 """The seconds after what the last answer cited, in which a follow-up is often answered."""
+_SPEAKING = "presentation present talk say speak contribute mention view opinion"
 _VIDEO = "(?:video|talk|lecture|meeting|film|clip|recording)"
 _THAT_VIDEO = re.compile(rf"(?i)\b(?:this|that) (?:whole |entire )?{_VIDEO}\b|[这那]个视频")
 _WHOLE = re.compile(rf"(?i)\b(?:{_VIDEO}s?|course|series)\b")
@@ -63,6 +65,7 @@ def find_candidates(context: AnswerContext) -> list[CandidateSpan]:
         for start, end in question.times(context.videos[video_id]["duration"])
     ]
     named += _chapter(context, candidates)
+    named = named or _longest_turns(context)
     found = [each for each in (*named, *candidates) if each.video_id in context.videos]
     context.is_weak = all(each.is_weak for each in found) and not is_broad(context, found)
     places = (f"{context.videos[x.video_id]['name']} {clock(x.peak)}" for x in found[:4])
@@ -116,6 +119,22 @@ def _chapter(context: AnswerContext, candidates: Sequence[CandidateSpan]) -> lis
         span = Span(video_id, scenes[place]["start"], scenes[place]["end"])
         found.append(CandidateSpan(span, span.start, True, node_id=scenes[place]["id"]))
     return found
+
+
+def _longest_turns(context: AnswerContext) -> list[CandidateSpan]:
+    """Return where a speaker talks longest, if the question asks only what they say."""
+    names = stems(" ".join([*context.speakers, _SPEAKING]))
+    if not context.speakers or set(stems(" ".join(context.subject))) - set(names):
+        return []
+    found = (
+        s
+        for s in list_speakers(context.tools.graph, context.video_ids)
+        if s.name in context.speakers
+    )
+    return [
+        CandidateSpan(Span(each.video_id, each.start, each.end).widened(_READ_ON), each.start, True)
+        for each in sorted(found, key=lambda each: -each.seconds)[:_VIDEOS_MEANT]
+    ]
 
 
 def is_broad(context: AnswerContext, candidates: Sequence[CandidateSpan]) -> bool:

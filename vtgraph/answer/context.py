@@ -85,7 +85,8 @@ class AnswerContext:
 
     @property
     def subject(self) -> list[str]:
-        return self.question.subject(without=list(self.named_videos.values()))
+        words = self.question.subject(without=list(self.named_videos.values()))
+        return [word.removesuffix("'s") for word in words]
 
     @cached_property
     def speakers(self) -> frozenset[str]:

@@ -134,12 +134,17 @@ class Draft:
         if is_answer and len(text) >= _HEAD_CHARACTERS:
             self._begin(text, is_whole=False)
 
-    def finish(self, reply: ChatReply, mode: Mode) -> Answer | None:
-        """Return the answer, or None if the reply is empty or chooses no option."""
+    def close(self, reply: ChatReply) -> bool:
+        """Check the rest of the reply. Return True if all of its sentences were left out."""
         if not self.is_showing:
             self._begin(without_thinking(reply.text).strip(), is_whole=True)
+        self._checker.close()
+        return bool(self._checker.unsupported) and not self._checker.text
+
+    def finish(self, reply: ChatReply, mode: Mode) -> Answer | None:
+        """Return the answer, or None if the reply is empty or chooses no option."""
+        self.close(reply)
         context, checker = self._context, self._checker
-        checker.close()
         if not self.is_showing or not without_thinking(reply.text).strip():
             return None
         record = {"rejected": tuple(checker.rejected), "unsupported": tuple(checker.unsupported)}
