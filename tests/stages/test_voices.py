@@ -165,10 +165,9 @@ def test_the_migration_finds_speakers_and_keeps_cards_and_vectors(
         assert (result.video.state, result.video.card_models) == ("complete", ("big",))
 
 
-def test_the_real_segmenter_finds_the_speech_for_a_model_in_a_folder(tmp_path):
+def test_the_real_segmenter_finds_the_speech_for_a_model_in_a_folder(folder, models, tmp_path):
     from onnx import TensorProto, helper, save
 
-    from vtgraph.media import audio
     from vtgraph.models.local.voices import VoiceFinder
     from vtgraph.progress import Reporter
 
@@ -176,10 +175,8 @@ def test_the_real_segmenter_finds_the_speech_for_a_model_in_a_folder(tmp_path):
     node = helper.make_node("ReduceL2", ["x"], ["y"], axes=[1], keepdims=0)
     graph, versions = helper.make_graph([node], "g", [x], [y]), [helper.make_opsetid("", 13)]
     save(helper.make_model(graph, opset_imports=versions, ir_version=8), tmp_path / "own.onnx")
-    (window,) = audio.windows(sample.VIDEO)
-    model = VoiceFinder(str(tmp_path), Reporter())
-    voices = model.voices(window.samples)
-    assert 10 < sum(end - start for start, end, _ in voices) < 40 and voices[0].vector.shape == (
-        80,
-    )
-    assert not model.voices(np.zeros(16000 * 12, np.float32))
+    with Library.open(folder, models=replace(models, voices=None)) as library:
+        library.add(sample.VIDEO, until="speech", speaker_model=str(tmp_path))
+        (narrator,) = library.speakers("harbour.mp4")
+    assert narrator.name == "Speaker 1" and 10 < narrator.seconds < 40
+    assert not VoiceFinder(str(tmp_path), Reporter()).voices(np.zeros(16000 * 12, np.float32))

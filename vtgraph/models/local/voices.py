@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from vtgraph.errors import ModelError
 from vtgraph.models.local import hub
-from vtgraph.models.local.runtime import loading, onnx_session
+from vtgraph.models.local.devices import Device
+from vtgraph.models.local.runtime import LocalModel, onnx_session
 from vtgraph.progress import Reporter
 from vtgraph.tree.speech import SAMPLE_RATE as RATE
 from vtgraph.tree.voices import Voice
@@ -53,15 +54,23 @@ def _files(name: str, report: Reporter | None) -> tuple[Path, Path]:
     return path, own if own.exists() else hub.fetch_file(_SEGMENTER, _SEGMENTER_FILE, report)
 
 
-class VoiceFinder:
+class VoiceFinder(LocalModel):
     def __init__(self, name: str, report: Reporter) -> None:
-        self.name, files = name, _files(name, report)
-        with loading(name):
-            self._embedder, self._segmenter = map(onnx_session, files)
-            self._vector(np.random.default_rng(0).normal(size=RATE).astype(np.float32))
+        super().__init__(name, None, "cpu")
+        self._files = _files(name, report)
+        self._start(Path(), Device("cpu", "it is small enough"))
 
     def voices(self, samples: NDArray[np.float32]) -> list[Voice]:
         """Return the stretches of a few seconds each, in mono sound at 16 kHz."""
+        return self._run(lambda: self._voices(samples))
+
+    def _load(self, folder: Path, device: str) -> Any:
+        self._embedder, self._segmenter = map(onnx_session, self._files)
+        # A model of another kind fails here, and so is reported as one that cannot be loaded.
+        self._vector(np.random.default_rng(0).normal(size=RATE).astype(np.float32))
+        return self._embedder
+
+    def _voices(self, samples: NDArray[np.float32]) -> list[Voice]:
         found = []
         for start, end in self._stretches(samples):
             cuts = np.linspace(start, end, math.ceil((end - start) / _LONGEST) + 1).tolist()
@@ -84,7 +93,7 @@ class VoiceFinder:
 
     def _runs(self, chunk: NDArray[np.float32], offset: float) -> Iterator[tuple[float, float]]:
         """Yield the spans in which one speaker goes on. An overlap goes to the likelier one."""
-        scores = _run(self._segmenter, chunk[None, None])
+        scores = _output(self._segmenter, chunk[None, None])
         chances = np.exp(scores - scores.max(1, keepdims=True)) @ _WHO
         who = np.where(scores.argmax(1) == 0, -1, chances.argmax(1))
         times = (offset + (_FIRST_FRAME + _FRAME * (np.arange(len(who) + 1) - 0.5)) / RATE).tolist()
@@ -103,8 +112,8 @@ class VoiceFinder:
         bank = kaldi.OnlineFbank(options)
         bank.accept_waveform(RATE, samples.tolist())
         frames = np.array([bank.get_frame(i) for i in range(bank.num_frames_ready)], np.float32)
-        return _run(self._embedder, (frames - frames.mean(0))[None])
+        return _output(self._embedder, (frames - frames.mean(0))[None])
 
 
-def _run(session: Any, values: Any) -> Any:
+def _output(session: Any, values: Any) -> Any:
     return session.run(None, {session.get_inputs()[0].name: values})[0][0]
