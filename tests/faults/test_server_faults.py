@@ -59,7 +59,7 @@ def striking(fault, at):
 def test_neo4j_dies_during_each_command(
     vtgraph, library, models, managed_folder, talk, transcript, tmp_path, request
 ):
-    chance = random.Random(request.config.getoption("--fault-seed"))
+    chance = random.Random(seed := request.config.getoption("--fault-seed"))
     lone = transcript("lone.srt", "Ann Lee saw the penguins.", "Then Ann Lee met Bob Hill.")
     library.add([talk, lone])
     both = snapshot(library)
@@ -81,6 +81,8 @@ def test_neo4j_dies_during_each_command(
             ("MATCH (l:VtgraphLibrary) SET l.format = 1", ["list"], 22, one),
             ("RETURN 1", ["db", "restore", backup, "--overwrite"], 25, both),
         ):
+            if command == ["repair"] and not seed:  # the slowest, and it has the stages of `add`
+                continue
             own.cypher(damage)
             with striking(chance.choice([kill, kill, stop]), chance.randrange(8, queries)):
                 printed = vtgraph("--library", managed_folder, *command, status=None)
