@@ -82,6 +82,19 @@ CALL (frame, row) {
 }
 CALL db.create.setNodeVectorProperty(frame, 'image_embedding', row.vector);
 
+// name: with_writing
+// The frames with writing that the model for $script has not read, and no vision model either.
+MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{3}(frame)
+WHERE (frame.has_unread_text OR frame.ocr_text <> []) AND frame.card_prompt IS NULL
+  AND coalesce(frame.ocr_script, '') <> $script
+RETURN frame {.id, .start, .end, .frame, .has_unread_text, .ocr_script} AS node
+ORDER BY frame.start;
+
+// name: set_writing
+UNWIND $rows AS row
+MATCH (frame:L3 {id: row[0]})
+SET frame.ocr_text = row[1], frame.ocr_script = $script;
+
 // name: provenance
 // Each node's place and what made its Card, in time order, and last of all the Video.
 MATCH (:Video {id: $video_id})-[:HAS_CHILD]->{0,3}(node)
@@ -89,6 +102,7 @@ WITH node ORDER BY node.start, node.level
 RETURN node {
   .id, .level, .start, .end, .timestamp, .frame, .card_model, .card_prompt, .card_language,
   .card_inputs, .stale, .mentions_model, .gleanings, .gleaned_out, .unverified, .summarised_by,
+  .stated_title,
   concepts: left(node.concepts, 1),
   summary: left(node.summary, 1), written: left(node.written, 1),
   parent_id: head([(parent)-[:HAS_CHILD]->(node) | parent.id]),

@@ -11,7 +11,9 @@ CALL () {
     RETURN entity, count(DISTINCT event) AS mentions
 }
 FILTER ($type IS NULL OR entity.type = toLower($type))
-   AND ($part IS NULL OR EXISTS { (entity)<-[:ALIAS_OF]-(name) WHERE name.text CONTAINS $part })
+   AND ($part IS NULL OR EXISTS {
+     (entity)<-[:ALIAS_OF]-(name) WHERE coalesce(name.folded, name.text) CONTAINS $part
+   })
 RETURN entity.id AS id
 ORDER BY mentions DESC, entity.name, id
 LIMIT $limit;
@@ -21,9 +23,10 @@ LIMIT $limit;
 CALL () {
   MATCH (entity:Entity {id: $id}) RETURN entity
   UNION
-  MATCH (name:Name)-[:ALIAS_OF]->(entity) WHERE name.text IN $keys RETURN entity
+  MATCH (name:Name)-[:ALIAS_OF]->(entity) WHERE name.text IN $keys OR name.folded IN $keys RETURN entity
 }
 RETURN entity.id AS id,
+       EXISTS { (entity)<-[:ALIAS_OF]-(name) WHERE name.text IN $keys } AS is_as_typed,
        EXISTS { (entity)<-[:ALIAS_OF]-(name) WHERE name.video_id IS NULL } AS is_shared,
        $video_ids IS NOT NULL
          AND EXISTS { (entity)<-[:REFERS_TO]-(m) WHERE m.video_id IN $video_ids } AS in_videos,

@@ -67,7 +67,7 @@ WHERE NOT EXISTS { (:Mention {id: row.id}) }
 LET own_id = row.key + '@' + $video_id
 LET is_own = row.generic OR EXISTS { (:Name {id: own_id})-[:DECIDED {same: false}]-() }
 MERGE (name:Name {id: CASE WHEN is_own THEN own_id ELSE row.key END})
-ON CREATE SET name.text = row.key,
+ON CREATE SET name.text = row.key, name.folded = row.folded,
               name.video_id = CASE WHEN is_own THEN $video_id END,
               name.initials = CASE WHEN NOT is_own THEN row.initials END,
               name.todo = CASE WHEN is_own THEN 'entity' ELSE 'vector' END

@@ -154,7 +154,7 @@ ORDER BY id;
 // Moves a video's mentions of a name to a Name of that video's own.
 MATCH (shared:Name {id: $id})
 MERGE (own:Name {id: shared.text + '@' + $video_id})
-SET own.text = shared.text, own.video_id = $video_id
+SET own.text = shared.text, own.folded = shared.folded, own.video_id = $video_id
 WITH shared, own
 CALL (shared, own) {
   MATCH (shared)<-[named:NAMED]-(mention {video_id: $video_id})

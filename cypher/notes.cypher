@@ -4,13 +4,13 @@
 // A correction is also written into its Card, so it has no `text` of its own to be indexed.
 
 // name: read
-// The Note with $id, or else those of $video_ids, or else all.
+// The Note with $id, or else those that were added to $video_ids, or to any video.
 CALL () {
   WHEN $id IS NOT NULL THEN MATCH (video)-[:HAS_NOTE]->(note:Note {id: $id}) RETURN video, note
   WHEN $video_ids IS NULL THEN MATCH (video:Video)-[:HAS_NOTE]->(note) RETURN video, note
   ELSE MATCH (video:Video)-[:HAS_NOTE]->(note) WHERE video.id IN $video_ids RETURN video, note
 }
-FILTER NOT note.id IN $hidden
+FILTER NOT note.id IN $hidden AND ($id IS NOT NULL OR NOT note.kind IN ['translation', 'description'])
 WITH note ORDER BY video.name, video.id, note.start, note.id
 RETURN note {
   .id, .video_id, .start, .end, .kind, .field, .value, .category, .questions, .model,
@@ -40,6 +40,20 @@ FILTER space.stamp = $stamp AND space.state = 'ready'
 REMOVE note.awaits_vector, note.next_embedding
 WITH note
 CALL db.create.setNodeVectorProperty(note, 'embedding', $vector);
+
+// name: set_from_file
+// Makes these the video's Notes of one kind. One whose words are unchanged keeps its vector.
+MATCH (video:Video {id: $video_id})
+CALL (video) {
+  MATCH (video)-[:HAS_NOTE]->(old {kind: $kind})
+  WHERE NOT old.id IN $ids
+  DETACH DELETE old
+}
+UNWIND $notes AS row
+MERGE (note:Note {id: row.id})
+ON CREATE SET note += row, note.kind = $kind, note.video_id = $video_id, note.level = 0,
+              note.questions = [], note.awaits_vector = $video_id
+MERGE (video)-[:HAS_NOTE]->(note);
 
 // name: correct
 // One Note for each field, which replaces an earlier one.

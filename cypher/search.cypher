@@ -99,11 +99,15 @@ YIELD node, score
 WHERE NOT node.id IN $hidden
 RETURN term[0] AS term, max(score) AS score;
 
+// name: texts
+CALL db.index.fulltext.queryNodes('vtgraph_keywords', $lucene, {limit: $limit}) YIELD node
+RETURN node.text AS text;
+
 // name: named
 // The entities that have one of these names.
 MATCH (name:Name)-[:ALIAS_OF]->(entity)
-WHERE name.text IN $keys
-RETURN entity.id AS id, name.text AS key, name.video_id IS NULL AS is_shared;
+WHERE name.text IN $keys OR name.folded IN $keys
+RETURN entity.id AS id, name.text AS key, name.folded AS folded, name.video_id IS NULL AS is_shared;
 
 // name: named_alike
 // The entities that have a name whose vector is close to the query's.
@@ -134,9 +138,6 @@ RETURN collect([origin.id, entity = origin, entity.mentions, COLLECT {
   RETURN [mention.id, mention.start, mention.end] LIMIT $most
 }]) AS entities;
 
-// name: all_videos
-RETURN COLLECT { MATCH (video:Video) RETURN video.id } AS video_ids;
-
 // name: where_mentioned
 // The events that mention an entity, with their frames and their speech.
 MATCH (:Entity {id: $id})<-[:REFERS_TO]-()<-[:MENTIONS]-(event)
@@ -166,10 +167,10 @@ WITH collect(CASE
     .id, .start, .end, .text, .cuts, .starts, .ends, .speakers,
     cosine: 2 * vector.similarity.cosine(node.embedding, $vector) - 1
   }
-  ELSE node {.id, .start, .end, .text, .timestamp, .summary, .visible_text, cosine: null}
+  ELSE node {.id, .start, .end, .text, .timestamp, .summary, .visible_text, .title, cosine: null}
 END) AS nodes
 RETURN nodes, COLLECT {
-  MATCH (video:Video) WHERE video.id IN $videos RETURN video {.id, .name, .duration}
+  MATCH (video:Video) WHERE video.id IN $videos RETURN video {.id, .name, .duration, .title, .url}
 } AS videos, head(COLLECT {
   MATCH (space:VectorSpace {name: 'text'}) RETURN space.unrelated
 }) AS unrelated;

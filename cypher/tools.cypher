@@ -2,13 +2,13 @@
 
 // name: videos
 CALL () {
-  WHEN $video_ids IS NULL THEN MATCH (video:Video) RETURN video
+  WHEN $video_ids IS NULL THEN MATCH (video:Video) WHERE video.replaced_by IS NULL RETURN video
   ELSE UNWIND coll.distinct($video_ids) AS id MATCH (video:Video {id: id}) RETURN video
 }
 RETURN video.id AS id, video.name AS name, video.kind AS kind, video.duration AS duration,
        video.overview AS overview, video.tags AS tags, video.recorded AS recorded,
        video.card_model <> 'extractive' AS is_summarised,
-       video.original_name AS original_name
+       video.original_name AS original_name, video.title AS title
 ORDER BY name, id;
 
 // name: spans
@@ -36,7 +36,7 @@ RETURN video.name AS video, video.id AS video_id,
        COLLECT {
          MATCH (video)-[:HAS_NOTE]->(note WHERE note.start <= span.end AND note.end > span.start)
          WHERE note.text IS NOT NULL AND NOT note.id IN $hidden
-         RETURN note {.id, .start, .end, .text} ORDER BY note.start, note.id
+         RETURN note {.id, .start, .end, .text, .kind} ORDER BY note.start, note.id
        } AS notes;
 
 // name: outline
@@ -68,15 +68,16 @@ RETURN node.id AS node_id, video.name AS video, video.id AS video_id, node.start
 ORDER BY rank LIMIT $k;
 
 // name: saying
-// The passages and frames whose text contains $word, which is in lower case. Each passage comes
+// The passages and frames whose text contains $word, which is folded. Each passage comes
 // with its $neighbours, since a phrase may run into the next passage.
 CALL () {
-  WHEN $video_ids IS NULL THEN MATCH (video:Video) RETURN video
+  WHEN $video_ids IS NULL THEN MATCH (video:Video) WHERE video.replaced_by IS NULL RETURN video
   ELSE UNWIND coll.distinct($video_ids) AS id MATCH (video:Video {id: id}) RETURN video
 }
 LET said = COLLECT { MATCH (video)-[:SAYS]->(passage) RETURN passage ORDER BY passage.start }
 LET passages = COLLECT {
-      UNWIND [i IN range(0, size(said) - 1) WHERE toLower(said[i].text) CONTAINS $word] AS i
+      UNWIND [i IN range(0, size(said) - 1)
+              WHERE toLower(said[i].text) CONTAINS $word OR said[i].spellings CONTAINS $word] AS i
       UNWIND said[coll.max([i - $neighbours, 0])..i + $neighbours + 1] AS passage
       WITH DISTINCT passage
       RETURN passage {.id, .text, .cuts, .starts, .ends, .speakers}
@@ -84,6 +85,7 @@ LET passages = COLLECT {
     frames = COLLECT {
       MATCH (video)-[:HAS_CHILD]->{3}(frame)
       WHERE any(line IN frame.visible_text WHERE toLower(line) CONTAINS $word)
+         OR frame.spellings CONTAINS $word
       RETURN frame {.id, .start, .end, .visible_text} ORDER BY frame.start
     }
 FILTER passages <> [] OR frames <> []

@@ -47,7 +47,7 @@ ORDER BY video.name, video.id;
 // name: filter
 // The videos that have all of $tags and were recorded between two dates, both included.
 MATCH (video:Video)
-WHERE all(tag IN $tags WHERE tag IN video.tags)
+WHERE ($with_replaced OR video.replaced_by IS NULL) AND all(tag IN $tags WHERE tag IN video.tags)
   AND ($recorded_from IS NULL OR video.recorded >= $recorded_from)
   AND ($recorded_to IS NULL OR video.recorded <= $recorded_to)
 RETURN video.id AS id;
@@ -63,7 +63,7 @@ CALL () {
   UNION
   MATCH (video:Video)-[:STORED_AT]->(:SourceFile {path: $path}) RETURN video
 }
-RETURN video.id AS id, video.path AS path
+RETURN video.id AS id, video.path AS path, video.replaced_by AS replaced_by
 ORDER BY path, id;
 
 // name: with_content
@@ -119,6 +119,12 @@ RETURN file.path AS path, file.size AS size, file.modified_ns AS modified_ns,
        coalesce(video.content_id, video.id) AS content_id
 ORDER BY path;
 
+// name: with_files
+// An imported video that has never had a file is left out.
+MATCH (video:Video) WHERE video.imported IS NULL OR video.content_id IS NOT NULL
+RETURN video.id AS id,
+       COLLECT { MATCH (video)-[:STORED_AT]->(file) RETURN file {.path, .folder_id} } AS files;
+
 // name: create
 // A backup that is under way holds this lock.
 MATCH (library:VtgraphLibrary {id: 'library'})
@@ -151,16 +157,28 @@ SET file.path = path;
 // A video is named after its first file, until that one has gone.
 MATCH (video:Video {id: $video_id})
 MERGE (file:SourceFile {path: $path})
-SET file.size = $size, file.modified_ns = $modified_ns
+SET file.size = $size, file.modified_ns = $modified_ns, file.folder_id = $folder_id
+REMOVE video.replaced_by, video.to_be_replaced_by
 MERGE (video)-[:STORED_AT]->(file)
 WITH video WHERE video.path IS NULL
 SET video.path = $path, video.name = $name;
 
 // name: label
+// An empty $title goes back to the publisher's.
 MATCH (video:Video {id: $video_id})
 SET video.tags = [tag IN video.tags WHERE NOT tag IN $add + $remove] + $add,
-    video.recorded = coalesce($recorded, video.recorded)
+    video.recorded = coalesce($recorded, video.recorded),
+    video.title = CASE $title WHEN IS NULL THEN video.title WHEN = '' THEN video.stated_title ELSE $title END
 SET video.tags = COLLECT { UNWIND video.tags AS tag RETURN DISTINCT tag ORDER BY tag };
+
+// name: state
+// The publisher's title and date stand until the user gives others.
+MATCH (video:Video {id: $video_id})
+SET video.title = CASE WHEN video.title IS NULL OR video.title = video.stated_title
+                       THEN $title ELSE video.title END,
+    video.recorded = CASE WHEN video.recorded IS NULL OR video.recorded = video.stated_date
+                          THEN $day ELSE video.recorded END
+SET video.stated_title = $title, video.stated_date = $day;
 
 // name: seize
 // Takes the video from whoever is building it.
@@ -172,6 +190,10 @@ SET video.lease_owner = 'remove';
 CALL () {
   MATCH (node:L1|L2|L3) WHERE node.id STARTS WITH $video_id + '_'
   DETACH DELETE node
+}
+CALL () {
+  MATCH (older:Video {replaced_by: $video_id})
+  REMOVE older.replaced_by
 }
 MATCH (video:Video {id: $video_id})
 OPTIONAL MATCH (video)-[:SAYS|HAS_TRANSCRIPT|HAS_SPEAKER|HAD_SPEAKER|HAS_NOTE|HAS_QUESTION|HAS_ORIGINAL

@@ -23,8 +23,3 @@ CREATE INDEX vtgraph_passage_awaits IF NOT EXISTS FOR (n:Passage) ON (n.awaits_v
 CREATE INDEX vtgraph_l1_awaits IF NOT EXISTS FOR (n:L1) ON (n.awaits_vector);
 CREATE INDEX vtgraph_l2_awaits IF NOT EXISTS FOR (n:L2) ON (n.awaits_vector);
 CREATE INDEX vtgraph_l3_awaits IF NOT EXISTS FOR (n:L3) ON (n.awaits_vector);
-
-// This analyzer stems English and cuts Chinese into single characters. Searching for each pair
-// of characters as a phrase then does what the `cjk` analyzer would, in the same index.
-CREATE FULLTEXT INDEX vtgraph_keywords IF NOT EXISTS FOR (n:Passage|L1|L2|L3|Note) ON EACH [n.text]
-OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}};

@@ -1,5 +1,6 @@
 """Media that the tests make for themselves."""
 
+import io
 from fractions import Fraction
 
 import av
@@ -64,6 +65,44 @@ def _mux_tone(file, stream, seconds):
     frame.sample_rate, frame.pts = 8000, 0
     file.mux(stream.encode(frame))
     file.mux(stream.encode())
+
+
+def write_tracks(path, tracks, *, subtitles=(), metadata=None, chapters=()):
+    """A track is its channels at 8 kHz and its tags. Subtitles are an SRT's bytes and tags."""
+    with av.open(path, "w") as file:
+        file.metadata.update(metadata or {})
+        ends = [*(start for start, _ in chapters[1:]), len(tracks[0][0][0]) // 8000]
+        file.set_chapters(
+            [
+                {"id": i + 1, "start": start, "end": end, "time_base": Fraction(1)}
+                | {"metadata": {"title": title}}
+                for i, ((start, title), end) in enumerate(zip(chapters, ends, strict=False))
+            ]
+        )
+        layouts = ["mono" if len(channels) == 1 else "stereo" for channels, _ in tracks]
+        sounds = [file.add_stream("flac", 8000, layout=layout) for layout in layouts]
+        sources = [av.open(io.BytesIO(data), format="srt") for data, _ in subtitles]
+        texts = [
+            file.add_stream_from_template(source.streams[0], opaque=True) for source in sources
+        ]
+        for stream, (_, tags) in zip(sounds + texts, [*tracks, *subtitles], strict=True):
+            stream.metadata.update(tags)
+        for stream, layout, (channels, _) in zip(sounds, layouts, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(np.array(channels, np.float32), "fltp", layout)
+            frame.sample_rate, frame.pts = 8000, 0
+            file.mux([*stream.encode(frame), *stream.encode()])
+        for source, stream in zip(sources, texts, strict=True):
+            for packet in filter(lambda packet: packet.size, source.demux()):
+                packet.stream = stream
+                file.mux(packet)
+    return path
+
+
+def tone(seconds, *spans):
+    """Samples at 8 kHz that sound during the spans, or all the time."""
+    times = np.arange(seconds * 8000) / 8000
+    is_on = sum((start <= times) & (times < end) for start, end in spans or [(0, seconds)])
+    return np.sin(times * 2000) * is_on / 4
 
 
 def moving(time, size=(160, 96)):

@@ -19,7 +19,7 @@ from vtgraph.settings import Settings
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES.sort(key=lambda page: page.name == "moving.md")  # its import gives talk.mp4 a namesake
-NEVER_ENDS_OR_DOWNLOADS = {"serve", "browser", "mcp", "--sound-model"}
+NEVER_ENDS_OR_DOWNLOADS = {"serve", "browser", "mcp", "--sound-model", "--watch"}
 """Each of these is run by its own tests."""
 BESIDES = {"restore": ["--overwrite"]}
 """In the tests, every library is on the same database."""
@@ -73,7 +73,7 @@ def test_the_commands_work_as_they_are_written(vtgraph, newcomer, api, folder, t
     commands = [shlex.split(line, comments=True)[1:] for line in lines if line[:8] == "vtgraph "]
     assert len(commands) > 40
     for words in commands:
-        if NEVER_ENDS_OR_DOWNLOADS & set(words):
+        if NEVER_ENDS_OR_DOWNLOADS & set(words) or "https://" in " ".join(words[:2]):
             vtgraph(*words, "--help")
         else:
             vtgraph(*(smaller.get(word, word) for word in words), *BESIDES.get(words[-2:][0], ()))

@@ -31,6 +31,7 @@ from .models.roles import ChatRequest as ChatRequest
 from .models.roles import Models as Models
 from .models.roles import ToolCall as ToolCall
 from .pipeline.add import AddResult as AddResult
+from .pipeline.missing import Missing as Missing
 from .pipeline.predict import Estimate as Estimate
 from .pipeline.predict import Forecast as Forecast
 from .progress import Progress as Progress

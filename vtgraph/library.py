@@ -6,7 +6,7 @@ The heavier modules are imported by the methods that use them, so that a search 
 from __future__ import annotations  # so that inspect.signature needs no late import
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from datetime import date
 from functools import partial
@@ -33,7 +33,9 @@ from vtgraph.store.nodes import frames_at, read_node, read_notes, read_tree, res
 from vtgraph.store.server import LocalServer
 from vtgraph.store.speakers import list_speakers, read_speakers
 from vtgraph.store.uploads import follow_move
+from vtgraph.text import as_line
 from vtgraph.times import seconds
+from vtgraph.tree.addresses import is_link
 from vtgraph.tree.entities import Entity, EntityDetail, Relation
 from vtgraph.tree.ids import is_node_id
 from vtgraph.tree.nodes import Node, Note, OutlineEntry, Passage, Span, Tree, Video
@@ -51,6 +53,7 @@ if TYPE_CHECKING:
     from vtgraph.exchange.formats.treeindex import Form
     from vtgraph.exchange.importing.run import ImportReport
     from vtgraph.pipeline.add import AddResult
+    from vtgraph.pipeline.missing import Missing
     from vtgraph.pipeline.predict import Estimate, Forecast
     from vtgraph.pipeline.runner import Pipeline
     from vtgraph.repair.issues import Issue
@@ -137,8 +140,9 @@ class Library:
         cancel: Event | None = None,
         **settings: Any,
     ) -> list[AddResult]:
-        """Index files and folders, doing only what is missing. One bad file stops no other.
+        """Index files, folders and links, doing only what is missing. One bad file stops no other.
 
+        A link is a `str` that begins with http:// or https://; a `Path` is never fetched.
         Setting `cancel` ends the work at its next step; all that was finished is kept.
         """
         from vtgraph.pipeline.add import add
@@ -154,7 +158,33 @@ class Library:
             attach_to=attach_to,
         )
         run = add_on_cluster if pipeline.policy.settings.cluster else add
-        return run(pipeline, _paths(paths), videos.as_tags(tags), videos.as_date(recorded))
+        tags, day, given = videos.as_tags(tags), videos.as_date(recorded), _one_or_many(paths)
+        add_files = partial(run, pipeline, tags=tags, recorded=day)
+        if not (links := [str(each) for each in given if is_link(each)]):
+            return add_files(_paths(given))
+        from vtgraph.pipeline.links import add_with_links
+
+        return add_with_links(pipeline, self.folder, links, _paths(given), add_files)
+
+    def watch(
+        self,
+        folders: Paths,
+        *,
+        settle: float = 5,
+        cancel: Event | None = None,
+        **options: Any,
+    ) -> Iterator[list[AddResult]]:
+        """Add each new or changed file once it has been left alone for `settle` seconds.
+
+        It takes the keywords of `add`, and yields the results of each until `cancel` is set.
+        """
+        from vtgraph.sources.watching import settled_files
+
+        paths = list(map(_path, _one_or_many(folders)))
+        if wrong := [path for path in paths if not path.is_dir()]:
+            raise UsageError(f"Only a folder can be watched, and {wrong[0]} is none.")
+        batches = settled_files(paths, cancel or Event(), settle)
+        return (self.add(files, cancel=cancel, **options) for files in batches)
 
     def forecast(self, paths: Paths, **options: Any) -> Forecast:
         """Return what `add` with these keywords would download, and how long it would take."""
@@ -166,6 +196,8 @@ class Library:
         """Return what `add` with these keywords would ask of hosted models, at no cost."""
         from vtgraph.pipeline.predict import estimate
 
+        if any(map(is_link, paths := _one_or_many(paths))):
+            raise UsageError("A dry run fetches no link. Add it with `--until speech` first.")
         return estimate(self._prediction(**options), _paths(paths))
 
     def search(
@@ -282,13 +314,23 @@ class Library:
         return self.entity(decisions.split(self._graph, entity_id, alias, self._video_id(video)))
 
     def label(
-        self, video: AnyPath, *, tags: Tags = (), untag: Tags = (), recorded: Day = None
+        self,
+        video: AnyPath,
+        *,
+        tags: Tags = (),
+        untag: Tags = (),
+        recorded: Day = None,
+        title: str | None = None,
     ) -> Video:
-        """Add and remove tags, or set the recording date."""
+        """Add and remove tags, or set the recording date or the title. "" takes a title back."""
         video_id = videos.find_video(self._graph, video)
         changes = {"add": videos.as_tags(tags), "remove": videos.as_tags(untag)}
         self._graph.run(
-            "videos.label", video_id=video_id, recorded=videos.as_date(recorded), **changes
+            "videos.label",
+            video_id=video_id,
+            recorded=videos.as_date(recorded),
+            title=title and as_line(title)[:300],
+            **changes,
         )
         return self.video(video_id)
 
@@ -296,7 +338,9 @@ class Library:
         self, *, tags: Tags = (), recorded_from: Day = None, recorded_to: Day = None
     ) -> list[Video]:
         """Return the videos that have all of the tags and were recorded within the dates."""
-        ids = videos.filter_videos(self._graph, tags, recorded_from, recorded_to)
+        ids = videos.filter_videos(
+            self._graph, tags, recorded_from, recorded_to, with_replaced=True
+        )
         return videos.list_videos(self._graph, ids)
 
     def video(self, video: AnyPath) -> Video:
@@ -610,7 +654,7 @@ class Library:
             return source[1]
 
     def remove(self, video: AnyPath, *, yes: bool = False, dry_run: bool = False) -> Video:
-        """Take a video out of the library. Its file stays, unless the page uploaded it.
+        """Take a video out of the library. Its file stays, unless it is the library's own copy.
 
         If that deletes a user's corrections, or what may be the only copy, it needs `yes`.
         """
@@ -619,6 +663,16 @@ class Library:
         found = self.video(video)
         removal.remove(self._graph, self._frames, self.folder, found, yes=yes, dry_run=dry_run)
         return found
+
+    def missing(self, folder: AnyPath | None = None) -> Missing:
+        """Return the videos whose files are gone, apart from those on a disk that is not there.
+
+        Naming a folder limits it to that, and says that the folder itself may have been deleted.
+        """
+        from vtgraph.pipeline.missing import find_missing
+
+        under = None if folder is None else Path(os.path.abspath(_path(folder)))  # noqa: PTH100
+        return find_missing(self._graph, under)
 
     def _pipeline(
         self,
@@ -694,4 +748,5 @@ def _path(path: AnyPath) -> Path:
 
 
 def _paths(given: Paths) -> list[Path]:
-    return list(map(_path, _one_or_many(given)))
+    """Return the paths among these, without the links."""
+    return [_path(each) for each in _one_or_many(given) if not is_link(each)]

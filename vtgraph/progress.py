@@ -8,6 +8,9 @@ Activity = str
 """The name of a stage, or of other work that takes a while."""
 _DOING: dict[Activity, str] = {
     "download": "Downloading",
+    "look": "Looking up",
+    "metadata": "Reading the metadata of",
+    "screen": "Reading the writing in",
     "start": "Starting",
     "device": "Running",
     "read": "Reading",

@@ -130,6 +130,7 @@ class Settings(BaseSettings):
 
     whisper: str | None = None
     language: Language | None = None
+    screen_language: Language | None = None
     vocabulary: str | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     speakers: Annotated[int, Field(ge=1, le=100)] | Literal["auto", "off"] | None = None

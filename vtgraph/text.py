@@ -2,14 +2,21 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
+
+from vtgraph.folding import fold
 
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 """These ranges of Chinese and Japanese characters go inside a regular expression's brackets."""
 
-WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}]+(?:['’.][^\W{UNSPACED}]+)*")
+MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0971-\u0eff\u200c\u200d"
+"""The same for combining marks, which belong to a word though `\\w` leaves them out."""
+
+_LETTERS = rf"[^\W{UNSPACED}]+(?:[{MARKS}]+[^\W{UNSPACED}]*+)*+"
+WORD = re.compile(rf"[{UNSPACED}]+|{_LETTERS}(?:['’.]{_LETTERS})*")
 _ASCII_WORD = re.compile(r"\w+(?:['.]\w+)*", re.ASCII)
 _UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _SPACE_AFTER_WIDE_MARK = re.compile("(?<=[，。！？、；：]) ")
@@ -20,8 +27,9 @@ _NO_DESCRIPTION = re.compile(
     re.IGNORECASE,
 )
 _LOOP_CHARACTERS = 200
+_SURE = 0.9
 
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     """a about actually after again all also am an and any are aren't as at be because been
     before being but by can can't could did didn't do does doesn't doing don't for from
     get go going gonna got had has have he her here him his how i i'd i'll i'm i've if
@@ -51,19 +59,19 @@ def terms(text: str) -> list[str]:
 
 def content_terms(text: str) -> list[str]:
     """Return the terms that are not stop words."""
-    return [term for term in terms(text.replace("’", "'")) if term not in _STOP_WORDS]
+    return [term for term in terms(text.replace("’", "'")) if term not in STOP_WORDS]
 
 
 def stems(text: str) -> list[str]:
-    """Return the content terms without their English endings."""
-    return list(map(_stem, content_terms(text)))
+    """Return the content terms, folded and without their English endings."""
+    return list(map(stem, content_terms(text)))
 
 
 @lru_cache(50_000)
-def _stem(term: str) -> str:
+def stem(term: str) -> str:
     from Stemmer import Stemmer
 
-    return str(Stemmer("english", 0).stemWord(term))  # threads cannot share a Stemmer
+    return str(Stemmer("english", 0).stemWord(fold(term)))  # threads cannot share a Stemmer
 
 
 def word_count(text: str) -> float:
@@ -79,17 +87,40 @@ def token_count(text: str) -> int:
 
 
 def language_of(text: str) -> str | None:
-    """Return the language's two-letter code, or None if there is too little text to tell."""
-    import chardet
+    """Return the language's code, or None if there is too little text to tell."""
+    return _identify(_by_script(text)[0])[0] if word_count(text[:2000]) >= 20 else None
 
-    words = text[:20_000].split()
-    if not text.isascii():  # a few words in another script would otherwise decide
-        sizes = Counter[str]()
-        for word in words:
-            sizes[script(word)] += round(word_count(word))
-        words = [word for word in words if script(word) == sizes.most_common(1)[0][0]]
-    sample = " ".join(words).encode(errors="replace")
-    return chardet.detect(sample)["language"] if word_count(text[:2000]) >= 20 else None
+
+def languages_in(text: str) -> set[str]:
+    """Return the languages that the text is surely in: one for each script that has much of it."""
+    found = map(_identify, _by_script(text))
+    return {language for language, chance in found if chance >= _SURE}
+
+
+def _by_script(text: str) -> list[str]:
+    """Return the words of each main script, the commonest first. A few others could mislead."""
+    if (text := text[:20_000]).isascii():
+        return [text]
+    words: dict[str, list[str]] = defaultdict(list)
+    for word in text.split():
+        words[script(word)].append(word)
+    parts = sorted(map(" ".join, words.values()), key=word_count, reverse=True)
+    return [part for part in parts if 3 * word_count(part) >= word_count(parts[0])]
+
+
+def _identify(text: str) -> tuple[str, float]:
+    language, chance = _identifier().classify(text.lower().encode(errors="replace").decode())
+    return str(language), float(chance)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    # Those with longer codes are mostly close relatives of these, and would be taken for them.
+    identifier.set_languages([code for code in identifier.nb_classes if len(code) == 2])
+    return identifier
 
 
 def script(text: str) -> str:

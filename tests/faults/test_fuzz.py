@@ -21,6 +21,7 @@ from vtgraph.exchange.questions import items_in
 from vtgraph.exchange.records import records_in
 from vtgraph.media.subtitles import subtitles_in
 from vtgraph.settings import Settings
+from vtgraph.sources.metadata import read_info
 from vtgraph.store.transcripts import passage_rows, speech_by_node
 from vtgraph.times import seconds
 from vtgraph.tree.ids import is_node_id
@@ -31,7 +32,14 @@ SUBTITLES = [
     "WEBVTT\n\nNOTE x\n\nid\n00:01.000 --> 00:02.000 align:start\n<v Ann>Hi &amp; <b>bye</b>\n",
     "[Events]\nFormat: Start, End, Text\nDialogue: 0:00:01.00,0:00:02.00,{\\b1}Hi\\Nthere\n",
     "0:00:01.000,0:00:02.000\nHi. There.\n\n0:00:02.000,0:00:03.000\nThere.\n",
+    '<tt><body><div begin="1s"><p begin="00:00:01.5" dur="20f">Hi<br/>there</p></div></body></tt>',
+    '{"segments": [{"start": 1, "end": 2.5, "text": " Hi.", "speaker": 1}]}',
+    '{"events": [{"tStartMs": 100, "dDurationMs": 900, "segs": [{"utf8": "Hi"}]}]}',
 ]
+INFO = {"title": "Bread", "upload_date": "20260114", "webpage_url": "https://example.org/a"} | {
+    "chapters": [{"start_time": 0, "title": "Mix"}, {"start_time": 12.5, "title": "Bake"}],
+    "language": "de",
+}
 FRAME = {"frame_summary": "A cat.", "visible_text": ["a"], "visual_attributes": {"lighting": "dim"}}
 LEAF = {"id": "c", "card": FRAME, "timestamp": 1, "frame_path": "c.jpg", "subtitle": "Hello."}
 EVENT = {"id": "b", "description": "Cats.", "time_range": [0, 9], "children": [LEAF]}
@@ -201,3 +209,18 @@ def test_times():
 
     times = ["1:02:03.5", "90"]
     fuzz(mangled(times) | renumbered(times), lambda d: seconds(d.decode(errors="replace")), check)
+
+
+def test_info_files(tmp_path):
+    def read(data):
+        (path := tmp_path / "a.info.json").write_bytes(data)
+        return read_info(path, 30)
+
+    def check(found):
+        starts = [chapter.start for chapter in found.chapters]
+        assert starts == sorted(set(starts)) and all(0 <= start < 30 for start in starts)
+        assert (found.url or "http").lower().startswith("http")
+        to_json(found)
+        return True
+
+    fuzz(as_json([INFO]), read, check)

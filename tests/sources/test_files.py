@@ -1,11 +1,11 @@
 import pytest
 
-from vtgraph.sources.files import choose_sidecar, find_sources
+from vtgraph.sources.files import find_sources
 
 
 def make(folder, *names):
     for name in names:
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
 
 
@@ -32,15 +32,43 @@ def test_subtitles_named_alone_go_to_their_video_only_if_it_is_indexed(tmp_path)
     assert named(find_sources([tmp_path / "talk.srt"], indexed)) == {"talk.mp4": ["talk.srt"]}
 
 
+ZOOM = "GMT20250102-091500_Recording"
+
+
 @pytest.mark.parametrize(
-    ("language", "chosen"),
-    [(None, "a.en.vtt"), ("zh", "a.zh-CN.srt"), ("zh-tw", "a.zh-TW.srt"), ("de", "a.ger.srt")],
+    "files",
+    [
+        ["a.mkv", "a.1.en.srt", "a.en.2.forced.ass", "a_EN.vtt", "a-pt_BR.srt", "a (English).srt"],
+        ["a.mkv", "Subs/a.en.srt", "Subs/2_English.srt", "subtitles/a/3_French.srt"],
+        ["a [x].webm", "a [x].de-orig.json3", "a [x].info.json", "a [x].live_chat.json"],
+        [f"{ZOOM}_gallery_1280x720.mp4", f"{ZOOM}.m4a", f"{ZOOM}.transcript.vtt", f"{ZOOM}.cc.vtt"],
+        ["video1234567.mp4", "audio1234567.m4a"],
+        ["a.mp4", "@eaDir/a.mp4/b.mp4", "$Recycle.Bin/c.mp4", "__MACOSX/d.mp4", "#recycle/e.srt"],
+    ],
 )
-def test_the_language_picks_among_subtitles(tmp_path, language, chosen):
-    make(
-        tmp_path, "a.mp4", "a.ger.srt", "a.en.forced.srt", "a.en.vtt", "a.zh-CN.srt", "a.zh-TW.srt"
-    )
-    assert choose_sidecar(find_sources([tmp_path])[0], language).name == chosen
+def test_these_files_are_one_video(tmp_path, files):
+    make(tmp_path, *files)
+    (source,) = find_sources([tmp_path])
+    suffixes = (".srt", ".vtt", ".ass", ".json3")
+    subtitles = {tmp_path / name for name in files if name.endswith(suffixes) and name[0] != "#"}
+    assert (source.path.name, set(source.sidecars)) == (files[0], subtitles)
+    assert bool(source.info) == any("info" in name for name in files)
+
+
+@pytest.mark.parametrize("name", ["a_new.srt", "a_2.srt", "a - part 2.srt", "Subs/English.srt"])
+def test_subtitles_that_may_be_of_something_else_stand_alone_and_say_so(tmp_path, name):
+    make(tmp_path, "a.mp4", "b.mp4", name)
+    sources = {source.path: source for source in find_sources([tmp_path])}
+    assert not any(source.sidecars for source in sources.values())
+    assert "belongs to a.mp4" in sources[tmp_path / name].note
+
+
+def test_json_is_a_transcript_only_if_it_has_timed_words(tmp_path):
+    for name in ("a.json", "b.json"):
+        (tmp_path / name).write_text('{"segments": [{"start": 0, "end": 1, "text": "Hi"}]}')
+    (tmp_path / "package.json").write_text('{"name": "x", "events": ["click"]}')
+    make(tmp_path, "b.srt", "pom.xml")
+    assert named(find_sources([tmp_path])) == {"a.json": [], "b.srt": []}
 
 
 def test_a_missing_path_and_an_empty_folder_are_problems(tmp_path):

@@ -7,6 +7,8 @@ from tests.standins import ToneTranscriber, snapshot
 from vtgraph import Library, sample
 from vtgraph.errors import CallError, UsageError, VtgraphError
 
+FRENCH = "Le vieux phare se trouve au bout du port, et les bateaux passent devant lui le matin."
+
 
 def said(library):
     rows = library.cypher("MATCH (p:Passage) RETURN p.text AS text ORDER BY p.start")
@@ -54,12 +56,12 @@ def test_changed_subtitles_replace_the_speech_and_keep_the_frames(library, model
 
 def test_broken_or_deleted_subtitles_lose_no_speech(library, talk):
     library.add(talk)
-    before = snapshot(library)
+    before = library.transcript(talk)
     talk.with_suffix(".srt").write_text("<html>Not found</html>")
-    assert "talk.srt" in library.add(talk)[0].error
+    assert "talk.srt" in library.add(talk)[0].notes[0]
     talk.with_suffix(".srt").unlink()
     assert library.add(talk)[0].state == "unchanged"
-    assert snapshot(library) == before
+    assert library.transcript(talk) == before
 
 
 def test_given_subtitles_stand_until_those_beside_the_video_change(library, talk, tmp_path):
@@ -107,15 +109,17 @@ def test_recognition_follows_what_the_user_names(library, models, talk):
     assert "for tones" not in said(library)
 
 
-@pytest.mark.parametrize("typo", ["smal", "no/such model"])
-def test_a_whisper_that_cannot_be_had_changes_nothing(folder, models, tmp_path, typo):
+def test_whisper_hears_past_a_translation_and_a_typo_changes_nothing(folder, models, tmp_path):
     (voice := tmp_path / "voice.mp4").write_bytes(sample.VIDEO.read_bytes())
+    subtitle(voice.with_suffix(".srt"), FRENCH, (0, 30))
     with Library.open(folder, models=replace(models, transcriber=None)) as library:
         library.add(voice, whisper="tiny", until="speech")
         before = snapshot(library)
-        assert "lighthouse" in said(library)
-        with pytest.raises(VtgraphError, match=typo):
-            library.add(voice, whisper=typo, until="speech")
+        assert "lighthouse" in said(library) and "phare" not in said(library)
+        assert library.search("phare")[0].text == FRENCH
+        for typo in ("smal", "no/such model"):
+            with pytest.raises(VtgraphError, match=typo):
+                library.add(voice, whisper=typo, until="speech")
         assert library.add(voice, until="speech")[0].state == "unchanged"
         assert snapshot(library) == before
 
@@ -169,3 +173,26 @@ def test_a_translation_does_not_take_the_place_of_deleted_subtitles(library, tal
     assert said(library) == before != "Guten Tag."
     library.add(talk, language="de", until="speech")
     assert said(library) == "Guten Tag."
+
+
+def test_a_translation_is_the_speech_only_until_something_can_hear(library, tmp_path):
+    french = (footage.srt([(0, 30, FRENCH)]).encode(), {"language": "fre"})
+    sound = ([footage.tone(30)], {"language": "eng"})
+    film = footage.write_tracks(tmp_path / "film.mkv", [sound], subtitles=[french])
+    library.add(film, whisper="off", until="speech")
+    assert said(library) == FRENCH
+    (result,) = library.add(film, until="speech")
+    assert "not the full English dialogue" in result.notes[0]
+    assert "hums" in said(library) and "phare" not in said(library)
+    assert (library.search("phare")[0].text, library.notes()) == (FRENCH, [])
+    subtitle(film.with_suffix(".en.srt"), "The old lighthouse.", (3600, 3630))
+    assert "whole hour" in library.add(film, until="speech")[0].notes[1]
+    assert library.transcript(film) == [(0, 30, "The old lighthouse.", "")]
+    assert library.search("phare", channels="keywords") == []
+
+
+def test_subtitles_that_cannot_be_read_leave_the_video_to_be_heard(library, talk):
+    talk.with_suffix(".srt").write_text("<html>Not found</html>")
+    (result,) = library.add(talk, until="speech")
+    assert (result.state, result.video.speech_sources) == ("added", ("recognised",))
+    assert "talk.srt" in result.notes[0]

@@ -11,6 +11,7 @@ from PIL import Image
 from vtgraph.answer.reading import Span, read_spans, speech_in
 from vtgraph.errors import MediaError, NotFoundError
 from vtgraph.keeper.vectors import QueryVectors
+from vtgraph.keywords import searchable
 from vtgraph.media.stills import stills
 from vtgraph.models.forms import DATA_NOT_ORDERS, jpeg, material, spread
 from vtgraph.models.local.caption import without_invented_writing
@@ -103,4 +104,4 @@ def keep_note(graph: Graph, embed: QueryVectors, note: Row) -> None:
     if space := spaces.space_models(graph).get("text"):
         embed.checked("text", space, [])
         stamp, vector = space.stamp, embed.of_documents(space.model, [note["text"]])[0].tolist()
-    graph.run("notes.add", note=note, stamp=stamp, vector=vector)
+    graph.run("notes.add", note=note | searchable(note["text"]), stamp=stamp, vector=vector)

@@ -8,9 +8,21 @@ from vtgraph.text import shorten
 from vtgraph.times import clock
 from vtgraph.tree.cards import Frozen
 
-Kind = Literal["said", "seen", "on screen", "event", "scene", "overview", "inspected", "mention"]
+Kind = Literal[
+    "said",
+    "seen",
+    "on screen",
+    "event",
+    "scene",
+    "overview",
+    "inspected",
+    "mention",
+    "subtitled",
+    "described",
+]
 KINDS: dict[str, Kind] = {"P": "said", "L1": "scene", "L2": "event", "L3": "seen", "N": "inspected"}
 """The kind of a node's line, by the kind in the node's id."""
+NOTE_KINDS: dict[str, Kind] = {"translation": "subtitled", "description": "described"}
 
 
 class Line(Frozen):

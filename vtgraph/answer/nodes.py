@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from vtgraph.answer.lines import KINDS, Entry, Kind, Line, heading
+from vtgraph.answer.lines import KINDS, NOTE_KINDS, Entry, Kind, Line, heading
 from vtgraph.times import clock
 from vtgraph.tree.ids import kind_of
 from vtgraph.tree.nodes import Node, Note, Passage
@@ -24,7 +24,7 @@ def node_rows(
     yield f"{heading(video)} {node.id} {_span(node)}"
     children: Sequence[Node] = ()
     if isinstance(node, Note):
-        yield line(node, node.text), mark("c", 1) + _flat(node.text)
+        yield line(node, node.text, NOTE_KINDS.get(node.kind)), mark("c", 1) + _flat(node.text)
     elif not isinstance(node, Passage):
         children = node.children
         fields = node.card.lines()

@@ -1,9 +1,10 @@
 """Spans and outlines of videos, read from the graph as lines."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypedDict
 
-from vtgraph.answer.lines import Kind, Line, heading
+from vtgraph.answer.lines import NOTE_KINDS, Kind, Line, heading
 from vtgraph.cards.excerpts import excerpt, fluent, term_weights
 from vtgraph.search.words import best_lines
 from vtgraph.store.graph import Graph, Row
@@ -30,6 +31,7 @@ class VideoRow(TypedDict):
     id: str
     name: str
     original_name: str | None
+    title: str | None
     kind: str
     duration: float
     overview: str | None
@@ -113,7 +115,8 @@ def joined(lines: Sequence[Line]) -> Line:
 
 
 def video_heading(video: VideoRow) -> str:
-    return f"{heading(video['name'])}, {clock(video['duration'])} long"
+    title = f", titled {json.dumps(video['title'], ensure_ascii=False)}" if video["title"] else ""
+    return f"{heading(video['name'])}{title}, {clock(video['duration'])} long"
 
 
 def outline_lines(graph: Graph, video: VideoRow, depth: int) -> list[Line]:
@@ -154,7 +157,7 @@ def seen_lines(row: SpanRow, about: str) -> Iterator[Line]:
             yield node_line(row, frame, "on screen", shorten(screen, _SCREEN_CHARACTERS))
         before = frame["summary"], screen
     for note in row["notes"]:
-        yield node_line(row, note, "inspected", note["text"])
+        yield node_line(row, note, NOTE_KINDS.get(note["kind"], "inspected"), note["text"])
 
 
 def node_line(video: VideoNames, node: NodeRow, kind: Kind, text: str, speaker: str = "") -> Line:

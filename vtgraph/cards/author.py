@@ -42,6 +42,8 @@ class Author:
     store: FrameStore
     cues: Sequence[Cue]
     video_language: str | None
+    about: str = ""
+    """What the video's publisher says of it."""
 
     @property
     def _language_name(self) -> str:
@@ -125,7 +127,9 @@ class Author:
             card: Card = Overview(overview=children[0]["summary"])
         else:
             read = partial(card_from, kind=kind)
-            card = self._ask(self.llm, Form(card=kind), self._children(children), read)
+            stated = {"the_whole_video_is": self.about, "chapter_title": node.get("stated_title")}
+            context = [material(**stated)] if any(stated.values()) else []
+            card = self._ask(self.llm, Form(card=kind), context + self._children(children), read)
         return self.draft(node, card, [child["id"] for child in children], self.llm)
 
     def draft(self, node: NodeRow, card: Card, inputs: list[str], model: ChatModel) -> Draft:
@@ -159,7 +163,8 @@ class Author:
     def _event_material(self, event: NodeRow) -> Part:
         words = dialogue_in(self.cues, event["start"], event["end"]) or event["speech"]
         said = prompts.speech(words) if self.settings.speech_in_prompts else None
-        return material(event=prompts.span(event["start"], event["end"]), speech=said)
+        span = prompts.span(event["start"], event["end"])
+        return material(event=span, speech=said, the_whole_video_is=self.about)
 
     def _frame_parts(
         self, frames: Sequence[NodeRow], batch: Sequence[Shown], *, with_speech: bool = True

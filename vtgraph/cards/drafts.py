@@ -98,5 +98,6 @@ def _layers(draft: Draft, node: NodeRow) -> Layers:
     old, written = Layers.of(node), draft.card.properties()
     if node.get("card_prompt") and not draft.prompt:  # a local model only fills its gaps
         written |= {name: value for name, value in old.written.items() if value}
+    written |= {"title": node["stated_title"]} if node.get("stated_title") else {}
     key_phrases = old.key_phrases if draft.summarised_by else ""  # else the titles stage is next
     return Layers(old.level, written, {}, old.corrections, old.extras, key_phrases=key_phrases)

@@ -1,7 +1,9 @@
 """`vtgraph add`, and `vtgraph demo`, which adds the sample video."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -14,7 +16,9 @@ from vtgraph.cli.output import PAUSED, count, exit_if, say, say_result, spending
 from vtgraph.cli.progress import Display
 from vtgraph.cli.search import say_hits
 from vtgraph.cli.videos import contents
+from vtgraph.errors import UsageError
 from vtgraph.times import clock
+from vtgraph.tree.addresses import is_link
 
 if TYPE_CHECKING:
     from vtgraph.library import Library
@@ -24,9 +28,12 @@ if TYPE_CHECKING:
 
 def add(
     context: typer.Context,
-    paths: Annotated[list[str], Argument(help="Videos, audio, subtitle files or folders.")],
+    paths: Annotated[list[str], Argument(help="Videos, audio, subtitle files, folders or links.")],
     tags: options.NewTags = None,
     recorded: options.Recorded = None,
+    watch: Annotated[
+        bool, Option("--watch", help="Keep adding the folders' new and changed files.")
+    ] = False,
     until: Annotated[
         Literal["speech", "frames", "captions", "summaries"],
         Option(help="Stop after these stages."),
@@ -45,6 +52,9 @@ def add(
     encoding: Annotated[str | None, Option(help="The subtitles' encoding, such as gbk.")] = None,
     language: Annotated[
         str | None, Option(help="The speech's language, such as en or zh. Default: detected.")
+    ] = None,
+    screen_language: Annotated[
+        str | None, Option(help="The language of on-screen text. Default: the speech's.")
     ] = None,
     vocabulary: Annotated[str | None, Option(help="Names and terms for Whisper to expect.")] = None,
     whisper: Annotated[
@@ -100,6 +110,11 @@ def add(
 ) -> None:
     """Index files. Run it again to resume; only what is missing is done."""
     work = {"subtitles": subtitles, "until": until, "replan": replan, "attach_to": attach_to}
+    if watch and (dry_run or subtitles or attach_to):
+        raise UsageError("--watch does not go with --dry-run, --subtitles or --attach-to.")
+    if watch:
+        _watch(context, paths, work | {"tags": tags or (), "recorded": recorded}, as_json)
+        return
     if dry_run:
         with open_library(context, create=True) as library, Display() as display:
             estimates = library.estimate(paths, progress=display, **work)
@@ -137,6 +152,19 @@ def demo(context: typer.Context) -> None:
     say("  vtgraph add VIDEO\n  vtgraph show VIDEO\n  vtgraph ask QUESTION")
 
 
+def _watch(context: typer.Context, folders: list[str], work: dict[str, Any], as_json: bool) -> None:
+    display = Display()
+    with open_library(context, create=True) as library, suppress(KeyboardInterrupt):
+        batches = library.watch(folders, progress=lambda progress: display(progress), **work)
+        warn("Watching for new and changed files. Ctrl-C stops.")
+        while True:
+            with Display() as display:
+                results = next(batches)
+            say_result(results, as_json, _say_results)
+            sys.stdout.flush()
+            exit_if(paused=any(result.state == "paused" for result in results))
+
+
 def _open_and_add(
     context: typer.Context,
     paths: list[str],
@@ -152,7 +180,8 @@ def _open_and_add(
     day, folder = as_date(recorded), folder_of(context)
     is_new, settings = not has_library(folder), Settings.load(folder, **given_settings(context))
     if is_new and not settings.cluster:  # the forecast must come before Neo4j is fetched
-        _say_forecast(forecast_first_add([Path(path) for path in paths if path], settings, **work))
+        files = [Path(path) for path in paths if path and not is_link(path)]
+        _say_forecast(forecast_first_add(files, settings, **work))
     library = open_library(context, create=True)
     if not (is_new or settings.cluster):
         _say_forecast(library.forecast(paths, **work))
@@ -176,11 +205,11 @@ def _say_estimates(estimates: list[Estimate]) -> None:
 def _say_results(results: list[AddResult]) -> None:
     for result in results:
         if result.error:
-            warn(f"failed     {result.path.name}: {result.error}")
+            warn(f"failed     {result.name}: {result.error}")
         elif result.video and result.state != "unchanged":
-            say(f"{result.state:<10} {result.path.name}: {contents(result.video)}")
+            say(f"{result.state:<10} {result.name}: {contents(result.video)}")
         for note in result.notes:
-            warn(f"note       {result.path.name}: {note}")
+            warn(f"note       {result.name}: {note}")
     states = Counter(result.state for result in results)
     say(", ".join(f"{number} {state}" for state, number in states.items()) + ".")
 

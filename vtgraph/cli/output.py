@@ -95,6 +95,12 @@ def span(start: float, end: float) -> str:
     return f"{clock(round(start))}-{clock(round(end))}"
 
 
+def titled(name: str, title: str | None) -> str:
+    """Return a file's name, with the video's title if the name does not give that already."""
+    in_name, in_title = (re.sub(r"[\W_]", "", text.lower()) for text in (name, title or ""))
+    return name if in_title in in_name else f"{name} “{title}”"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

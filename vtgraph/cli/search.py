@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from vtgraph.cli import options
 from vtgraph.cli.opening import open_library
-from vtgraph.cli.output import say, say_result, say_wrapped, span, warn
+from vtgraph.cli.output import say, say_result, say_wrapped, span, titled, warn
 from vtgraph.errors import NotFoundError, UsageError
 from vtgraph.text import shorten
 from vtgraph.tree.ids import kind_of
@@ -106,6 +106,9 @@ def say_hits(hits: Sequence[Hit]) -> None:
         warn("Nothing matches well. The closest:")
     for rank, hit in enumerate(hits, start=1):
         why = ", ".join(hit.channels) + ("; weak" if hit.weak and not all_weak else "")
-        say(f"{rank}. {hit.video}  {span(hit.start, hit.end)}  ({why})  {hit.node_ids[0]}")
+        place = f"{titled(hit.video, hit.title)}  {span(hit.start, hit.end)}"
+        say(f"{rank}. {place}  ({why})  {hit.node_ids[0]}")
         is_one_voice = len(hit.speakers) == 1 and kind_of(hit.node_ids[0]) == "P"
         say_wrapped((f"{hit.speakers[0]}: " if is_one_voice else "") + shorten(hit.text, 500), 3)
+        if hit.url:
+            say(f"   {hit.url}")

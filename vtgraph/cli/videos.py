@@ -1,7 +1,9 @@
 """`vtgraph list`, `show`, `tag` and `remove`: the commands on the videos that a library holds."""
 
 import shutil
+from collections import Counter
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,6 +22,7 @@ from vtgraph.cli.output import (
     say_wrapped,
     span,
     spending,
+    titled,
     warn,
 )
 from vtgraph.errors import UsageError, WouldLoseError
@@ -27,6 +30,7 @@ from vtgraph.text import join, shorten
 from vtgraph.times import clock
 
 if TYPE_CHECKING:
+    from vtgraph.pipeline.missing import Missing
     from vtgraph.tree.nodes import Node, Note, Passage, Tree, Video
     from vtgraph.tree.speakers import Speaker
 
@@ -80,13 +84,20 @@ def tag(
     tags: Annotated[list[str] | None, Argument(help="Tags to give it.")] = None,
     remove: Annotated[list[str] | None, Option(help="Take this tag off. Repeatable.")] = None,
     recorded: options.Recorded = None,
+    title: Annotated[str | None, Option(help="Its title. '' takes yours back.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Change a video's tags or recording date."""
+    """Change a video's tags, recording date or title."""
     with open_library(context) as library:
-        found = library.label(video, tags=tags or (), untag=remove or (), recorded=recorded)
+        found = library.label(
+            video, tags=tags or (), untag=remove or (), recorded=recorded, title=title
+        )
     day = f"; recorded {found.recorded}" if found.recorded else ""
-    say_result(found, as_json, f"{found.name}: {', '.join(found.tags) or 'no tags'}{day}")
+    say_result(
+        found,
+        as_json,
+        f"{titled(found.name, found.title)}: {', '.join(found.tags) or 'no tags'}{day}",
+    )
 
 
 def remove(
@@ -95,30 +106,46 @@ def remove(
         str | None, Argument(metavar="VIDEO", help="A file name, a path or an id.")
     ] = None,
     everything: Annotated[bool, Option("--all", help="Every video of the library.")] = False,
+    missing: Annotated[
+        bool, Option("--missing", help="Those whose files are gone; of one folder, if it is named.")
+    ] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
     dry_run: options.DryRun = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Take a video out of the library. Its file stays, unless the page uploaded it."""
-    if bool(video) == everything:
-        raise UsageError("Name one video, or say --all.")
+    """Take a video out of the library. Its file stays, unless it is the library's own copy."""
+    if bool(video or missing) == everything:
+        raise UsageError("Name one video, or say --missing or --all.")
     with open_library(context) as library:
-        if video:
+        if video and not missing:
             attempt = partial(library.remove, video, dry_run=dry_run)
             try:
                 removed = [attempt(yes=yes)]
             except WouldLoseError as error:
                 removed = [attempt(yes=confirm(error, dry_run))]
         else:
-            videos = library.videos()
+            videos = _gone(library.missing(video)) if missing else library.videos()
             loss = f"This removes {count(len(videos), 'video')}, with all corrections and uploads."
             yes = yes or not videos or confirm(WouldLoseError(loss, "--yes"), dry_run)
             removed = [library.remove(each.id, yes=yes, dry_run=dry_run) for each in videos]
     if as_json:
-        say_json(removed[0] if video else removed)
+        say_json(removed[0] if video and not missing else removed)
     else:
         for each in removed:
             say(f"{'Would remove' if dry_run else 'Removed'} {each.name} ({each.id}).")
+
+
+def _gone(missing: Missing) -> list[Video]:
+    """Return the videos whose files are gone, after listing them and those that may not be."""
+    for folder, number in Counter(Path(x.path or "").parent for x in missing.out_of_reach).items():
+        warn(
+            f"{folder} is missing or not as it was, and its disk may not be mounted. To remove "
+            f"its {count(number, 'video')} all the same, name it after --missing."
+        )
+    warn("These files are gone:" if missing.gone else "No file is known to be gone.")
+    for video in missing.gone:
+        warn(f"  {video.id}  {video.path or f'an earlier version of {video.name}'}")
+    return list(missing.gone)
 
 
 def contents(video: Video) -> str:
@@ -150,8 +177,9 @@ def _row(video: Video) -> dict[str, str]:
     cells = {
         "ID": video.id,
         "NAME": video.name,
+        "TITLE": shorten(video.title or "", 40) * (titled(video.name, video.title) != video.name),
         "LENGTH": clock(video.duration),
-        "STATE": video.state,
+        "STATE": "replaced" if video.replaced_by else video.state,
         "FRAMES": str(video.frames),
         "PASSAGES": str(video.passages),
         "CALLS": usage.calls,
@@ -165,12 +193,19 @@ def _row(video: Video) -> dict[str, str]:
 
 
 def _say_tree(tree: Tree, speakers: list[Speaker], depth: int | None) -> None:
-    say(f"{tree.video.name} ({tree.video.id}): {contents(tree.video)}")
+    video = tree.video
+    say(f"{titled(video.name, video.title)} ({video.id}): {contents(video)}")
+    if source := ", ".join(map(str, filter(None, [video.author, video.recorded, video.url]))):
+        say(source)
     if talk := ", ".join(f"{each.name} {clock(round(each.seconds))}" for each in speakers):
         say_wrapped(shorten(f"Speakers: {talk}", 200), 0)
     if not depth:
         columns, rows = shutil.get_terminal_size()
-        say("\n".join(chapter_lines(tree, min(columns, 110), rows - 4 - 2 * bool(talk))))
+        say(
+            "\n".join(
+                chapter_lines(tree, min(columns, 110), rows - 4 - 2 * bool(talk) - bool(source))
+            )
+        )
         return
     if len(tree.scenes) > 1:
         say_wrapped(tree.video.overview, 4)

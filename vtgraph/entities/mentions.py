@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vtgraph.entities import counts
 from vtgraph.entities.names import initials, is_generic, name_key, tidy
+from vtgraph.folding import folded_key
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.tree.entities import UNTYPED, Findings, Mention
 
@@ -58,6 +59,7 @@ def mention_rows(event: EventFindings) -> list[Row]:
             "event_id": event.event_id,
             "id": _mention_id(event, mention.name),
             "key": key,
+            "folded": folded_key(key),
             "initials": initials(key),
             "generic": mention.generic or is_generic(tidy(mention.name)),
             "start": start,

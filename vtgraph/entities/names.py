@@ -5,6 +5,8 @@ import unicodedata
 from difflib import SequenceMatcher
 from typing import Literal
 
+from vtgraph.folding import fold, folded_key
+from vtgraph.keywords import without_particles
 from vtgraph.text import UNSPACED, script
 
 LONGEST = 80
@@ -63,6 +65,13 @@ def name_key(name: str) -> str:
     return re.sub(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])", "", " ".join(words))[:LONGEST]
 
 
+def lookup_keys(name: str) -> list[str]:
+    """Return the keys that a name may have, whatever its case, accents, script or particle."""
+    forms = {name.lower(), name.title(), without_particles(name.lower())}
+    keys = {name_key(form) for form in forms} - {""}
+    return sorted(keys | {folded_key(key) or key for key in keys})
+
+
 def is_generic(name: str) -> bool:
     """True if the wording alone shows that the name could be anybody or anything."""
     key = name_key(name)
@@ -99,7 +108,7 @@ def likeness(key: str, other: str, cosine: float) -> Likeness | None:
     if script(key) != script(other):
         same_numbers = _numbers(key) == _numbers(other)
         return "translation" if same_numbers and cosine >= _TRANSLATED else "close"
-    if key.replace(" ", "") == other.replace(" ", ""):
+    if fold(key.replace(" ", "")) == fold(other.replace(" ", "")):
         return "spelling"
     words, others = key.split(), other.split()
     is_near = len(words) == len(others) and cosine >= _RESPELLED

@@ -1,10 +1,13 @@
 """Finding, listing and showing entities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from vtgraph.entities.names import name_key, tidy
+from vtgraph.entities.names import lookup_keys, name_key, tidy
 from vtgraph.errors import AmbiguousNameError, NotFoundError, UsageError
+from vtgraph.folding import folded_key
 from vtgraph.store.graph import Graph
+from vtgraph.store.spellings import respelled
 from vtgraph.tree.entities import SYMMETRIC, Entity, EntityDetail, Relation
 
 _RELATIONS = 50
@@ -15,16 +18,21 @@ def list_entities(
 ) -> list[Entity]:
     if limit < 1:
         raise UsageError("The limit must be at least 1.")
-    part = _key(matching) or matching if matching else None
-    rows = graph.run("entities.list", part=part, type=kind, video_id=video_id, limit=limit)
+    wanted, rows = {"type": kind, "video_id": video_id, "limit": limit}, []
+    for text in _spellings(graph, matching) if matching else [""]:
+        part = _key(text) or text
+        if rows := graph.run("entities.list", part=folded_key(part) or part or None, **wanted):
+            break
     return _read(graph, [row["id"] for row in rows])
 
 
 def find_entity(graph: Graph, reference: str, video_ids: Sequence[str] | None = None) -> str:
     """Return the id of the entity with this id or alias. `video_ids` tells namesakes apart."""
-    for keys in ([_key(reference)], [_key(reference.lower()), _key(reference.title())]):
+    others = (lookup_keys(_text(text)) for text in _spellings(graph, reference))
+    for keys in chain([[_key(reference)]], others):
         if rows := graph.run("entities.find", id=_text(reference), keys=keys, video_ids=video_ids):
             break
+    rows = [row for row in rows if row["is_as_typed"]] or rows
     rows = [row for row in rows if row["in_videos"]] or rows
     rows = [row for row in rows if row["is_shared"]] or rows
     if len(rows) > 1:
@@ -52,6 +60,12 @@ def read_entity(graph: Graph, entity_id: str) -> EntityDetail:
 
 def path_between(graph: Graph, entity_id: str, other_id: str) -> list[Relation]:
     return [Relation(**row) for row in graph.run("entities.path", id=entity_id, other_id=other_id)]
+
+
+def _spellings(graph: Graph, name: str) -> Iterator[str]:
+    yield name
+    if (other := respelled(graph, _text(name))) != _text(name):
+        yield other
 
 
 def _read(graph: Graph, ids: Sequence[str]) -> list[Entity]:

@@ -25,8 +25,8 @@ _DECODING = {"max_pixels": str(MAX_PIXELS)}
 # Formats that hold their own data. A playlist under a video's name could otherwise make
 # FFmpeg read other files and URLs.
 _FORMATS = (
-    "mov,matroska,avi,asf,flv,mpeg,mpegts,mpegvideo,ogg,mxf,dv,rm,nut,ivf,gif,yuv4mpegpipe,"
-    "mp3,wav,w64,flac,aac,ac3,eac3,aiff,amr,ape,caf,wv,au,dts"
+    "mov,matroska,avi,asf,flv,live_flv,mpeg,mpegts,mpegvideo,ogg,mxf,dv,rm,nut,ivf,gif,"
+    "yuv4mpegpipe,mp3,wav,w64,flac,aac,ac3,eac3,aiff,amr,ape,caf,wv,au,dts"
 )
 _LENGTH_IS_GUESSED = ("mp3", "aac")
 """FFmpeg guesses their length from the first frames' bit rate, unless a header gives it."""

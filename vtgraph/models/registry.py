@@ -77,7 +77,9 @@ ROLES = {
     "image": Role(_from_hub(DualEncoder), "image_model", hub.IMAGE_MODEL),
     "sound": Role(_from_hub(Clap), "sound_model"),
     "captioner": Role(_from_hub(LocalCaptioner), "caption_model", hub.CAPTION_MODEL),
-    "reader": Role(lambda *_: ScreenReader(), default="RapidOCR"),
+    "reader": Role(
+        lambda name, *_: ScreenReader(name.partition("/")[2] or None), default="RapidOCR"
+    ),
     "transcriber": Role(
         lambda name, device, _: Whisper(name, device),
         "whisper",

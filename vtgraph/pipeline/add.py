@@ -10,6 +10,7 @@ from vtgraph.errors import FILE_ERRORS, error_message
 from vtgraph.pipeline.intake import KnownFiles, sources_to_add, take_in
 from vtgraph.pipeline.removal import remove_video
 from vtgraph.pipeline.runner import Pipeline
+from vtgraph.pipeline.versions import replace_old_versions
 from vtgraph.settings import Settings
 from vtgraph.sources.files import Source
 from vtgraph.stages.job import Job, Pending
@@ -30,6 +31,12 @@ class AddResult(Frozen):
     notes: tuple[str, ...] = ()
     pending: tuple[Pending, ...] = ()
     video: Video | None = None
+    link: str | None = None
+    """The link that it was fetched from. If that failed, `path` is empty."""
+
+    @property
+    def name(self) -> str:
+        return self.path.name or self.link or str(self.path)
 
 
 def add(
@@ -47,7 +54,7 @@ def add(
             try:
                 job = take_in(pipeline, source, known)
                 if set(tags) - set(job.record.tags) or recorded not in (None, job.record.recorded):
-                    job.read("videos.label", add=tags, remove=[], recorded=recorded)
+                    job.read("videos.label", add=tags, remove=[], recorded=recorded, title=None)
                     job.changed = True
                 outcomes[source] = jobs.setdefault(job.id, job)
             except FILE_ERRORS as error:
@@ -58,6 +65,7 @@ def add(
         if job.is_new and job.has_grown:  # no file will ever hold that part again
             remove_video(graph, pipeline.frames, job.id)
             pipeline.frames.release(job.id)
+    replace_old_versions(pipeline, jobs)
     videos = {video.id: video for video in list_videos(graph, list(jobs))}
     return [_result(pipeline, source, outcomes.get(source), videos) for source in sources]
 

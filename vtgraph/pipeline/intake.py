@@ -13,7 +13,7 @@ from vtgraph.sources.files import Source, check_name, digest, find_sources
 from vtgraph.stages.base import Policy
 from vtgraph.stages.job import Job
 from vtgraph.store.graph import Graph, Row, Transaction
-from vtgraph.store.videos import canonical, file_stamp, other_names
+from vtgraph.store.videos import canonical, file_stamp, folder_id, other_names
 from vtgraph.times import clock
 from vtgraph.tree.ids import VIDEO_ID_LENGTH
 
@@ -126,7 +126,13 @@ def take_in(pipeline: Pipeline, source: Source, known: KnownFiles) -> Job:
         graph, source, content_id, properties["duration"], policy.attach_to
     )
     job = Job(
-        graph, video_id, source, stamp, report, changed=attaches, notes=[doubt] if doubt else []
+        graph,
+        video_id,
+        source,
+        stamp,
+        report,
+        changed=attaches,
+        notes=list(filter(None, [doubt, source.note])),
     )
     if stated := properties.get("stated_duration"):
         job.notes.append(
@@ -138,23 +144,24 @@ def take_in(pipeline: Pipeline, source: Source, known: KnownFiles) -> Job:
     gone = [other for other in own if not os.path.exists(other)]  # noqa: PTH110 - never raises
     replaced = [str(path)] if before not in (None, video_id) else []
 
-    def record(transaction: Transaction) -> list[Row]:
+    # Its subtitles, or a copy of its sound, may have come first and been added by themselves.
+    earlier = set(filter(None, map(known.video_at, (*source.sidecars, *source.copies))))
+
+    def record(transaction: Transaction) -> None:
+        transaction.given["video_id"] = video_id
         job.is_new = not transaction.run("videos.find", text=video_id, path=None)
-        transaction.run("videos.create", video_id=video_id, properties=properties)
+        transaction.run("videos.create", properties=properties)
         if attaches:
-            transaction.run("videos.attach", video_id=video_id, content_id=content_id, **properties)
+            transaction.run("videos.attach", content_id=content_id, **properties)
         left_without_file = transaction.run("videos.forget_files", paths=gone + replaced)
         file = {"path": str(path), "size": size, "modified_ns": modified_ns}
-        transaction.run("videos.record_file", video_id=video_id, name=canonical(path.name), **file)
-        return left_without_file
+        file["folder_id"] = folder_id(path.parent)
+        transaction.run("videos.record_file", name=canonical(path.name), **file)
+        for old_id in sorted(earlier | {row["id"] for row in left_without_file}):
+            transaction.run("versions.announce", old_id=old_id)
 
     pipeline.frames.claim(video_id)
-    for other in graph.transact(record):
-        if other["id"] != video_id:
-            job.notes.append(
-                "This file has changed, so it is a new video. The old one stays in the library "
-                f"until you run `vtgraph remove {other['id']}`."
-            )
+    graph.transact(record)
     if gone:
         job.changed = True
         job.notes.append(f"It was moved from {Path(gone[0])}.")

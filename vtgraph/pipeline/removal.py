@@ -34,18 +34,18 @@ def _check_nothing_is_lost(graph: Graph, library: Path, video: Video) -> None:
     if uploaded_files(graph, library, video.id) and all(
         is_upload(library, path) for path in intact_files(graph, video.id)
     ):
-        losses.append("its uploaded file, which may be the only copy")
+        losses.append("the library's copy of its file, which may be the only copy")
     if losses:
         raise WouldLoseError(f"Removing {video.name} deletes {' and '.join(losses)}.", "--yes")
 
 
 def uploaded_files(graph: Graph, library: Path, video_id: str) -> list[Path]:
-    """Return the video's copies in `uploads/`, with the subtitles that no other file there has."""
+    """Return the video's copies in `uploads/`, with the files that belong to them alone."""
     paths = (Path(row["path"]) for row in graph.run("videos.files_of", video_id=video_id))
     own = [path for path in paths if is_upload(library, path) and path.exists()]
     sidecars: dict[bool, set[Path]] = {True: set(), False: set()}
     for source in find_sources({path.parent for path in own}):
-        sidecars[source.path in own].update(source.sidecars)
+        sidecars[source.path in own].update(source.files[1:])
     return [*own, *sorted(sidecars[True] - sidecars[False])]
 
 

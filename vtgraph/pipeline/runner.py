@@ -18,8 +18,10 @@ from vtgraph.stages.embedders import Embedders, Locks
 from vtgraph.stages.entities import EntityStage
 from vtgraph.stages.frames import FrameStage
 from vtgraph.stages.job import Job
+from vtgraph.stages.metadata import MetadataStage
 from vtgraph.stages.people import PeopleStage
 from vtgraph.stages.plan import PlanStage
+from vtgraph.stages.screen import ScreenStage
 from vtgraph.stages.sounds import SoundStage
 from vtgraph.stages.speech import SpeechStage
 from vtgraph.stages.summaries import SummaryStage
@@ -33,11 +35,13 @@ from vtgraph.store.spaces import space_models
 from vtgraph.store.videos import video_records
 
 STAGES: list[type[Stage[Any]]] = [
+    MetadataStage,
     SpeechStage,
     VectorStage,
     VoiceStage,
     PlanStage,
     FrameStage,
+    ScreenStage,
     CardStage,
     TitleStage,
     SoundStage,
@@ -91,8 +95,7 @@ class Pipeline:
 
     def without(self, *roles: str, **changes: Any) -> Self:
         """Return the same run with no model in these roles, and these changes to its Policy."""
-        models = {role: model for role, model in self.policy.models.items() if role not in roles}
-        other = replace(self, policy=replace(self.policy, models=models, **changes))
+        other = replace(self, policy=replace(self.policy.without(*roles), **changes))
         other.embedders.borrow_text = self.embedders.borrow_text
         return other
 

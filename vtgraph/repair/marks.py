@@ -73,7 +73,7 @@ class MarkStage(Stage[Issue]):
         samples = scan(job, plan) if job.stamp else []
         stored = [PlannedNode(**row) for row in rows]
         events = [node for node in stored if node.level == 2]
-        planner = Planner(job.id, record.duration, samples, job.cues, plan, events)
+        planner = Planner(job.id, record.duration, samples, job.cues, plan, events, record.chapters)
         nodes = repair_tree(planner, stored, is_imported=bool(record.imported))
         leaves = childless_events(nodes)
         has_looked = samples or record.kind != "video"

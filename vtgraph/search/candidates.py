@@ -36,6 +36,7 @@ class MatchedNode(TypedDict, total=False):
     cosine: float | None
     timestamp: float | None
     summary: str | None
+    title: str | None
     visible_text: list[str] | None
 
 
@@ -67,11 +68,17 @@ class Candidate:
         return sum(self.evidence.values())
 
 
+class VideoFacts(NamedTuple):
+    name: str
+    duration: float
+    title: str | None = None
+    url: str | None = None
+
+
 class Gathered(NamedTuple):
     candidates: list[Candidate]
     words: Words
-    videos: dict[str, tuple[str, float]]
-    """Each video's name and duration, by its id."""
+    videos: dict[str, VideoFacts]
     found: dict[str, Scores]
     unrelated: float
     """The cosine that the text model gives to texts with nothing in common."""
@@ -120,7 +127,7 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         spots = {name: m.spots[row["id"]] for name, m in matches.items() if row["id"] in m.spots}
         candidates.append(Candidate(row["id"], place_of(row["id"])[0], *span, row, own, spots))
     candidates.sort(key=lambda each: (each.video_id, each.start, each.id))
-    videos = {video["id"]: (video["name"], video["duration"]) for video in read["videos"]}
+    videos = {video.pop("id"): VideoFacts(**video) for video in read["videos"]}
     return Gathered(candidates, words, videos, found, read["unrelated"] or 0)
 
 

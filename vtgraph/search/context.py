@@ -8,6 +8,7 @@ import numpy as np
 from vtgraph.search.candidates import Candidate
 from vtgraph.search.channels import channel_names
 from vtgraph.search.words import Words
+from vtgraph.text import word_count
 from vtgraph.tree.speech import passage_sentences
 
 STEMS_NEARBY, PAIRS_NEARBY = (1.6, 120), (1.8, 30)
@@ -20,6 +21,9 @@ SUPPORT = 0.3
 """A candidate gets this share of what another channel gives to a node that overlaps it."""
 BROAD_NODE = 0.7
 """The factor for a scene or an event, which repeats the words of its more precise parts."""
+LONE_WORD, ENOUGH_WORDS = 0.3, 5
+"""The factor for a passage of next to no words, which matches perfectly and says nothing; and the
+words from which a passage counts in full."""
 TRIMMED_TO = 0.4
 """A part with this share of its scene's or event's score replaces that node."""
 OTHER_SPEAKER, _SPEAKER_NEARBY, _ENOUGH_SHARE = 0.25, 30, 1 / 3
@@ -58,6 +62,10 @@ def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]
         evidence[:, channels.index("keywords")] += weight * (nearby / (nearby + 1)) @ shares
 
     evidence[is_broad] *= BROAD_NODE
+    lengths = np.array([min(word_count(c.text[:200]), ENOUGH_WORDS) for c in candidates])
+    evidence *= np.where(kinds == "P", LONE_WORD + (1 - LONE_WORD) * lengths / ENOUGH_WORDS, 1)[
+        :, None
+    ]
     scores = evidence.sum(axis=1)
     is_kept = scores > 0
     for kind, is_finer in (("L1", kinds != "L1"), ("L2", ~is_broad)):

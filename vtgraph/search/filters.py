@@ -63,13 +63,13 @@ class Filters:
             end=float(min(self.end, _LATEST_TIME)),
             levels=[self.level] if self.level else [0, 1, 2, 3],
         )
+        if self.video_ids is None:
+            # The queries filter by time and level only when they also filter by video.
+            parameters.update(transaction.run("versions.current", always=self != Filters())[0])
         if self.entity_id:
             (row,) = transaction.run("search.where_mentioned", id=self.entity_id, **parameters)
             parameters.update(row)
         if self.speakers:
             (row,) = transaction.run("speakers.passages", names=sorted(self.speakers), **parameters)
             parameters.update(row)
-        if parameters["video_ids"] is None and self != Filters():
-            # The queries filter by time and level only when they also filter by video.
-            parameters.update(transaction.run("search.all_videos")[0])
         return parameters

@@ -21,6 +21,7 @@ from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
 from vtgraph.store.graph import Graph, Transaction
 from vtgraph.text import shorten
+from vtgraph.tree.addresses import link_at
 from vtgraph.tree.cards import Frozen
 from vtgraph.tree.nodes import Matrix
 from vtgraph.tree.speakers import as_dialogue
@@ -51,6 +52,10 @@ class Hit(Frozen):
     """The channels that matched, the strongest first."""
     speakers: tuple[str, ...] = ()
     """Who speaks in it. If there are several, the text names them."""
+    title: str | None = None
+    """The video's title, if it has one."""
+    url: str | None = None
+    """The link that plays it from `start`, if the video came from the web."""
 
     def _repr_html_(self) -> str:
         title = notebook.place(self.video, self.start, self.end)
@@ -64,7 +69,7 @@ class Hits(list[Hit]):
 
 
 def search(graph: Graph, frames: FrameStore, embed: QueryVectors, request: Request) -> list[Hit]:
-    request = request.with_speakers(graph)
+    request = request.with_speakers(graph).respelled(graph)
     return find_hits(graph, frames, request, query_vectors(graph, embed, request))
 
 
@@ -90,6 +95,7 @@ def find_hits(
             hit = _hit(moment, gathered, request, place["events"], frame)
             if level and (node := place["node"]):
                 whole = {"start": node["start"], "end": node["end"], "node_ids": (node["id"],)}
+                whole["url"] = link_at(gathered.videos[hit.video_id].url, node["start"])
                 hit = hit.model_copy(update=whole | {"text": _shown(node, request) or hit.text})
             if not level or node:
                 hits.setdefault(hit.node_ids[0], hit)
@@ -123,10 +129,7 @@ def find_moments(gathered: Gathered, request: Request) -> list[Moment]:
     words, filters = gathered.words, request.filters
     explanation, timelines = request.wants_explanation, {}
     for video_id, candidates in groupby(gathered.candidates, lambda each: each.video_id):
-        scored, (_, duration) = (
-            in_context(list(candidates), words),
-            gathered.videos[video_id],
-        )
+        scored, duration = in_context(list(candidates), words), gathered.videos[video_id].duration
         scored = by_speakers(scored, request.speakers) if request.speakers else scored
         timelines[video_id] = Timeline(
             scored, words, duration, request.speakers, explanation=explanation
@@ -142,7 +145,7 @@ def find_moments(gathered: Gathered, request: Request) -> list[Moment]:
 def _hit(
     moment: Moment, gathered: Gathered, request: Request, events: list[str], frame: str | None
 ) -> Hit:
-    best, (video, _) = moment.best, gathered.videos[moment.best.video_id]
+    best, video = moment.best, gathered.videos[moment.best.video_id]
     near = (c for c in gathered.candidates if c.kind == "P" and c.video_id == best.video_id)
     around = (
         s
@@ -154,7 +157,9 @@ def _hit(
     speakers = tuple(dict.fromkeys(s.speaker for s in spoken if s.speaker))
     said = as_dialogue((s.speaker * bool(speakers[1:]), s.text) for s in spoken if moment.said)
     return Hit(
-        video=video,
+        video=video.name,
+        title=video.title,
+        url=link_at(video.url, moment.start),
         video_id=best.video_id,
         start=round(moment.start, 3),
         end=round(moment.end, 3),
@@ -175,4 +180,5 @@ def _shown(node: MatchedNode, request: Request) -> str:
     best = best_lines(lines, request.text)
     shown = (best if node["summary"] else best or lines)[:3]
     screen = f" On screen: {' | '.join(shown)}" if shown else ""
-    return f"{node['summary'] or ''}{screen}".strip()
+    title = "".join(f"{title}: " for title in best_lines([node.get("title") or ""], request.text))
+    return f"{title}{node['summary'] or ''}{screen}".strip()

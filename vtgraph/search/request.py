@@ -13,6 +13,7 @@ from vtgraph.search.filters import Filters
 from vtgraph.search.speakers import named_in
 from vtgraph.search.words import asks_for_explanation
 from vtgraph.store.graph import Graph
+from vtgraph.store.spellings import respelled
 from vtgraph.text import content_terms, typed
 
 MAX_HITS = 1000
@@ -50,6 +51,10 @@ class Request:
         speakers, rest = named_in(graph, self.text, self.filters.video_ids)
         text = rest if content_terms(rest) else self.text
         return replace(self, text=text, speakers=speakers, as_asked=self.text)
+
+    def respelled(self, graph: Graph) -> Request:
+        """Return the request with the library's word for each that has one wrong letter."""
+        return replace(self, text=respelled(graph, self.text)[:MAX_QUERY_CHARACTERS])
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", typed(self.text))

@@ -3,36 +3,50 @@
 import hashlib
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from vtgraph.errors import MediaError
-from vtgraph.media.languages import same_language
-
-SUBTITLE_SUFFIXES = frozenset(".ass .sbv .srt .ssa .vtt".split())
-MEDIA_SUFFIXES = frozenset(
-    """.3gp .asf .avi .dv .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogg .ogv .rm
-    .rmvb .ts .vob .webm .wmv .aac .ac3 .aif .aiff .amr .caf .flac .m4a .m4b .mka .mp3
-    .oga .opus .wav .wma""".split()
+from vtgraph.sources.sidecars import (
+    DATA_SUFFIXES,
+    MEDIA_SUFFIXES,
+    SUBTITLE_SUFFIXES,
+    Folder,
+    folders_of,
+    is_subtitle_file,
 )
-# Between a video's name and ".srt": nothing, ".en", ".zh-CN", ".es-419", ".English.sdh", ".mp4".
-_SIDECAR_TAGS = re.compile(r"(?:\.[^\W\d_]{2,12}(?:[-_]\w{2,8}){0,3}){0,2}")
+
+_JUNK_FOLDER = re.compile(
+    r"(?i)\..*|__MACOSX|@eaDir|[#@]recycle|#snapshot|@Recently-Snapshot|@tmp|@transcode"
+    r"|\$RECYCLE\.BIN|RECYCLE[RD]|System Volume Information|lost\+found|Network Trash Folder"
+)
+"""Hidden folders, and those in which a system keeps deleted files, previews and stubs."""
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file to index with the subtitle files beside it, or the problem with a path."""
+    """A file to index with the files that belong to it, or the problem with a path."""
 
     path: Path
     sidecars: tuple[Path, ...] = ()
+    """Its subtitle files."""
     problem: str | None = None
+    info: Path | None = None
+    """yt-dlp's description of it."""
+    copies: tuple[Path, ...] = ()
+    """Files with its sound alone."""
+    note: str | None = None
 
     @property
     def is_subtitles(self) -> bool:
-        return self.path.suffix.lower() in SUBTITLE_SUFFIXES
+        return self.path.suffix.lower() in SUBTITLE_SUFFIXES | DATA_SUFFIXES
+
+    @property
+    def files(self) -> list[Path]:
+        """All that is read of it."""
+        return [self.path, *self.sidecars, *filter(None, [self.info])]
 
 
 def find_sources(paths: Iterable[Path], indexed: Container[str] = ()) -> list[Source]:
@@ -41,34 +55,40 @@ def find_sources(paths: Iterable[Path], indexed: Container[str] = ()) -> list[So
     for path in paths:
         found.update(_files(Path(os.path.abspath(path.expanduser()))))  # noqa: PTH100 - keeps links
 
-    owners = cache(_sidecar_owners)
+    folder_at = cache(Folder)
     sources: dict[Path, Source] = {}
     for path, problem in found.items():
         if problem:
             sources[path] = Source(path, problem=problem)
             continue
-        videos, sidecars = owners(path.parent)
-        known = [video for video in videos.get(path, []) if video in found or str(video) in indexed]
-        for chosen in known or [path]:
-            sources[chosen] = Source(chosen, tuple(sidecars.get(chosen, ())))
+        owners = (
+            video for each in folders_of(path) for video in folder_at(each).owners.get(path, ())
+        )
+        known = [video for video in owners if video in found or str(video) in indexed]
+        if known or not _repeats_another(path, found):
+            for chosen in known or [path]:
+                sources[chosen] = _source(chosen, list(map(folder_at, folders_of(chosen))))
     return list(sources.values())
 
 
-def choose_sidecar(source: Source, language: str | None) -> Path | None:
-    """Return the subtitle file in `language`, else one that names no language, else English."""
+def _source(path: Path, folders: Sequence[Folder]) -> Source:
+    own, note = folders[0].belongings.get(path, []), None
+    copies = tuple(file for file in own if file.suffix.lower() in MEDIA_SUFFIXES)
+    if Source(path).is_subtitles and not any(path in folder.owners for folder in folders):
+        names = [video.name for folder in folders for video in folder.possible_owners(path)]
+        if names:
+            note = (
+                f"Its name does not say whether it belongs to {' or '.join(names[:3])}, so it "
+                "stands alone. If it does, give it the video's name, or use --subtitles."
+            )
+    info = folders[0].info_file(path)
+    return Source(path, tuple(x for x in own if x not in (*copies, info)), None, info, copies, note)
 
-    def rank(sidecar: Path) -> tuple[bool, ...]:
-        rest = sidecar.stem.lower().removeprefix(source.path.stem.lower())
-        tags = rest.removeprefix(source.path.suffix.lower()).replace("_", "-").split(".")[1:]
-        return (
-            "forced" not in tags,
-            language in tags,
-            any(same_language(tag, language) for tag in tags),
-            not tags,
-            any(same_language(tag, "en") for tag in tags),
-        )
 
-    return max(source.sidecars, key=rank, default=None)
+def _repeats_another(path: Path, found: Container[Path]) -> bool:
+    """True for the JSON that Whisper writes beside the same transcript in other forms."""
+    is_data = path.suffix.lower() in DATA_SUFFIXES
+    return is_data and any(path.with_suffix(suffix) in found for suffix in SUBTITLE_SUFFIXES)
 
 
 def digest(paths: Sequence[Path], progress: Callable[[int], object] | None = None) -> str:
@@ -109,30 +129,9 @@ def _walk(top: Path) -> Iterator[tuple[Path, str | None]]:
             subfolders.clear()
             continue
         visited.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        subfolders[:] = sorted(name for name in subfolders if not _JUNK_FOLDER.fullmatch(name))
         for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if path.suffix.lower() in MEDIA_SUFFIXES | SUBTITLE_SUFFIXES:
+            if path.suffix.lower() in MEDIA_SUFFIXES or is_subtitle_file(path):
                 yield from _files(path)
     for error in errors:
         yield Path(error.filename), f"{error.filename} cannot be read: {error.strerror}."
-
-
-def _sidecar_owners(folder: Path) -> tuple[dict[Path, list[Path]], dict[Path, list[Path]]]:
-    """Return the videos of each subtitle file in a folder, and the subtitle files of each video."""
-    files = sorted(folder.glob("[!.]*"))
-    by_name: dict[str, list[Path]] = defaultdict(list)
-    for video in (file for file in files if file.suffix.lower() in MEDIA_SUFFIXES):
-        by_name[video.stem.lower()].append(video)
-        by_name[video.name.lower()].append(video)
-
-    videos: dict[Path, list[Path]] = {}
-    sidecars: dict[Path, list[Path]] = defaultdict(list)
-    for sidecar in (file for file in files if file.suffix.lower() in SUBTITLE_SUFFIXES):
-        name = stem = sidecar.stem.lower()
-        while name not in by_name and "." in name:  # the video with the longest name owns it
-            name = name.rpartition(".")[0]
-        if name in by_name and _SIDECAR_TAGS.fullmatch(stem.removeprefix(name)):
-            videos[sidecar] = by_name[name]
-            for video in by_name[name]:
-                sidecars[video].append(sidecar)
-    return videos, sidecars

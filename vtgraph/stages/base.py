@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Literal, get_args
 
@@ -40,6 +40,10 @@ class Policy:
     def __post_init__(self) -> None:
         if self.until not in get_args(Until):
             raise UsageError(f"`until` must be one of {', '.join(get_args(Until))}.")
+
+    def without(self, *roles: str) -> Policy:
+        """Return the same policy with no model in these roles."""
+        return replace(self, models={k: v for k, v in self.models.items() if k not in roles})
 
     def reaches(self, until: Until) -> bool:
         """True if the run goes as far as this."""

@@ -72,7 +72,9 @@ class CardStage(Stage[NodeRow]):
                 self._store(job, lease, drafts)
         if not llm:
             return self._write_without_a_model(job, lease)
-        author = Author(vlm, llm, settings, self.frames, job.cues, job.record.language)
+        author = Author(
+            vlm, llm, settings, self.frames, job.cues, job.record.language, job.record.about
+        )
         video = self._pool.add(CardWriter(job, lease, self._rules, author, self._failures))
         for time in self._reading.read(self._reading.unread(job) if vlm else [], job, lease):
             self._pool.start(video, before=time)

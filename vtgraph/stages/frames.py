@@ -94,8 +94,9 @@ class FrameStage(Stage[NodeRow]):
             policy.models["reader"], policy.settings, job.reporter
         )
         colors = VisualAttributes(dominant_colors=dominant_colors(np.asarray(image)))
-        card = L3Card(visible_text=tuple(reader.read(image)), visual_attributes=colors)
-        return Layers(3, card.properties()).properties(by_language_model=False)
+        card = L3Card(visible_text=tuple(lines := reader.read(image)), visual_attributes=colors)
+        unread = {"has_unread_text": getattr(lines, "has_unread_text", False) or None}
+        return Layers(3, card.properties()).properties(by_language_model=False) | unread
 
 
 def obtainable(frames: FrameStore, job: Job, nodes: Sequence[NodeRow]) -> list[NodeRow]:

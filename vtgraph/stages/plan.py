@@ -22,7 +22,7 @@ from vtgraph.store.records import NodeRow
 from vtgraph.store.transcripts import derive_speech, speech_by_node
 from vtgraph.store.videos import set_video
 from vtgraph.tree.chapters import Sample
-from vtgraph.tree.plan import GRID, Plan, PlannedNode, Planner, plan_tree
+from vtgraph.tree.plan import GRID, Plan, PlannedNode, Planner, plan_tree, stated_title
 from vtgraph.tree.repairing import repair_tree
 
 POOL_IMAGES: Step = ("build.pool_images", {})
@@ -88,9 +88,9 @@ class PlanStage(Stage[Plan]):
 def _planned(video: VideoView, samples: Sequence[Sample], plan: Plan) -> list[PlannedNode]:
     record = video.record
     if not _keeps_events(video, plan):
-        return plan_tree(video.id, record.duration, samples, video.cues, plan)
+        return plan_tree(video.id, record.duration, samples, video.cues, plan, record.chapters)
     events = [node for node in video.outline if node.level == 2]
-    planner = Planner(video.id, record.duration, samples, video.cues, plan, events)
+    planner = Planner(video.id, record.duration, samples, video.cues, plan, events, record.chapters)
     below = [node for node in video.outline if node.level > 1]
     return repair_tree(planner, below, is_imported=bool(record.imported))
 
@@ -130,10 +130,17 @@ def store_tree(
 ) -> None:
     """Store a tree. Nodes that it had keep their Cards. `leaves` are meant to have no frames."""
     rows: dict[int, list[Row]] = defaultdict(list)
+    record, stale = job.record, _parents_with_other_children(nodes, job.outline)
+    old_titles = {node["id"]: node.get("stated_title") for node in job.nodes}
     for node in nodes:
         properties = {"video_id": job.id, **node._asdict(), "leaf": node.id in leaves or None}
         if node.level == 3 and job.record.kind != "text":
             properties["frame"] = frame_key(node.id)
+        if node.level == 1 and new_plan and not new_plan.scene_seconds:
+            properties["stated_title"] = title = stated_title(
+                node, record.chapters, record.duration
+            )
+            stale |= {node.id} if title != old_titles.get(node.id) else set()
         parent_id = properties.pop("parent_id")
         rows[node.level].append({"id": node.id, "parent_id": parent_id, "properties": properties})
     lease.write_all(
@@ -145,7 +152,7 @@ def store_tree(
             ("build.add_frames", {"rows": rows[3]}),
             ("build.link_in_order", {}),
             POOL_IMAGES,
-            ("build.mark_stale", {"ids": sorted(_parents_with_other_children(nodes, job.outline))}),
+            ("build.mark_stale", {"ids": sorted(stale)}),
             *derive_speech(job.id, job.record.duration, nodes, job.cues),
             set_video({"plan": new_plan.model_dump()} if new_plan else {}),
             reattach_notes,

@@ -12,11 +12,14 @@ from functools import partial
 
 from vtgraph.errors import MediaError
 from vtgraph.media import audio
+from vtgraph.media.languages import language_name
+from vtgraph.media.tracks import speech_tracks
 from vtgraph.models.registry import Registry
 from vtgraph.models.roles import Transcriber
 from vtgraph.stages.base import Cost, Policy, Stage
 from vtgraph.stages.embedders import Embedders
 from vtgraph.stages.job import Job, VideoView
+from vtgraph.stages.listening import transcribe_tracks
 from vtgraph.stages.subtitles import Subtitles, current_subtitles, subtitle_inputs
 from vtgraph.store import transcripts
 from vtgraph.store.graph import Step
@@ -26,7 +29,7 @@ from vtgraph.store.speakers import for_speech, set_speakers
 from vtgraph.store.transcripts import DRAFT, RECOGNISED, Transcript, all_cues
 from vtgraph.store.videos import set_video
 from vtgraph.text import token_count
-from vtgraph.tree.speech import Cue, coverage, gaps
+from vtgraph.tree.speech import Cue, coverage, gaps, passages, sentences
 from vtgraph.tree.usage import Usage
 
 Spans = list[tuple[float, float]]
@@ -60,7 +63,7 @@ class SpeechStage(Stage[Inputs]):
         return [inputs] if is_due else []
 
     def run(self, work: Sequence[Inputs], job: Job, lease: Lease) -> None:
-        subtitles = current_subtitles(job, self.policy, work[0])
+        subtitles = current_subtitles(job, self.policy, self.models, work[0])
         job.notes += subtitles.notes
         inputs, heard = self._plan(job, subtitles)
         properties: dict[str, object] = {"subtitle_inputs": subtitles.inputs}
@@ -80,6 +83,9 @@ class SpeechStage(Stage[Inputs]):
             set_speakers(job.id, speakers),
             set_video(properties),
         ]
+        if subtitles.translation is not None:
+            texts = passages(sentences(subtitles.translation), duration)
+            steps.append(transcripts.set_notes(job.id, "translation", texts))
         lease.write_all([*steps, _DROP_DRAFTS] if "transcriber" in self.policy.models else steps)
         self.embedders.embed_texts(lease, report=partial(job.report, self.name))
 
@@ -90,7 +96,8 @@ class SpeechStage(Stage[Inputs]):
             guessed = [_typical_speech("file", [(0, duration)])] if has_file else []
             subtitles = Subtitles(guessed, work[0], bool(has_file), [])
         else:
-            subtitles = current_subtitles(video, self.policy, work[0])
+            policy = self.policy.without("transcriber") if video.is_guess else self.policy
+            subtitles = current_subtitles(video, policy, self.models, work[0])
         inputs, heard = self._plan(video, subtitles)
         if heard is None:
             heard, cost = self._predict_transcription(video, inputs, subtitles)
@@ -149,6 +156,10 @@ class SpeechStage(Stage[Inputs]):
         key = json.dumps(inputs, sort_keys=True), hashlib.sha256(repr(spans).encode()).hexdigest()
         stored = transcripts.read_transcripts(job.graph, job.id, drafts=True)
         drafts = [each for each in stored if (each.inputs, each.gaps) == key]
+        tracks = speech_tracks(job.source.path, inputs.get("language"))
+        if tracks.dubs:
+            names = ", ".join(map(str, map(language_name, tracks.dubs)))
+            job.notes.append(f"Its sound in {names} was left out; --language picks another track.")
         done = max((each.end for each in drafts), default=0)
         for window in self._listen(job, inputs, spans, after=done):
             job.check_unchanged()
@@ -168,12 +179,13 @@ class SpeechStage(Stage[Inputs]):
         if not model.is_named and not inputs.get("outside"):
             model = replace(model, name=inputs["model"])
         transcriber: Transcriber = self.models.load(model, self.policy.settings, video.reporter)
-        for window in audio.windows(video.source.path):
+        language, vocabulary = inputs.get("language"), inputs.get("vocabulary")
+        for window in audio.windows(video.source.path, language):
             if window.end <= after:
                 continue
             video.report("listen", window.start, duration)
-            samples = window.samples if spans == [(0, duration)] else window.only(spans)
-            heard = transcriber.transcribe(samples, *map(inputs.get, ("language", "vocabulary")))
+            tracks = (window if spans == [(0, duration)] else window.only(spans)).tracks
+            heard = transcribe_tracks(transcriber, tracks, language, vocabulary)
             cues = [
                 Cue(round(window.start + start, 3), round(window.start + end, 3), text)
                 for start, end, text, _ in heard.cues
@@ -188,8 +200,9 @@ class SpeechStage(Stage[Inputs]):
         usage = Usage()
         if model.url and not video.is_guess:
             hosted = self.models.load(model, self.policy.settings, video.reporter)
-            windows = audio.windows(video.source.path)
-            usage = sum((hosted.usage_for(window.only(spans)) for window in windows), usage)
+            windows = audio.windows(video.source.path, inputs.get("language"))
+            tracks = (track for window in windows for track in window.only(spans).tracks)
+            usage = sum(map(hosted.usage_for, tracks), usage)
         cost = Cost.of(model, _SECONDS_A_SECOND * sum(b - a for a, b in spans), usage)
         if model.is_local and not video.is_guess:
             # Events end at pauses, and where they end decides which of them fit in one call.

@@ -149,7 +149,9 @@ class SummaryStage(Stage[NodeRow]):
             if sum(map(word_count, material.texts)) < _FEWEST_WORDS:
                 store("")
             else:
-                request = summaries.scene_request(material, all_said, video.language)
+                request = summaries.scene_request(
+                    material, all_said, video.language, job.record.about
+                )
                 self._tasks.append(_Task(video, request, store))
 
     def _add_overview(self, video: _Video) -> None:

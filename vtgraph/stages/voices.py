@@ -74,7 +74,7 @@ class VoiceStage(Stage[Inputs]):
             self._failure = Skipped(f"Its voices were not told apart. {error}")
             raise self._failure from None
         voices: list[Voice] = []
-        for window in audio.windows(job.source.path):
+        for window in audio.windows(job.source.path, job.record.language):
             job.report(self.name, window.start, job.record.duration)
             heard = model.voices(window.samples)
             voices += (Voice(window.start + a, window.start + b, vector) for a, b, vector in heard)

@@ -2,6 +2,8 @@
 
 from typing import Any, TypedDict
 
+from vtgraph.text import as_line, shorten
+from vtgraph.tree.chapters import Chapter
 from vtgraph.tree.nodes import Video
 
 Inputs = dict[str, Any]
@@ -20,8 +22,23 @@ class VideoRecord(Video):
     """Those of a transcription that has heard some words and was then interrupted."""
     voice_inputs: Inputs | None = None
     """The model and the count with which its voices were told apart."""
+    metadata_inputs: Inputs | None = None
+    stated_language: str | None = None
+    chapter_starts: tuple[float, ...] = ()
+    chapter_titles: tuple[str, ...] = ()
     awaiting: int = 0
     """How many of its texts have no current vector."""
+
+    @property
+    def chapters(self) -> list[Chapter]:
+        """The publisher's chapters."""
+        return list(map(Chapter, self.chapter_starts, self.chapter_titles, strict=True))
+
+    @property
+    def about(self) -> str:
+        """Its title, its author and the start of its description, as context for a model."""
+        parts = (self.title, self.author, shorten(as_line(self.description), 300))
+        return " — ".join(filter(None, parts))
 
     @property
     def keeps_every_frame(self) -> bool:
@@ -55,6 +72,10 @@ class NodeRow(TypedDict, total=False):
     card_language: str
     card_inputs: list[str]
     title: str
+    stated_title: str
+    kind: str
+    has_unread_text: bool
+    ocr_script: str
     summarised_by: str
     concepts: str
     mentions_model: str

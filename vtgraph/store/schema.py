@@ -9,11 +9,12 @@ from vtgraph.store.graph import Graph
 from vtgraph.store.queries import as_written, migrations, queries
 from vtgraph.store.spaces import make_all_indexes
 from vtgraph.store.speakers import add_labelled_speakers
+from vtgraph.store.spellings import add_spellings
 
 OLDEST_NEO4J = (2026, 8)
 LABELS = """Video L1 L2 L3 Passage Transcript SourceFile VectorSpace Mention Name Entity Note
     Question Original Speaker""".split()
-_AFTER_CYPHER = {3: add_labelled_speakers}
+_AFTER_CYPHER = {3: add_labelled_speakers, 4: add_spellings}
 """The part of a migration that Cypher cannot do, by format. It too is safe to run twice."""
 
 

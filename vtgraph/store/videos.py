@@ -18,7 +18,14 @@ from vtgraph.store.records import VideoRecord
 from vtgraph.tree.nodes import Video
 from vtgraph.tree.usage import Usage
 
-_JSON_PROPERTIES = ("plan", "subtitle_inputs", "recogniser_inputs", "voice_inputs", "draft_inputs")
+_JSON_PROPERTIES = (
+    "plan",
+    "subtitle_inputs",
+    "recogniser_inputs",
+    "voice_inputs",
+    "draft_inputs",
+    "metadata_inputs",
+)
 
 
 def list_videos(graph: Graph, ids: Sequence[str] | None) -> list[Video]:
@@ -54,6 +61,7 @@ def find_video(graph: Graph, reference: str | os.PathLike[str]) -> str:
     is_path = Path(text).name != text
     path = os.path.abspath(os.path.expanduser(text)) if is_path else None  # noqa: PTH100, PTH111
     found = graph.run("videos.find", text=canonical(text), path=path)
+    found = [row for row in found if not row["replaced_by"]] or found
     if len(found) > 1:
         choices = "".join(f"\n  {row['id']}  {row['path'] or '(no file)'}" for row in found)
         raise AmbiguousNameError(
@@ -75,6 +83,12 @@ def other_names(name: str) -> set[str]:
 def file_stamp(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_size, status.st_mtime_ns
+
+
+def folder_id(folder: Path) -> str:
+    """Return what tells a folder from the empty one that is left when its disk is unmounted."""
+    status = folder.stat()
+    return f"{status.st_dev}:{status.st_ino}"
 
 
 def intact_files(graph: Graph, video_id: str) -> Iterator[Path]:
@@ -104,6 +118,8 @@ def filter_videos(
     tags: str | Iterable[str],
     recorded_from: date | str | None,
     recorded_to: date | str | None,
+    *,
+    with_replaced: bool = False,
 ) -> list[str] | None:
     """Return the ids of the videos that pass, or None if there is nothing to filter by."""
     criteria = {
@@ -113,7 +129,9 @@ def filter_videos(
     }
     if not any(criteria.values()):
         return None
-    return [row["id"] for row in graph.run("videos.filter", **criteria)]
+    return [
+        row["id"] for row in graph.run("videos.filter", with_replaced=with_replaced, **criteria)
+    ]
 
 
 def canonical(name: str) -> str:

@@ -47,6 +47,13 @@ class Sample(NamedTuple):
     """The share of the picture, out of 255, in each of a few ranges of colour."""
 
 
+class Chapter(NamedTuple):
+    """A chapter that the video's publisher made."""
+
+    start: float
+    title: str
+
+
 class _Change(NamedTuple):
     time: float
     share: float

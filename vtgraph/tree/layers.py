@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from vtgraph.keywords import searchable
 from vtgraph.tree.cards import CARD_TYPES, REQUIRED, card_text
 
 CLAIMS: dict[int, tuple[str, ...]] = {
@@ -63,7 +64,7 @@ class Layers:
             **shown,
             **({"title": shown["title"] or self.key_phrases} if self.level == 1 else {}),
             "summary": next(iter(shown.values())),
-            "text": card_text(shown, self.extras),
+            **searchable(card_text(shown, self.extras)),
             "written": json.dumps(covered, ensure_ascii=False) if covered else None,
             "left_blank": blank if blank and by_language_model else None,
             **{f"unsupported_{n}": self.unsupported.get(n) or None for n in CLAIMS[self.level]},

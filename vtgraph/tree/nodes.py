@@ -31,6 +31,14 @@ class Video(Frozen):
     name: str
     path: str | None = None
     """None for an imported tree, or once the file there has been replaced by other content."""
+    title: str | None = None
+    """The one that the user gave, or else the publisher's."""
+    description: str | None = None
+    author: str | None = None
+    url: str | None = None
+    """The web page that it came from."""
+    replaced_by: str | None = None
+    """The id of the video that has taken its place in search, after its file was edited."""
     imported: Literal["treeindex", "trm4"] | None = None
     kind: Kind
     duration: float
@@ -65,9 +73,9 @@ class Passage(Span):
 
 
 class Note(Span):
-    """A correction, supplement or inspection that was added to a video after it was built."""
+    """Text about a span that is neither speech nor a Card: added later, or by the publisher."""
 
-    kind: Literal["inspection", "correction", "supplement"]
+    kind: Literal["inspection", "correction", "supplement", "translation", "description"]
     text: str
     node_id: str | None = None
     """The node to whose Card it applies."""

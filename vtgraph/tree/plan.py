@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from vtgraph.tree.cards import Frozen
-from vtgraph.tree.chapters import Sample, chapter_starts
+from vtgraph.tree.chapters import LONGEST, Chapter, Sample, chapter_starts
 from vtgraph.tree.ids import node_id, place_of
 from vtgraph.tree.speech import Cue, ends_sentence, gaps
 
@@ -71,9 +71,10 @@ class Planner:
         cues: Sequence[Cue],
         plan: Plan,
         kept_events: Sequence[PlannedNode] = (),
+        stated: Sequence[Chapter] = (),
     ) -> None:
         self.video = PlannedNode(video_id, "", 0, 0.0, duration)
-        self._plan, self._cues = plan, cues
+        self._plan, self._cues, self._stated = plan, cues, stated
         self._kept = sorted(place_of(event.id)[1:] for event in kept_events)
         self._samples = [sample for sample in samples if sample.time < duration]
         self._times = [sample.time for sample in self._samples]
@@ -98,8 +99,15 @@ class Planner:
 
     @cached_property
     def _chapter_starts(self) -> list[float]:
-        starts = set()
-        for time in chapter_starts(self.video.end, self._samples, self._cues):
+        starts, times = set(), [chapter.start for chapter in self._stated]
+        # The publisher's chapters stand. Topics divide only those that are too long for a scene.
+        long = [(a, b) for a, b in pairwise([*times, self.video.end]) if b - a > LONGEST]
+        if long or not times:
+            found = chapter_starts(self.video.end, self._samples, self._cues)
+            times += [
+                time for time in found if not long or any(a + 1 < time < b - 1 for a, b in long)
+            ]
+        for time in times:
             around = next((span for span in self._kept if span[0] < time < span[1]), (time, time))
             starts.add(around[time > sum(around) / 2])
         return sorted(starts)
@@ -118,15 +126,29 @@ class Planner:
 
 
 def plan_tree(
-    video_id: str, duration: float, samples: Sequence[Sample], cues: Sequence[Cue], plan: Plan
+    video_id: str,
+    duration: float,
+    samples: Sequence[Sample],
+    cues: Sequence[Cue],
+    plan: Plan,
+    stated: Sequence[Chapter] = (),
 ) -> list[PlannedNode]:
     """Return a video's nodes. Parents come before their children, which tile them."""
-    planner, nodes = Planner(video_id, duration, samples, cues, plan), []
+    planner, nodes = Planner(video_id, duration, samples, cues, plan, (), stated), []
     for scene in planner.parts(planner.video, 0, duration):
         nodes.append(scene)
         for event in planner.parts(scene, scene.start, scene.end):
             nodes += [event, *planner.frames(event)]
     return nodes
+
+
+def stated_title(scene: PlannedNode, stated: Sequence[Chapter], duration: float) -> str | None:
+    """Return the title of the publisher's chapter that has most of the scene, if one has."""
+    ends = [*(chapter.start for chapter in stated[1:]), duration]
+    for (start, title), end in zip(stated, ends, strict=False):
+        if min(end, scene.end) - max(start, scene.start) > (scene.end - scene.start) / 2:
+            return title or None
+    return None
 
 
 def _pauses(cues: Sequence[Cue], duration: float) -> list[Break]:

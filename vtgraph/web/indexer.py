@@ -16,7 +16,7 @@ from vtgraph.errors import NotFoundError, UsageError, VtgraphError, error_messag
 from vtgraph.exchange.targets import atomic_write
 from vtgraph.library import Library
 from vtgraph.progress import Progress
-from vtgraph.sources.files import MEDIA_SUFFIXES, SUBTITLE_SUFFIXES
+from vtgraph.sources.sidecars import DATA_SUFFIXES, MEDIA_SUFFIXES, SUBTITLE_SUFFIXES
 from vtgraph.store.private import private_folder
 from vtgraph.store.uploads import uploads_folder
 
@@ -45,7 +45,7 @@ class Indexer:
     async def receive(self, lot: str, name: str, size: int, chunks: AsyncIterator[bytes]) -> None:
         """Save an upload in the library, because a browser never tells a file's path."""
         given = Path(_NOT_IN_A_NAME.sub("_", name).lstrip(". "))
-        if given.suffix.lower() not in MEDIA_SUFFIXES | SUBTITLE_SUFFIXES:
+        if given.suffix.lower() not in MEDIA_SUFFIXES | SUBTITLE_SUFFIXES | DATA_SUFFIXES:
             raise UsageError(f"{name} is not a video, audio or subtitle file.")
         if size + _SPARE_BYTES > shutil.disk_usage(self._uploads).free:
             raise UsageError(f"The disk has no room for a copy of {name}. Use `vtgraph add`.")

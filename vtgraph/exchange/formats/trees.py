@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
+from vtgraph.keywords import searchable
 from vtgraph.media.container import MAX_SECONDS
 from vtgraph.store.frames import frame_key
 from vtgraph.store.graph import Row
@@ -190,7 +191,7 @@ def _card(video_id: str, source: SourceNode, is_by_language_model: bool) -> Row:
     blank = [name for name in REQUIRED[source.level] if not fields[name]]
     return fields | {
         "summary": next(iter(fields.values())),
-        "text": text,
+        **searchable(text),
         "awaits_vector": video_id if text else None,
         "card_model": IMPORTED,
         "card_prompt": _FOREIGN_PROMPT,

@@ -17,7 +17,7 @@ from vtgraph.exchange.formats.trees import NodePair, SourceTree, cues_of_nodes, 
 from vtgraph.exchange.importing.files import ImportFiles, resolve
 from vtgraph.exchange.questions import BenchmarkQuestion, items_in
 from vtgraph.media import subtitles
-from vtgraph.sources.files import SUBTITLE_SUFFIXES
+from vtgraph.sources.sidecars import SUBTITLE_SUFFIXES
 from vtgraph.store.videos import canonical
 from vtgraph.tree.ids import VIDEO_ID_LENGTH
 from vtgraph.tree.speech import Cue

@@ -170,7 +170,10 @@ def _tree_steps(graph: Graph, video: VideoImport, stored: _Stored) -> list[Step]
         *speech_steps,
         transcripts.set_passages(said),
         transcripts.link_passages(nodes, said),
-        ("videos.label", {"add": as_tags(video.tree.tags), "remove": [], "recorded": None}),
+        (
+            "videos.label",
+            {"title": None, "add": as_tags(video.tree.tags), "remove": [], "recorded": None},
+        ),
         set_video(properties),
     ]
 

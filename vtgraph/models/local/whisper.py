@@ -19,8 +19,7 @@ from vtgraph.tree.speech import SAMPLE_RATE, Cue, ends_sentence
 
 _CUE_SECONDS = 8
 _PAUSE_SECONDS = 1
-# Left alone, Whisper switches between simplified and traditional characters.
-_SIMPLIFIED = "这是一段普通话录音，请记录下来。"
+_LONGEST_UTTERANCE, _ENOUGH_TO_TELL = 30, 3
 _VOICE = {"min_silence_duration_ms": 160, "min_speech_duration_ms": 250}
 
 
@@ -48,14 +47,30 @@ class Whisper(LocalModel):
     def transcribe(
         self, samples: NDArray[np.float32], language: str | None, vocabulary: str | None
     ) -> Transcription:
-        if not (heard := voiced_spans(samples)):
+        if not (heard := voiced_spans(samples, _LONGEST_UTTERANCE)):
             return Transcription([], None)
+        self._prepare()
+        return self._run(lambda: self._transcribe(samples, heard, language, vocabulary))
+
+    def languages(self, samples: NDArray[np.float32]) -> list[tuple[str, float]]:
+        """Return each language with the chance that it is spoken, or none if too little is said."""
+        spans = (
+            slice(round(a * SAMPLE_RATE), round(b * SAMPLE_RATE)) for a, b in voiced_spans(samples)
+        )
+        spoken = np.concatenate([samples[:0], *(samples[span] for span in spans)])
+        if len(spoken) < _ENOUGH_TO_TELL * SAMPLE_RATE:
+            return []
+        self._prepare()
+        if len(self._model.supported_languages) == 1:
+            return []
+        return list(self._run(lambda: self._model.detect_language(spoken)[2]))
+
+    def _prepare(self) -> None:
         with self._lock:
             if self._model is None:
                 device = whisper_device(self._setting)
                 weights = hub.fetch(hub.absolute_name(self.name), self._report)
                 self._start(_converted(self.name, weights), device)
-        return self._run(lambda: self._transcribe(samples, heard, language, vocabulary))
 
     def _transcribe(
         self,
@@ -64,26 +79,15 @@ class Whisper(LocalModel):
         language: str | None,
         vocabulary: str | None,
     ) -> Transcription:
-        from faster_whisper import BatchedInferencePipeline
+        from vtgraph.models.local.whisper_chunks import Listener
 
-        if not language and len(self._model.supported_languages) > 1:
-            parts = (slice(round(a * SAMPLE_RATE), round(b * SAMPLE_RATE)) for a, b in heard)
-            spoken = np.concatenate([samples[part] for part in parts])
-            language = self._model.detect_language(spoken, language_detection_segments=3)[0]
-        code = language_code(language or "en")
-        if code not in self._model.supported_languages:
+        known = self._model.supported_languages
+        language = language.replace("_", "-") if language else None if known[1:] else "en"
+        if language and (code := language_code(language)) not in known:
             raise ModelError(f"{self.name} has no language {code!r}. Use a code such as en or zh.")
-        segments, _ = BatchedInferencePipeline(self._model).transcribe(
-            samples,
-            language=code,
-            hotwords=vocabulary,
-            initial_prompt=_SIMPLIFIED if language in ("zh", "zh-cn", "zh-hans") else None,
-            vad_parameters=dict(_VOICE),
-            word_timestamps=True,
-            batch_size=self.batch,
-        )
-        words = (word for segment in segments for word in segment.words)
-        return Transcription(_cues(words), code)
+        listener = Listener(self._model, samples, heard, language, vocabulary, self.batch)
+        words, spoken = listener.words()
+        return Transcription(_cues(words), language_code(spoken))
 
     def _load(self, folder: Path, device: str) -> Any:
         import torch

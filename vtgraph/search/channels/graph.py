@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from math import log
 
-from vtgraph.entities.names import CLOSE, name_key
+from vtgraph.entities.names import CLOSE, lookup_keys
 from vtgraph.search.channels.base import Channel, Matches, Query, Tuning
 from vtgraph.text import UNSPACED, content_terms
 from vtgraph.tree.ids import event_and_key
@@ -29,6 +29,7 @@ class GraphChannel(Channel):
             return Matches({})
         run, limit, shares = query.transaction.run, query.limit, _phrases(query.text)
         rows = run("search.named", keys=list(shares))
+        shares |= {row["key"]: shares[row["folded"]] for row in rows if row["key"] not in shares}
         # "Layer mask" does not name "layer", unless the longer name is private to some videos.
         longer = [row["key"] for row in rows if row["is_shared"]]
         weights: dict[str, float] = defaultdict(float)
@@ -67,7 +68,7 @@ def _phrases(query: str) -> dict[str, float]:
         for last in units[i : i + _LONGEST_NAME]:
             text = query[first.start() : last.end()]
             if count := len(content_terms(text)):
-                for key in {name_key(text.lower()), name_key(text.title())} - {""}:
+                for key in lookup_keys(text):
                     shares[key] = min(count / total, 1)
     return shares
 
