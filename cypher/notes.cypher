@@ -10,7 +10,7 @@ CALL () {
   WHEN $video_ids IS NULL THEN MATCH (video:Video)-[:HAS_NOTE]->(note) RETURN video, note
   ELSE MATCH (video:Video)-[:HAS_NOTE]->(note) WHERE video.id IN $video_ids RETURN video, note
 }
-FILTER NOT note.id IN $hidden AND ($id IS NOT NULL OR NOT note.kind IN ['translation', 'description'])
+FILTER NOT note.id IN $hidden AND ($id IS NOT NULL OR note.kind IN ['correction', 'supplement', 'inspection'])
 WITH note ORDER BY video.name, video.id, note.start, note.id
 RETURN note {
   .id, .video_id, .start, .end, .kind, .field, .value, .category, .questions, .model,
@@ -41,7 +41,7 @@ REMOVE note.awaits_vector, note.next_embedding
 WITH note
 CALL db.create.setNodeVectorProperty(note, 'embedding', $vector);
 
-// name: set_from_file
+// name: set_of_kind
 // Makes these the video's Notes of one kind. One whose words are unchanged keeps its vector.
 MATCH (video:Video {id: $video_id})
 CALL (video) {
@@ -54,6 +54,16 @@ MERGE (note:Note {id: row.id})
 ON CREATE SET note += row, note.kind = $kind, note.video_id = $video_id, note.level = 0,
               note.questions = [], note.awaits_vector = $video_id
 MERGE (video)-[:HAS_NOTE]->(note);
+
+// name: motion_material
+// The frames, if any has the view of the one before it, and the Notes that were made of them.
+MATCH (video:Video {id: $video_id})
+RETURN COLLECT {
+         FILTER EXISTS { (video)-[:HAS_CHILD]->{3}({is_same_view: true}) }
+         MATCH (video)-[:HAS_CHILD]->{3}(frame)
+         RETURN [frame.start, coalesce(frame.summary, ''), frame.is_same_view IS NOT NULL] ORDER BY frame.start
+       } AS views,
+       COLLECT { MATCH (video)-[:HAS_NOTE]->(note {kind: 'motion'}) RETURN note.id } AS ids;
 
 // name: correct
 // One Note for each field, which replaces an earlier one.

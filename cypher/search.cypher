@@ -88,8 +88,11 @@ WHERE NOT node.id IN $hidden AND ($video_ids IS NULL OR (
   node.video_id IN $video_ids AND node.start < $end AND node.end > $start
   AND ($node_ids IS NULL OR node.id IN $node_ids)
 ))
-WITH node, score LIMIT $limit
-RETURN collect([node.id, score]) AS scores;
+WITH node, score LIMIT $reach
+// The index knows only stems, and to it "declarative" is "declare".
+LET boosted = score * CASE WHEN toLower(node.text) CONTAINS $word THEN 1.5 ELSE 1 END
+WITH node, boosted ORDER BY boosted DESC LIMIT $limit
+RETURN collect([node.id, boosted]) AS scores;
 
 // name: rarity
 // Each term's best score in the keyword index, which is higher the rarer the term is.
@@ -102,6 +105,16 @@ RETURN term[0] AS term, max(score) AS score;
 // name: texts
 CALL db.index.fulltext.queryNodes('vtgraph_keywords', $lucene, {limit: $limit}) YIELD node
 RETURN node.text AS text;
+
+// name: motion
+// For each video, in time order, the Notes on things of one kind, or of any, that enter or leave.
+MATCH (note:Note) WHERE note.action IN $actions
+FILTER ($mover IS NULL OR note.mover = $mover) AND (NOT $empties OR note.text ENDS WITH 'empty.')
+  AND ($video_ids IS NULL OR (note.video_id IN $video_ids AND note.start < $end AND note.end > $start))
+  AND ($node_ids IS NULL OR note.id IN $node_ids)
+WITH note ORDER BY note.start
+RETURN note.video_id AS video_id, collect([note.id, note.text]) AS notes
+ORDER BY video_id LIMIT $limit;
 
 // name: named
 // The entities that have one of these names.
@@ -167,10 +180,19 @@ WITH collect(CASE
     .id, .start, .end, .text, .cuts, .starts, .ends, .speakers,
     cosine: 2 * vector.similarity.cosine(node.embedding, $vector) - 1
   }
-  ELSE node {.id, .start, .end, .text, .timestamp, .summary, .visible_text, .title, cosine: null}
+  ELSE node {
+    .id, .start, .end, .text, .timestamp, .summary, .visible_text, .title, .action, cosine: null,
+    picture: 2 * vector.similarity.cosine(node.image_embedding, $picture) - 1,
+    is_guessed: node.card_model IS NOT NULL AND node.card_prompt IS NULL AND node.written IS NULL
+                AND node.summarised_by IS NULL AND node.stated_title IS NULL
+  }
 END) AS nodes
 RETURN nodes, COLLECT {
-  MATCH (video:Video) WHERE video.id IN $videos RETURN video {.id, .name, .duration, .title, .url}
+  MATCH (video:Video) WHERE video.id IN $videos
+  RETURN video {.id, .name, .duration, .title, .url, .cuts, scenes: COLLECT {
+    MATCH (video)-[:HAS_CHILD]->(scene)
+    RETURN [scene.start, scene.end] ORDER BY scene.start
+  }}
 } AS videos, head(COLLECT {
   MATCH (space:VectorSpace {name: 'text'}) RETURN space.unrelated
 }) AS unrelated;
@@ -201,10 +223,10 @@ LET node = CASE $level
   WHEN 3 THEN frame
 END
 RETURN [event IN events | event.id] AS events, frame.frame AS frame,
-       node {.id, .start, .end, .summary, .visible_text} AS node;
+       node {.id, .start, .end, .summary, .visible_text, .title, .text} AS node;
 
 // name: channels_in_use
 // Whether the library has anything for a channel to search. One that is not listed always has.
 RETURN EXISTS { (:Passage) } AS speech, EXISTS { (:L2) } AS cards, EXISTS { (:L3) } AS image,
-       EXISTS { (:Entity) } AS graph,
+       EXISTS { (:Entity) } AS graph, EXISTS { MATCH (note:Note) WHERE note.action IS NOT NULL } AS motion,
        EXISTS { (:VectorSpace {name: 'sound', state: 'ready'}) } AS sound;

@@ -89,8 +89,8 @@ LET passages = COLLECT {
       RETURN frame {.id, .start, .end, .visible_text} ORDER BY frame.start
     }
 FILTER passages <> [] OR frames <> []
-RETURN video.id AS video_id, video.name AS video, passages, frames
-ORDER BY video, video_id;
+WITH video, passages, frames ORDER BY video.name, video.id
+RETURN video {.id, .name, .duration, .title, .url} AS video, passages, frames;
 
 // name: contents
 // All that an answer about a video can draw on, in a fixed order.

@@ -216,12 +216,18 @@ class Library:
         tags: Tags = (),
         recorded_from: Day = None,
         recorded_to: Day = None,
+        all: bool = False,
     ) -> list[Hit]:
-        """Return the `k` moments that best match the words, or an example image."""
+        """Return the `k` moments that best match the words, or an example image.
+
+        A "phrase" in quotes must occur, and a -word must not. With `all`, every occurrence of the
+        words is returned, in time order.
+        """
         ids = self._video_ids(video, tags, recorded_from, recorded_to)
         example = None if image is None else as_image(image)
         filters = Filters.from_keywords(self._graph, ids, start, end, level, entity, speaker)
-        request = Request(query, k, filters, as_channels(channels), example)
+        request = Request(query, k, filters, as_channels(channels), example, lists_all=all)
+        request = request.with_operators(self._graph)
         return Hits(search(self._graph, self._frames, self._vectors, request))
 
     def ask(
@@ -357,6 +363,10 @@ class Library:
         """Return a video's scenes and events in time order, far more quickly than `tree`."""
         rows = self._graph.run("tools.outline", video_id=self._video_id(video), depth=2)
         return [OutlineEntry(**row) for row in rows]
+
+    def cuts(self, video: AnyPath) -> list[float]:
+        """Return the time of the first frame of each shot but the first."""
+        return list(videos.video_records(self._graph, [self.video(video).id])[0].cuts)
 
     def transcript(self, video: AnyPath) -> list[Cue]:
         """Return what is said, a sentence at a time."""
@@ -589,7 +599,7 @@ class Library:
 
     def clip(
         self,
-        what: Hit | AnyPath,
+        what: Hit | Sequence[Hit] | AnyPath,
         start: Time | None = None,
         end: Time | None = None,
         *,
@@ -597,9 +607,13 @@ class Library:
         margin: float = 0,
         overwrite: bool = False,
     ) -> Path:
-        """Write a hit, a node, or a span of a video as a file that plays anywhere."""
-        from vtgraph.exchange.clips import write_clip
+        """Write a hit, a node, a video's span or a reel of hits as a file that plays anywhere."""
+        from vtgraph.exchange.clips import Excerpt, write_clip
 
+        target = None if to is None else _path(to)
+        write = partial(write_clip, self._graph, margin=margin, target=target, overwrite=overwrite)
+        if not isinstance(what, Hit | str | os.PathLike):
+            return write([Excerpt(self.video(hit.video_id), hit.start, hit.end) for hit in what])
         span = what if isinstance(what, Hit) else self.find(what)
         if isinstance(span, Hit | Span):
             video, first, last = self.video(span.video_id), span.start, span.end
@@ -609,8 +623,13 @@ class Library:
             video, first, last = span, 0, span.duration
         first = seconds(first if start is None else start)
         last = seconds(last if end is None else end)
-        target = None if to is None else _path(to)
-        return write_clip(self._graph, video, first, last, margin, target, overwrite=overwrite)
+        return write([Excerpt(video, first, last)])
+
+    def edit_list(self, hits: Sequence[Hit], format: str) -> str:
+        """Return the hits as `csv` for a spreadsheet, or as `edl` or `xml` for a video editor."""
+        from vtgraph.exchange.edit_lists import edit_list
+
+        return edit_list(self._graph, hits, format)
 
     def backup(
         self,

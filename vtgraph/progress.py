@@ -10,6 +10,7 @@ _DOING: dict[Activity, str] = {
     "download": "Downloading",
     "look": "Looking up",
     "metadata": "Reading the metadata of",
+    "motion": "Noting what comes and goes in",
     "screen": "Reading the writing in",
     "start": "Starting",
     "device": "Running",

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from vtgraph.search.candidates import Candidate, Gathered
+from vtgraph.search.candidates import Candidate, Gathered, VideoFacts
 from vtgraph.search.channels import CHANNELS, channel_names
 from vtgraph.search.context import in_context
 from vtgraph.search.fusion import fuse, matched, scales
@@ -48,8 +48,10 @@ def speech(scores):
     return [passage(12 * place, score) for place, score in enumerate(scores)]
 
 
-def moments(candidates, query="", k=5, *, explanation=False):
-    return choose({"v": Timeline(candidates, words_of(query), 1200, explanation=explanation)}, k)
+def moments(candidates, query="", k=5, *, explanation=False, **facts):
+    request = Request(query or "so", as_asked="why" if explanation else "")
+    video = VideoFacts("a.mp4", 1200, **facts)
+    return choose({"v": Timeline(candidates, words_of(query), video, request)}, k)
 
 
 @given(FOUND)
@@ -129,6 +131,29 @@ def test_a_frame_grows_over_an_unbroken_run_of_frames_that_match_as_well():
     best = moments(frames)[0]
     assert (best.start, best.peak, best.end) == (20, 30, 50)
     assert best.merged[:2] == [frames[4], frames[2]]
+
+
+def test_a_picture_ends_where_it_is_contradicted_or_on_a_near_cut():
+    frames = [node("L3", 10 * n, 10 * n + 10, image=1) for n in range(4)]
+    for frame, cosine in zip(frames, [0.15, 0.14, 0.11, 0.15], strict=True):
+        frame.row["picture"] = cosine
+    assert [(m.start, m.end) for m in moments(frames, k=1)] == [(0, 20)]
+    assert [(m.start, m.end) for m in moments(frames, k=1, cuts=[21, 35])] == [(0, 21)]
+
+
+def test_a_quoted_clause_gets_its_sentence():
+    said = speech([1, 1, 1, 1, 1])
+    said[2] = passage(24, 1.1, [FILLER, "Then we ran out of fuel.", FILLER])
+    assert [(m.start, m.end) for m in moments(said, "we ran out of fuel", 1)] == [(28, 32)]
+
+
+def test_a_caption_counts_for_as_much_as_the_picture_bears_it_out():
+    def score(cosine, screen=()):
+        frame = node("L3", 0, 5, "A horse.", keywords=1)
+        frame.row |= {"is_guessed": True, "picture": cosine, "visible_text": screen}
+        return in_context([frame], words_of("horse"))[0].score
+
+    assert score(0.04) * 4 < score(0.15) < score(0.04, ["horse"])
 
 
 def test_an_event_found_by_an_entity_shrinks_to_the_mention():

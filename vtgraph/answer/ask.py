@@ -82,7 +82,11 @@ def _answer(context: AnswerContext, choice: Choice | None, mode: Mode, report: R
     if question.wants_first and not question.options:
         return composed.first_explained(context, mode)
     candidates = find_candidates(context)
-    if choice and choice.role != "local_llm":
+    is_local = not choice or choice.role == "local_llm"
+    is_measure = question.wants_a_measure and is_local and not question.options
+    if is_measure and (found := composed.cannot_measure(context, candidates, mode)):
+        return found
+    if choice and not is_local:
         rows = evidence_rows(context, candidates, writing.room(context))
         return writing.write(context, tools.models.load(choice, tools.settings), rows, mode)
     is_summary = is_broad(context, candidates) and not question.wants_comparison

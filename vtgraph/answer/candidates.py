@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.reading import Span
+from vtgraph.cards.extractive import QUOTATION
 from vtgraph.errors import UsageError
 from vtgraph.search.hits import Hit
 from vtgraph.store.speakers import list_speakers
 from vtgraph.text import stems
 from vtgraph.times import clock
+from vtgraph.tree.ids import kind_of
 
 HITS = 8
 _VIDEOS_MEANT, _VIDEOS_OUTLINED = 3, 60
@@ -32,6 +34,8 @@ class CandidateSpan(NamedTuple):
     is_weak: bool = False
     node_id: str | None = None
     """The node that matched."""
+    is_seen: bool = False
+    """True if a picture matched, and no words that are said or written."""
 
     @property
     def video_id(self) -> str:
@@ -40,9 +44,16 @@ class CandidateSpan(NamedTuple):
 
 def from_hits(hits: Iterable[Hit]) -> list[CandidateSpan]:
     return [
-        CandidateSpan(Span(h.video_id, h.start, h.end), h.peak, False, h.weak, h.node_ids[0])
+        CandidateSpan(
+            Span(h.video_id, h.start, h.end), h.peak, False, h.weak, h.node_ids[0], _is_seen(h)
+        )
         for h in hits
     ]
+
+
+def _is_seen(hit: Hit) -> bool:
+    is_pictured = {"image", "motion"} & set(hit.channels) and kind_of(hit.node_ids[0]) != "P"
+    return bool(is_pictured) and "On screen:" not in hit.text and QUOTATION not in hit.text
 
 
 def interleaved(rankings: Iterable[Sequence[CandidateSpan]]) -> list[CandidateSpan]:

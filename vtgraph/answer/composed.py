@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from vtgraph.answer import quotations, writing
-from vtgraph.answer.candidates import from_hits
+from vtgraph.answer.candidates import CandidateSpan, from_hits
 from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.counting import count
 from vtgraph.answer.lines import Line
@@ -18,6 +18,11 @@ from vtgraph.tree.speech import Cue, sentences
 
 _HITS, _EXPLAINS, _IN_PASSING = 40, 0.6, 60
 """The hits looked at, the share of the best score that counts as explaining, and seconds."""
+_TO_LOOK_AT = 5
+_CANNOT_MEASURE = (
+    "vtgraph cannot tell: it does not count or measure things in pictures. Look at these moments:",
+    "vtgraph 无法判断：它不会清点或测量画面中的东西。请看这些片段：",
+)
 
 
 def summary(context: AnswerContext, video_ids: Sequence[str], mode: Mode) -> Answer | None:
@@ -74,6 +79,22 @@ def first_explained(context: AnswerContext, mode: Mode) -> Answer:
     return cited_answer(
         context, parts, mode, "Videos with no date are in their names' order." * by_name
     )
+
+
+def cannot_measure(
+    context: AnswerContext, candidates: Sequence[CandidateSpan], mode: Mode
+) -> Answer | None:
+    """Return the places to look at, if only the pictures could tell the number asked for."""
+    strong = [each for each in candidates if not each.is_weak] or candidates
+    if not (strong and strong[0].is_seen):
+        return None
+    seen = [x for x in strong if x.is_seen and x.video_id == strong[0].video_id][:_TO_LOOK_AT]
+    context.step("cannot tell", "only the pictures could")
+    context.on_text(opening := _CANNOT_MEASURE[context.question.is_chinese] + "\n")
+    lines = sorted(quotations.best_lines(context, seen, context.query), key=lambda x: x.start)
+    parts = [(f"- {line.video} {clock(line.start)}: {line.text}", line) for line in lines]
+    found = cited_answer(context, parts, mode)
+    return found.model_copy(update={"text": opening + found.text, "found": False, "unsure": True})
 
 
 def _order(context: AnswerContext, video_id: str) -> tuple[Any, ...]:

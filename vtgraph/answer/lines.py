@@ -22,7 +22,11 @@ Kind = Literal[
 ]
 KINDS: dict[str, Kind] = {"P": "said", "L1": "scene", "L2": "event", "L3": "seen", "N": "inspected"}
 """The kind of a node's line, by the kind in the node's id."""
-NOTE_KINDS: dict[str, Kind] = {"translation": "subtitled", "description": "described"}
+NOTE_KINDS: dict[str, Kind] = {
+    "translation": "subtitled",
+    "description": "described",
+    "motion": "seen",
+}
 
 
 class Line(Frozen):

@@ -118,6 +118,7 @@ def _parts(context: AnswerContext, kind: Kind, room: int) -> Iterator[list[Line]
             x for each in span_lines(graph, [whole]) for x in each if content_terms(fluent(x.text))
         ]
         lines = [line for line in lines if line.kind == "said" or not kind.sign]
+        lines = [x for x in lines if x.speaker in (context.only_speakers or [x.speaker])]
         starts = [row["start"] for row in graph.run("tools.outline", video_id=video_id, depth=1)]
         for _, chapter in groupby(lines, lambda line: bisect_right(starts, line.start)):  # noqa: B023
             own = list(chapter)

@@ -74,6 +74,10 @@ _CHINESE_FILLER = re.compile(
     "视频|一下|这个|这段|内容|屏幕|画面|幻灯片|显示|什么|发生|说|讲|[的了请上是有时在]"
 )
 _HOW_OFTEN = re.compile(r"(?i)how (?:many times|often)\b|(?:几|多少)次")
+_MEASURE = re.compile(
+    r"(?i)\bhow (?:many|often|fast|tall|high|wide|big|far|heavy|old)\b|^count\b|\bnumber of\b"
+    r"|多少|几[个辆只人次]"
+)
 _QUOTED = re.compile(r"(?<![A-Za-z])[\"“'‘「](.+?)[\"”'’」](?![A-Za-z])")
 _AS_WORDS = re.compile(
     r"(?i)\bthe (?:word|phrase|term|name) (.+?)"
@@ -192,6 +196,11 @@ class Question:
         phrase = found["object"] or found["subject"] if found else ""
         is_phrase = 0 < len(phrase.split()) <= _LONGEST_UNQUOTED and not _CLAUSE.search(phrase)
         return phrase if is_phrase else None
+
+    @property
+    def wants_a_measure(self) -> bool:
+        """True if it asks how many things there are, or how often, fast or large something is."""
+        return bool(_MEASURE.search(self.text[:500])) and not self.counted
 
     @property
     def quotes_what_it_counts(self) -> bool:

@@ -79,11 +79,12 @@ class Tools:
         end: Edge = None,
         speaker: Annotated[str | None, Field(description="Only what this person says.")] = None,
     ) -> list[Hit]:
-        """Find moments by what is said, seen or written on screen. Begin with this."""
+        """Find moments by what is said, seen or written on screen. Begin with this. Put a phrase in
+        double quotes to find only those very words."""
         filters = Filters.from_keywords(
             self.graph, self._within(video), start, end, speaker=speaker
         )
-        return self.find(Request(query, k, filters))
+        return self.find(Request(query, k, filters).with_operators(self.graph))
 
     def search_similar(self, query: str, k: int = 5, video: InVideo = None) -> list[Similar]:
         """Find the scenes, events and frames whose Cards are nearest to a text, or to a node given

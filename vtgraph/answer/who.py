@@ -9,6 +9,7 @@ from vtgraph.answer.context import AnswerContext
 from vtgraph.answer.lines import Line
 from vtgraph.answer.reading import Span, speech_in
 from vtgraph.answer.result import Answer, Mode
+from vtgraph.errors import UsageError
 from vtgraph.store.speakers import list_speakers
 from vtgraph.text import shorten, stems
 from vtgraph.times import clock
@@ -42,6 +43,8 @@ def answer(context: AnswerContext, mode: Mode) -> Answer | None:
     talk, said = _TALK_TIME.search(text), _WHO_SAID.search(text)
     if not (talk or said) or not (found := list_speakers(context.tools.graph, context.video_ids)):
         return None
+    if talk and context.only_speakers:
+        raise UsageError("That question is about all who speak, so it does not go with --speaker.")
     if talk:
         return _talk_time(context, found, mode, least=bool(talk["least"] or talk["least_zh"]))
     assert said

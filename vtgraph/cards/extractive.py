@@ -12,6 +12,7 @@ from vtgraph.models.local.caption import without_invented_writing
 from vtgraph.text import content_terms, is_degenerate, join, shorten, word_count
 from vtgraph.times import clock
 from vtgraph.tree.cards import L1Card, L2Card, L3Card
+from vtgraph.tree.motion import View, changes
 from vtgraph.tree.nodes import L1Node, L2Node, L3Node
 from vtgraph.tree.speech import Cue, sentences
 
@@ -72,14 +73,17 @@ def event_card(event: L2Node) -> L2Card:
     frames = [frame.card for frame in event.children]
     pictures = _main_pictures(event.children, 3)
     first, last = (frames[0].summary, frames[-1].summary) if frames else ("", "")
-    changes = first and last and _overlap(first, last) < 0.3
+    moves = list(changes(View(x.start, x.card.summary, x.is_same_view) for x in event.children))
+    state = " ".join(f"{clock(move.time)} {move.sentence}" for move in moves[:_LIST_LENGTH])
+    if not state and first and last and _overlap(first, last) < 0.3:
+        state = f"First: {first} Last: {last}"
     return L2Card(
         event_description=_describe(pictures, key_sentences(event.speech, 2)),
         entities=_commonest(frame.visible_entities for frame in frames),
-        actions=_commonest(frame.ongoing_actions for frame in frames),
+        actions=_commonest([(move.text for move in moves), *(f.ongoing_actions for f in frames)]),
         action_subjects=_commonest(f.visible_entities[:1] for f in frames if f.ongoing_actions),
         visible_text=_commonest((frame.visible_text for frame in frames), _TEXT_LINES),
-        state_changes=f"First: {first} Last: {last}" if changes else None,
+        state_changes=state or None,
     )
 
 

@@ -1,20 +1,22 @@
 """`vtgraph search`, and `vtgraph clip`, which cuts a moment out."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from vtgraph.cli import options
 from vtgraph.cli.opening import open_library
-from vtgraph.cli.output import say, say_result, say_wrapped, span, titled, warn
+from vtgraph.cli.output import count, say, say_result, say_wrapped, span, titled, warn
 from vtgraph.errors import NotFoundError, UsageError
 from vtgraph.text import shorten
 from vtgraph.tree.ids import kind_of
 
 if TYPE_CHECKING:
+    from vtgraph.library import Library
     from vtgraph.search.hits import Hit
 
 
@@ -24,6 +26,9 @@ def search(
         list[str] | None, Argument(help="What is said, seen or written on screen.")
     ] = None,
     k: Annotated[int, Option("-k", help="How many hits.")] = 5,
+    every: Annotated[
+        bool, Option("--all", help="Every occurrence of these very words, in time order.")
+    ] = False,
     image: Annotated[Path | None, Option(help="Find frames that look like this picture.")] = None,
     video: options.InVideos = None,
     start: Annotated[str | None, Option(metavar="TIME", help="From this time, as 12:30.")] = None,
@@ -33,16 +38,20 @@ def search(
     ] = None,
     channel: Annotated[
         list[str] | None,
-        Option(help="Only speech, cards, image, keywords, graph or sound. Repeatable."),
+        Option(help="Only speech, cards, image, keywords, graph, motion or sound. Repeatable."),
     ] = None,
     entity: Annotated[str | None, Option(help="Only events that mention this entity.")] = None,
     speaker: options.Speaker = None,
     tags: options.WithTags = None,
     recorded_from: options.RecordedFrom = None,
     recorded_to: options.RecordedTo = None,
+    format: Annotated[
+        Literal["csv", "edl", "xml"] | None,
+        Option(help="Print the hits for a spreadsheet or a video editor."),
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find moments."""
+    """Find moments. In the query, "a phrase" must occur and a -word must not."""
     if not query and not image:
         raise UsageError("Say what to look for, or give a picture with --image.")
     with open_library(context) as library:
@@ -60,7 +69,14 @@ def search(
             tags=tags or (),
             recorded_from=recorded_from,
             recorded_to=recorded_to,
+            all=every,
         )
+        if format:
+            text = library.edit_list(hits if format == "csv" else _usable(library, hits), format)
+            # Without the mark, Excel takes a file for one in the system's old encoding.
+            mark = format == "csv" and not sys.stdout.isatty()
+            sys.stdout.buffer.write(text.encode("utf-8-sig" if mark else "utf-8"))
+            return
     say_result(hits, as_json, say_hits)
 
 
@@ -75,6 +91,7 @@ def clip(
     query: Annotated[
         str | None, Option("--search", help="Take the best hit for this, in the video if named.")
     ] = None,
+    k: Annotated[int, Option("-k", help="With --search, join this many hits into a reel.")] = 1,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A file or a folder. Default: this folder.")
     ] = None,
@@ -82,21 +99,36 @@ def clip(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a file that exists.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write a span, a node or a hit as a file that plays anywhere."""
+    """Write a span, a node, a hit or a reel of hits as a file that plays anywhere."""
     ends = " ".join(times or ()).replace("-", " ").replace("–", " ").split()
     if len(ends) not in (0, 2) or not (what or query):
         raise UsageError("Give a video and a span such as 1:05-1:30, a node's id, or --search.")
     start, end = ends or (None, None)
     with open_library(context) as library:
-        source: Hit | str = what or ""
+        source: list[Hit] | str = what or ""
         if query:
-            if not (hits := library.search(query, 1, what, start=start, end=end)):
-                raise NotFoundError("Nothing found.")
-            source, start, end = hits[0], None, None
+            hits = _usable(library, library.search(query, k, what, start=start, end=end))
+            source, start, end = hits, None, None
             if not as_json:
                 say_hits(hits)
         path = library.clip(source, start, end, to=output, margin=margin, overwrite=overwrite)
     say_result({"path": str(path)}, as_json, f"Wrote {path}.")
+
+
+def _usable(library: Library, hits: list[Hit]) -> list[Hit]:
+    """Return the hits to cut: those with something to play, and no weak ones beside good ones."""
+    if not hits:
+        raise NotFoundError("Nothing found.")
+    good = [hit for hit in hits if not hit.weak] or hits
+    playable = {id_ for id_ in {hit.video_id for hit in good} if _is_playable(library, id_)}
+    kept = [hit for hit in good if hit.video_id in playable and hit.start < hit.end] or good
+    if left_out := len(hits) - len(kept):
+        warn(f"Left out {count(left_out, 'hit')}: weak, or with nothing to play.")
+    return kept
+
+
+def _is_playable(library: Library, video_id: str) -> bool:
+    return bool(library.file(video_id)) and library.video(video_id).kind != "subtitles"
 
 
 def say_hits(hits: Sequence[Hit]) -> None:

@@ -33,6 +33,7 @@ NEW_COLOURS = ((0.003, 0.8), (0.02, 0.62), (0.07, 0.5), (0.22, 0))
 UNSEEN_COLOURS = 0.02
 NEW_LAYOUT = 0.65
 SMALL_CHANGE = 0.08
+SAME_VIEW = 0.7
 SCREEN_BACKGROUND = 0.45
 NEW_WRITING = 0.0001
 NEW_WRITING_IF_CAMERA_MOVED = 0.008
@@ -79,7 +80,9 @@ def is_blank(pixels: Pixels) -> bool:
 
 def analyse(frames: Iterable[Frame], plan: Plan) -> Iterator[Sample]:
     kept = previous = size = None
+    has_cut = False
     for frame in frames:
+        has_cut |= bool(frame.cuts)
         size = size or (frame.pixels.shape[1], frame.pixels.shape[0])  # it can change midway
         picture, blank = _Picture(frame, size), is_blank(frame.pixels)
         if plan.sensitivity is None:
@@ -87,11 +90,23 @@ def analyse(frames: Iterable[Frame], plan: Plan) -> Iterator[Sample]:
         elif blank or (kept and picture.time - kept.time < plan.min_frame_gap):
             differs = False
         else:
-            differs = not kept or _differs(kept, picture, plan.sensitivity)
+            differs = not kept or has_cut or _differs(kept, picture, plan.sensitivity)
         step = _difference(previous or picture, picture)
         cut = min(1.0, max(step.changed - 0.3, 0) + step.new_colours)
-        yield Sample(frame.time, blank, differs, cut, _colour_shares(picture))
-        kept, previous = picture if differs else kept, picture
+        is_same_view = bool(kept and not has_cut and _is_same_view(kept, picture))
+        colours = _colour_shares(picture)
+        yield Sample(
+            frame.time, blank, differs, cut, colours, frame.cuts, frame.since, is_same_view
+        )
+        kept, previous, has_cut = picture if differs else kept, picture, has_cut and not differs
+
+
+def _is_same_view(before: _Picture, after: _Picture) -> bool:
+    """True if most of the picture is unchanged, but for a camera's own change of exposure."""
+    change = cv2.cvtColor(after.small, cv2.COLOR_RGB2GRAY).astype(np.int16)
+    change = change - cv2.cvtColor(before.small, cv2.COLOR_RGB2GRAY)
+    is_filmed = not (before.is_screen or after.is_screen)
+    return is_filmed and bool((np.abs(change - np.median(change)) <= NOISE / 2).mean() > SAME_VIEW)
 
 
 def _differs(kept: _Picture, picture: _Picture, sensitivity: float) -> bool:

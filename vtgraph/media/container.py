@@ -31,6 +31,7 @@ _FORMATS = (
 _LENGTH_IS_GUESSED = ("mp3", "aac")
 """FFmpeg guesses their length from the first frames' bit rate, unless a header gives it."""
 _NEVER_ALL_ZEROS = ("h264", "hevc", "vp9", "av1", "libdav1d", "aac", "opus")
+HAS_NO_PRESENTATION_TIMES = ("avi", "asf")
 _CLOCK_MAY_RESET = ("mpegts", "mpeg")
 _DAMAGE = (
     av.InvalidDataError,

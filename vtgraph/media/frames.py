@@ -14,6 +14,10 @@ Pixels = NDArray[np.uint8]
 class Frame(NamedTuple):
     time: float
     pixels: Pixels
+    cuts: tuple[float, ...] = ()
+    """The cuts since the frame before it, if those were looked for."""
+    since: float | None = None
+    """When its picture appeared, if that was sudden."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from vtgraph.stages.entities import EntityStage
 from vtgraph.stages.frames import FrameStage
 from vtgraph.stages.job import Job
 from vtgraph.stages.metadata import MetadataStage
+from vtgraph.stages.motion import MotionStage
 from vtgraph.stages.people import PeopleStage
 from vtgraph.stages.plan import PlanStage
 from vtgraph.stages.screen import ScreenStage
@@ -43,6 +44,7 @@ STAGES: list[type[Stage[Any]]] = [
     FrameStage,
     ScreenStage,
     CardStage,
+    MotionStage,
     TitleStage,
     SoundStage,
     EntityStage,
@@ -53,6 +55,7 @@ CARD_STAGES: list[type[Stage[Any]]] = [
     VectorStage,
     FrameStage,
     CardStage,
+    MotionStage,
     TitleStage,
     EntityStage,
     SummaryStage,

@@ -1,6 +1,6 @@
 """Everything that a search reads from the graph: the nodes that match, and the speech near them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
@@ -10,7 +10,7 @@ from vtgraph.search.channels.keywords import weigh_words
 from vtgraph.search.fusion import Evidence, fuse, scales
 from vtgraph.search.request import Request
 from vtgraph.search.speakers import only_of
-from vtgraph.search.words import Words
+from vtgraph.search.words import Exclusion, Words
 from vtgraph.store.graph import Row, Transaction
 from vtgraph.store.spaces import Space
 from vtgraph.text import script
@@ -34,9 +34,14 @@ class MatchedNode(TypedDict, total=False):
     end: float
     text: str | None
     cosine: float | None
+    picture: float | None
+    """The cosine of its image vector and the query's."""
+    is_guessed: bool | None
+    """True if its Card rests on a small model's captions."""
     timestamp: float | None
     summary: str | None
     title: str | None
+    action: str | None
     visible_text: list[str] | None
 
 
@@ -56,6 +61,14 @@ class Candidate:
         return self.row["text"] or ""
 
     @property
+    def screen(self) -> str:
+        return " ".join(self.row.get("visible_text") or ())
+
+    @property
+    def picture(self) -> float | None:
+        return self.row.get("picture")
+
+    @property
     def kind(self) -> str:
         return kind_of(self.id)
 
@@ -73,6 +86,13 @@ class VideoFacts(NamedTuple):
     duration: float
     title: str | None = None
     url: str | None = None
+    cuts: Sequence[float] = ()
+    scenes: Sequence[tuple[float, float]] = ()
+
+    @classmethod
+    def of(cls, row: Row) -> VideoFacts:
+        lists = row.get("cuts") or (), row.get("scenes") or ()
+        return cls(row["name"], row["duration"], row["title"], row["url"], *lists)
 
 
 class Gathered(NamedTuple):
@@ -87,6 +107,7 @@ class Gathered(NamedTuple):
 def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, Matrix]) -> Gathered:
     """Run the request's channels, fuse their scores, and read the best nodes and nearby speech."""
     filters, limit = request.filters, max(_CANDIDATES, 5 * request.k)
+    limit *= 3 if request.excluded else 1
     query = Query(transaction, request.text, vectors, filters.resolve(transaction), limit)
     matches = {each.name: each.match(query) for each in CHANNELS if each.name in request.channels}
     found = {name: each.scores for name, each in matches.items()}
@@ -104,12 +125,15 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         videos=video_ids,
         windows=_windows(seeds) if request.text and (has_words or "speech" in scale) else [],
         vector=vectors["text"].tolist() if "speech" in scale else None,
+        picture=vectors["image"].tolist() if "image" in vectors else None,
         **query.filters,
     )
 
-    candidates = []
-    for row in read["nodes"]:
+    candidates, exclusion = [], Exclusion(request.excluded)
+    for row in (row for row in read["nodes"] if not exclusion.is_in(row["text"] or "")):
         own, kept = evidence.get(row["id"], {}), 1.0
+        if row.get("action") and "motion" not in own:
+            continue  # "a white car" is best shown by its frames, and not by its leaving
         if filters.speakers:
             whole, row = row["text"], only_of(row, filters.speakers)
             # The passage may have matched by what somebody else says in it.
@@ -127,7 +151,7 @@ def gather(transaction: Transaction, request: Request, vectors: Mapping[Space, M
         spots = {name: m.spots[row["id"]] for name, m in matches.items() if row["id"] in m.spots}
         candidates.append(Candidate(row["id"], place_of(row["id"])[0], *span, row, own, spots))
     candidates.sort(key=lambda each: (each.video_id, each.start, each.id))
-    videos = {video.pop("id"): VideoFacts(**video) for video in read["videos"]}
+    videos = {video["id"]: VideoFacts.of(video) for video in read["videos"]}
     return Gathered(candidates, words, videos, found, read["unrelated"] or 0)
 
 

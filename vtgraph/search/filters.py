@@ -32,6 +32,7 @@ class Filters:
     level: int | None = None
     entity_id: str | None = None
     speakers: frozenset[str] = frozenset()
+    node_ids: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if self.level not in (None, 1, 2, 3):
@@ -72,4 +73,6 @@ class Filters:
         if self.speakers:
             (row,) = transaction.run("speakers.passages", names=sorted(self.speakers), **parameters)
             parameters.update(row)
+        if self.node_ids is not None:
+            parameters["node_ids"] = self.node_ids
         return parameters

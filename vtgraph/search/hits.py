@@ -12,10 +12,12 @@ from vtgraph.keeper.vectors import QueryVectors
 from vtgraph.search.candidates import Gathered, MatchedNode, gather
 from vtgraph.search.channels import CHANNELS, channel_names
 from vtgraph.search.context import by_speakers, in_context
+from vtgraph.search.exact import exact_moments
 from vtgraph.search.fusion import matched
 from vtgraph.search.moments import Moment, Timeline, choose
 from vtgraph.search.request import Request
 from vtgraph.search.strength import is_weak
+from vtgraph.search.topics import by_topic
 from vtgraph.search.words import best_lines
 from vtgraph.store import spaces
 from vtgraph.store.frames import FrameStore
@@ -82,14 +84,17 @@ def find_hits(
     level = request.filters.level
 
     def find(transaction: Transaction) -> list[Hit]:
-        gathered = gather(transaction, request, vectors)
-        moments = find_moments(gathered, request)
+        if request.phrases:
+            gathered, moments = exact_moments(transaction, request, vectors)
+            moments = moments if request.lists_all or level else moments[: request.k]
+        else:
+            moments = find_moments(gathered := gather(transaction, request, vectors), request)
         spans = [
             {"video_id": m.best.video_id, "start": m.start, "end": m.end, "peak": m.peak}
             for m in moments
         ]
         places = transaction.run("search.places", moments=spans, level=level)
-        hits: dict[str, Hit] = {}
+        hits: dict[tuple[str, float], Hit] = {}
         for moment, place in zip(moments, places, strict=True):
             frame = place["frame"] and frames.location(place["frame"])
             hit = _hit(moment, gathered, request, place["events"], frame)
@@ -98,8 +103,10 @@ def find_hits(
                 whole["url"] = link_at(gathered.videos[hit.video_id].url, node["start"])
                 hit = hit.model_copy(update=whole | {"text": _shown(node, request) or hit.text})
             if not level or node:
-                hits.setdefault(hit.node_ids[0], hit)
-        return list(hits.values())[: request.k]
+                hits.setdefault((hit.node_ids[0], hit.start), hit)
+        return sorted(hits.values(), key=lambda hit: hit.weak)[
+            : None if request.lists_all else request.k
+        ]
 
     return graph.transact(find)
 
@@ -108,6 +115,8 @@ def query_vectors(
     graph: Graph, embed: QueryVectors, request: Request
 ) -> dict[spaces.Space, Matrix]:
     """Return the query's vector in each space that its channels need and the library has."""
+    if request.lists_all:
+        return {}
     wanted = {channel.space for channel in CHANNELS if channel.name in request.channels}
     models = spaces.space_models(graph)
     if request.image and "image" not in models:
@@ -127,13 +136,16 @@ def query_vectors(
 def find_moments(gathered: Gathered, request: Request) -> list[Moment]:
     """Return the best moments, cut to the request's time range."""
     words, filters = gathered.words, request.filters
-    explanation, timelines = request.wants_explanation, {}
-    for video_id, candidates in groupby(gathered.candidates, lambda each: each.video_id):
-        scored, duration = in_context(list(candidates), words), gathered.videos[video_id].duration
-        scored = by_speakers(scored, request.speakers) if request.speakers else scored
-        timelines[video_id] = Timeline(
-            scored, words, duration, request.speakers, explanation=explanation
-        )
+    by_video = groupby(gathered.candidates, lambda each: each.video_id)
+    scored = {video_id: in_context(list(each), words) for video_id, each in by_video}
+    if request.speakers:
+        scored = {id_: by_speakers(each, request.speakers) for id_, each in scored.items()}
+    elif request.names_a_topic:
+        scored = by_topic(scored, gathered)
+    timelines = {
+        video_id: Timeline(each, words, gathered.videos[video_id], request)
+        for video_id, each in scored.items()
+    }
     # Several moments may lie in one node of the level.
     moments = choose(timelines, max(50, 5 * request.k) if filters.level else request.k)
     for moment in moments:
@@ -166,7 +178,7 @@ def _hit(
         peak=round(moment.peak, 3),
         text=(said or best.text) if best.kind in ("P", "N") else _shown(best.row, request),
         score=round(best.score, 4),
-        weak=is_weak(moment, gathered, request),
+        weak=not request.phrases and is_weak(moment, gathered, request),
         node_ids=tuple(dict.fromkeys([best.id, *(each.id for each in moment.merged), *events])),
         frame=frame,
         channels=tuple(matched(best.evidence)),
@@ -175,10 +187,15 @@ def _hit(
 
 
 def _shown(node: MatchedNode, request: Request) -> str:
-    """Return a Card's summary, and the on-screen lines that hold most of the query's words."""
-    lines = node["visible_text"] or []
+    """Return a Card's summary, with its other lines that hold the query's words."""
+    lines, summary = node["visible_text"] or [], node["summary"] or ""
     best = best_lines(lines, request.text)
-    shown = (best if node["summary"] else best or lines)[:3]
+    shown = (best if summary else best or lines)[:3]
     screen = f" On screen: {' | '.join(shown)}" if shown else ""
     title = "".join(f"{title}: " for title in best_lines([node.get("title") or ""], request.text))
-    return f"{title}{node['summary'] or ''}{screen}".strip()
+    if not (best or title or best_lines([summary], request.text)):
+        fields = (
+            part for line in (node.get("text") or "").splitlines() for part in line.split("; ")
+        )
+        screen += "".join(f" ({x})" for x in best_lines(list(fields), request.text)[:1])
+    return f"{title}{summary}{screen}".strip()

@@ -1,12 +1,15 @@
 """From scored candidates to moments: each is grown or trimmed to fit, and no two overlap."""
 
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
-from math import sqrt
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import inf, sqrt
 
 import numpy as np
 
-from vtgraph.search.candidates import Candidate
+from vtgraph.search.candidates import Candidate, VideoFacts
+from vtgraph.search.request import Request
+from vtgraph.search.topics import topic_span
 from vtgraph.search.words import Words
 from vtgraph.tree.speech import PAUSE_SECONDS, Cue, passage_sentences
 
@@ -24,7 +27,13 @@ FLAT = 0.3
 NAMED_SPEAKER = 4
 """The factor for the sentences of a speaker whom the query names."""
 ALIKE_FRAME = 0.8
-"""A moment grows over the frames that have this share of the best frame's score."""
+"""With no pictures, a moment grows over frames with this share of the best score."""
+ALIKE_PICTURE = 0.015
+"""Otherwise it grows over those whose picture's cosine is at most this much lower."""
+WRITTEN = 0.6
+"""But if this share of the query is on screen, it lasts for as long as those words stay."""
+NEAR_A_CUT, SHORT_SHOT = 1.5, 6
+"""A moment's end moves this many seconds to meet a cut. A shot this short is taken whole."""
 
 
 @dataclass
@@ -43,27 +52,27 @@ class Timeline:
     """The scored candidates of one video."""
 
     def __init__(
-        self,
-        candidates: Sequence[Candidate],
-        words: Words,
-        duration: float,
-        speakers: Container[str] = (),
-        *,
-        explanation: bool,
+        self, candidates: Sequence[Candidate], words: Words, video: VideoFacts, request: Request
     ) -> None:
         self.candidates = candidates
-        self._words, self._speakers = words, speakers
-        self._reach = min((EXPLANATION if explanation else REMARK) * sqrt(duration), LONGEST_REACH)
+        self._words, self._speakers, self._video = words, request.speakers, video
+        self._request = request
+        usual = EXPLANATION if request.wants_explanation else REMARK
+        self._reach = min(usual * sqrt(video.duration), LONGEST_REACH)
         self._passages = [each for each in candidates if each.kind == "P"]
         self._known_shares: dict[str, dict[Cue, float]] = {}
 
     def moment(self, best: Candidate) -> Moment:
         """Return the moment that grows from one candidate."""
         if best.kind == "P":
-            return self._spoken(best)
+            if self._request.names_a_topic and (
+                span := topic_span(best, self._passages, self._words, self._video)
+            ):
+                return replace(self._spoken(best), start=span[0], end=span[1])
+            return self._quoted(best) or self._spoken(best)
         start, end = best.start, best.end
         if best.kind == "L3":
-            start, end = self._frames_like(best)
+            start, end = on_cuts(*self._frames_like(best), self._video.cuts)
         for channel, spot in best.spots.items():
             if best.evidence[channel] == max(best.evidence.values()):
                 start, end = spot
@@ -72,15 +81,35 @@ class Timeline:
         return Moment(best, start, end, (start + end) / 2)
 
     def _frames_like(self, best: Candidate) -> tuple[float, float]:
-        """Return the span of the unbroken run of frames that match about as well as `best`."""
+        """Return the span of the unbroken run of frames that show what `best` does."""
         start, end = best.start, best.end
-        floor = ALIKE_FRAME * best.score
-        frames = [each for each in self.candidates if each.kind == "L3" and each.score >= floor]
+        frames = [each for each in self.candidates if each.kind == "L3"]
+        written, *others = self._words.shares([each.screen for each in (best, *frames)]).tolist()
+
+        def is_alike(frame: Candidate, has_written: float) -> bool:
+            if written >= WRITTEN:
+                return has_written >= written - 0.01
+            if frame.picture is None or best.picture is None:
+                return frame.score >= ALIKE_FRAME * best.score
+            return frame.picture >= best.picture - ALIKE_PICTURE
+
+        frames = [x for x, share in zip(frames, others, strict=True) if is_alike(x, share)]
         for frame in frames:
             end = frame.end if frame.start == end else end
         for frame in reversed(frames):
             start = frame.start if frame.end == start else start
         return start, end
+
+    def _quoted(self, best: Candidate) -> Moment | None:
+        """Return the sentences in which the query is said word for word, if it is a clause."""
+        said = list(self._shares(best))
+        if not self._request.may_be_a_quotation:
+            return None
+        if not (place := next(self._request.as_phrase.places([x.text for x in said]), None)):
+            return None
+        return Moment(
+            best, said[place][0].start, said[place][-1].end, said[place][0].middle, said[place]
+        )
 
     def _spoken(self, best: Candidate) -> Moment:
         """Weigh the nearby sentences, smooth the weights over time, and grow while they last."""
@@ -143,6 +172,18 @@ def choose(timelines: Mapping[str, Timeline], k: int) -> list[Moment]:
         others.append(moment)
         chosen.append(moment)
     return chosen
+
+
+def on_cuts(start: float, end: float, cuts: Sequence[float]) -> tuple[float, float]:
+    """Return the span with its ends moved out to the cuts around it, where those are near."""
+    before = cuts[place - 1] if (place := bisect_right(cuts, start)) else -inf
+    after = cuts[place] if (place := bisect_left(cuts, end)) < len(cuts) else inf
+    if after - before <= SHORT_SHOT:
+        return before, after
+    return (
+        before if start - before <= NEAR_A_CUT else start,
+        after if after - end <= NEAR_A_CUT else end,
+    )
 
 
 def _moment_at(moments: Sequence[Moment], time: float) -> Moment | None:

@@ -4,22 +4,27 @@ import io
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from PIL import Image, ImageOps
 
 from vtgraph.errors import UsageError
+from vtgraph.keywords import keywords
+from vtgraph.search import operators
 from vtgraph.search.channels import channel_names
 from vtgraph.search.filters import Filters
+from vtgraph.search.phrases import Phrase
 from vtgraph.search.speakers import named_in
-from vtgraph.search.words import asks_for_explanation
+from vtgraph.search.words import asks_for_explanation, lucene_query, names_a_topic
 from vtgraph.store.graph import Graph
 from vtgraph.store.spellings import respelled
-from vtgraph.text import content_terms, typed
+from vtgraph.text import content_terms, typed, word_count
 
 MAX_HITS = 1000
 MAX_QUERY_CHARACTERS = 20_000
 _MAX_EXAMPLE_PIXELS = 150 * 10**6
 _EXAMPLE_SIDE = 1024
+_QUOTATION_WORDS = 3
 
 AnyImage = Image.Image | bytes | str | os.PathLike[str]
 
@@ -41,13 +46,47 @@ class Request:
     """Those whose words are preferred. Their names have been taken out of `text`."""
     as_asked: str = ""
     """The text before that."""
+    phrases: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    lists_all: bool = False
+    """True if every occurrence of the phrases is wanted, in time order."""
 
     @property
     def wants_explanation(self) -> bool:
         return asks_for_explanation(self.as_asked or self.text)
 
+    @cached_property
+    def as_phrase(self) -> Phrase:
+        return Phrase(self.text)
+
+    @cached_property
+    def may_be_a_quotation(self) -> bool:
+        """True if it has enough words that, where they are said, that very place is meant."""
+        return word_count(self.text) >= _QUOTATION_WORDS and not self.wants_explanation
+
+    @cached_property
+    def names_a_topic(self) -> bool:
+        return not (self.image or self.wants_explanation) and names_a_topic(self.text)
+
+    def with_operators(self, graph: Graph) -> Request:
+        """Return the request with its phrases in quotes, and the words that it excludes."""
+
+        def is_in_library(command: str) -> bool:
+            lucene = lucene_query([" ".join(keywords(command, with_stop_words=True))])
+            rows = graph.run("search.texts", lucene=lucene, limit=100)
+            return any(command.lower() in row["text"].lower() for row in rows)
+
+        text, phrases, excluded = operators.parse(self.text, is_in_library)
+        if self.lists_all and not phrases:
+            if not Phrase(text).pieces:
+                raise UsageError("Give the words whose occurrences are to be listed.")
+            phrases = (respelled(graph, text),)
+        return replace(self, text=text, phrases=phrases, excluded=excluded)
+
     def with_speakers(self, graph: Graph) -> Request:
         """Return the request for the words of those whom its text names, if it names any."""
+        if self.phrases:
+            return self
         speakers, rest = named_in(graph, self.text, self.filters.video_ids)
         text = rest if content_terms(rest) else self.text
         return replace(self, text=text, speakers=speakers, as_asked=self.text)

@@ -1,38 +1,76 @@
-"""Whether a moment matches well, or is only the closest that the library has."""
+"""Whether a moment matches well, or is only the closest that the library has.
 
-from vtgraph.search.candidates import Gathered
+The limits were chosen on queries for what is there and what is not, in four libraries.
+"""
+
+from collections.abc import Sequence
+
+from vtgraph.keywords import keywords
+from vtgraph.search.candidates import Candidate, Gathered
 from vtgraph.search.channels import CHANNELS
 from vtgraph.search.moments import Moment
 from vtgraph.search.request import Request
 from vtgraph.text import script, terms
 
-_WORDS_WEIGHT, _STRONG = 0.3, 0.48
-"""The weight of the query's words beside the text cosine, and the limit for their sum."""
-_USUAL_WORDS = 0.5
-"""The share of a query's words that a match in another language would have had in its own."""
+_WORDS, _PAIRS, _LENGTH, _STRONG = 0.29, 0.42, 0.18, 0.62
+"""Beside the text's closeness: the weights of the query's words, of its pairs of words, and of its
+length, since a longer query comes close by chance less often. Last, the limit for the sum."""
+_LONG_QUERY, _NEAR_SECONDS, _ALL_WORDS = 6, 45, 0.9
+_USUAL_WORDS = 0.75
+"""What a match in another language would have had of a query's words and pairs in its own."""
+_STRONG_PICTURE, _BACKGROUND, _BACKGROUNDS = 0.085, 0.75, (0.01, 0.075)
+"""An abstract query looks a little like every picture. So a picture's cosine must reach the first
+number after this share of the others' is taken off. Theirs is kept within limits, since a library
+may have only one subject."""
+_CAPTION, _SCREEN_LINES, _UNREAD = 0.025, 8, 0.03
+"""What a caption with the query's words adds to that, and what a screen of other words takes."""
 
 
 def is_weak(moment: Moment, gathered: Gathered, request: Request) -> bool:
-    """True unless the text matches well, or one channel reaches its limit for a strong match."""
+    """True unless the words or the picture match well, or a channel reaches its own limit."""
     if not request.image and not terms(request.text):
         return True
-    nodes = [moment.best, *moment.merged]
-    ids = {node.id for node in nodes} | {
-        event.id
-        for event in gathered.candidates
-        if event.kind == "L2"
-        and event.video_id == moment.best.video_id
-        and event.start <= moment.peak <= event.end
-    }
-    best = {name: max(found.get(id_, 0) for id_ in ids) for name, found in gathered.found.items()}
-    best["keywords"] = float(gathered.words.shares([moment.best.text])[0])
+    best, nodes = moment.best, [moment.best, *moment.merged]
+    there = [x for x in gathered.candidates if x.video_id == best.video_id]
+    events = (x for x in there if x.kind == "L2" and x.start <= moment.peak <= x.end)
+    ids = {node.id for node in (*nodes, *events)}
     is_strict = bool(request.image) or request.wants_explanation
     for channel in CHANNELS:
         limit = (channel.tuning.strict if is_strict else None) or channel.tuning.strong
-        if best.get(channel.name, 0) >= limit:
+        if max(gathered.found.get(channel.name, {}).get(id_, 0) for id_ in ids) >= limit:
             return False
-    is_translated = script(request.text) != script(moment.best.text)
-    words = max(best["keywords"], _USUAL_WORDS * is_translated)
-    cosine = max(best.get("cards", 0), *(node.row["cosine"] or 0 for node in nodes))
+    if not is_strict and any(_is_seen(node, gathered) for node in nodes):
+        return False
+    said = [x for x in there if x.kind == "P" and abs(x.middle - best.middle) < _NEAR_SECONDS]
+    return not _is_worded(best, said, gathered, request)
+
+
+def _is_seen(node: Candidate, gathered: Gathered) -> bool:
+    scores = gathered.found.get("image") or {}
+    if node.id not in scores:
+        return False
+    background = min(max(min(scores.values()), _BACKGROUNDS[0]), _BACKGROUNDS[1])
+    captioned, written = gathered.words.shares([node.row.get("summary") or "", node.screen])
+    is_unread = len(node.row.get("visible_text") or ()) >= _SCREEN_LINES and not written
+    bonus = _CAPTION * captioned - _UNREAD * is_unread
+    return bool(scores[node.id] - _BACKGROUND * background + bonus >= _STRONG_PICTURE)
+
+
+def _is_worded(
+    best: Candidate, said: Sequence[Candidate], gathered: Gathered, request: Request
+) -> bool:
+    """True if what is said or written there matches. A small model's caption does not count."""
+    words, is_guessed = gathered.words, best.row.get("is_guessed") and best.picture is not None
+    own = best.screen if is_guessed else best.text
+    if words.shares([own])[0] >= _ALL_WORDS:
+        return True
+    of_stems, of_pairs = words.counts(["\n".join([own, *(each.text for each in said)])])
+    shares = (of_stems[0] > 0) @ words.stem_shares, (of_pairs[0] > 0) @ words.pair_shares
+    matching = _WORDS * shares[0] + _PAIRS * shares[1]
+    if script(request.text) != script(best.text):
+        matching = max(matching, _WORDS * _USUAL_WORDS)
+    card = 0 if is_guessed and not shares[0] else gathered.found.get("cards", {}).get(best.id, 0)
+    cosine = max(card, *(each.row["cosine"] or 0 for each in (best, *said)))
     closeness = (cosine - gathered.unrelated) / (1 - gathered.unrelated)
-    return closeness + _WORDS_WEIGHT * words < _STRONG
+    length = min(len(set(keywords(request.text))), _LONG_QUERY) / _LONG_QUERY
+    return bool(closeness + matching + _LENGTH * length >= _STRONG)

@@ -21,6 +21,12 @@ _ASKS_FOR_EXPLANATION = re.compile(
     r"|(?:can|could|should|would|do) (?:i|you|we))\b"
     r"|如何|怎么|怎样|什么(?!时候)|总结|概括|解释|介绍|讨论|步骤|能不能|可以.*吗"
 )
+_IN_A_CLAUSE = re.compile(
+    r"(?:\b(?:i|we|you|he|she|it|they|me|us|him|them|my|your|this|that|there|here|is|are|was|were|am"
+    r"|be|been|has|have|had|do|does|did|will|would|can|could|should|must|not|so|just)\b|n['’]t\b)"
+    r"|(?i:^\W*(?:i|we|you|he|she|it|they|this|that|there|let['’]s|please)\b)|[我你他她了吗呢吧]"
+)
+"""These words are matched in lower case only, since a heading may have "Is" or "Not"."""
 
 
 def keyword_terms(query: str) -> list[str]:
@@ -64,6 +70,27 @@ def asks_for_explanation(query: str) -> bool:
     return bool(_ASKS_FOR_EXPLANATION.search(query))
 
 
+def names_a_topic(query: str) -> bool:
+    """True if the query reads as a heading does, and not as something that a person would say."""
+    return bool(keywords(query)) and not _IN_A_CLAUSE.search(query)
+
+
+class Exclusion:
+    """Words and phrases that a hit must not have, in any of their forms."""
+
+    def __init__(self, excluded: Sequence[str]) -> None:
+        self._stems = [_spaced(keywords(each, with_stop_words=True)) for each in excluded]
+
+    def is_in(self, text: str) -> bool:
+        found = _spaced(keywords(text, with_stop_words=True)) if self._stems else ""
+        return any(each.strip() and each in found for each in self._stems)
+
+
+def _spaced(words: Sequence[str]) -> str:
+    # Pairs of Chinese characters overlap, so one character is found at either end of a pair.
+    return "".join(stem(x) if script(x) == "CJK" else f" {stem(x)} " for x in words)
+
+
 class Words:
     """The query's stems and its pairs of neighbouring stems, each with its share of the query."""
 
@@ -78,6 +105,8 @@ class Words:
         self._pairs = [pair for pair in pairs if weights.keys() >= {*pair}]
         self.stem_shares = np.array([weight / total for weight in weights.values()])
         self.pair_shares = np.array([(weights[a] + weights[b]) / 2 / total for a, b in self._pairs])
+        self.only_word = fold(terms[0]) if len(terms := weighed_terms(query)) == 1 else None
+        """The query's one word as it was typed, if it has just one."""
         self.known = float(self.stem_shares.sum()) if lacking else 1.0
         """The share of the query that the library has anywhere."""
 

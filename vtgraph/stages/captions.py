@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from vtgraph.cards import extractive
+from vtgraph.cards.caption_check import CaptionCheck
 from vtgraph.cards.drafts import Draft
 from vtgraph.media.changes import is_blank
 from vtgraph.stages.frames import extract_all, obtainable
@@ -20,11 +21,18 @@ from vtgraph.tree.layers import Layers
 
 _SAME_CAPTION = 0.95
 """The cosine of two image vectors from which a caption could not tell them apart."""
+_SAME_SCREEN, _LINES_OF_A_SCREEN = 0.8, 8
+"""The same for two screens full of text, of which a caption only says that they are that."""
 _ORIGINALS_REMEMBERED = 30
 
 
 def caption_frames(
-    frames: FrameStore, job: Job, due: set[str], model: str, load: Callable[[], Any]
+    frames: FrameStore,
+    job: Job,
+    due: set[str],
+    model: str,
+    load: Callable[[], Any],
+    check: CaptionCheck | None,
 ) -> Iterator[list[Draft]]:
     """Yield the Cards of the frames in `due`, a batch at a time."""
     nodes = job.graph.transact(partial(_frames_with_vectors, job.id))
@@ -45,6 +53,8 @@ def caption_frames(
         # Shown a blank frame, a captioner invents a scene.
         images = {id_: image for id_, image in images.items() if not is_blank(np.asarray(image))}
         texts = load().caption(list(images.values())) if images else []
+        vectors = [nodes[id_]["image_embedding"] for id_ in images]
+        texts = check.checked(texts, vectors) if check else texts
         captions = dict(zip(images, texts, strict=True))
         yield (drafts := [_draft(node, captions.get(node["id"]), model, node) for node in batch])
         for draft in drafts:
@@ -70,12 +80,18 @@ def _earlier_twins(nodes: Iterable[NodeRow]) -> dict[str, NodeRow]:
     twins: dict[str, NodeRow] = {}
     originals: deque[NodeRow] = deque(maxlen=_ORIGINALS_REMEMBERED)
     for node in nodes:
-        likeness = [np.dot(node["image_embedding"], o["image_embedding"]) for o in originals]
-        if likeness and max(likeness) >= _SAME_CAPTION:
+        likeness = [_beyond_the_limit(node, other) for other in originals]
+        if likeness and max(likeness) >= 0:
             twins[node["id"]] = originals[int(np.argmax(likeness))]
         else:
             originals.append(node)
     return twins
+
+
+def _beyond_the_limit(node: NodeRow, other: NodeRow) -> float:
+    are_screens = all(len(x.get("ocr_text") or ()) >= _LINES_OF_A_SCREEN for x in (node, other))
+    limit = _SAME_SCREEN if are_screens else _SAME_CAPTION
+    return float(np.dot(node["image_embedding"], other["image_embedding"])) - limit
 
 
 def _draft(node: NodeRow, caption: str | None, model: str, captioned: NodeRow) -> Draft:

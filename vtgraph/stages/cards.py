@@ -10,6 +10,7 @@ from PIL import Image
 from vtgraph.cards import prompts
 from vtgraph.cards.author import Author
 from vtgraph.cards.calls import event_calls
+from vtgraph.cards.caption_check import CaptionCheck
 from vtgraph.cards.drafts import Draft, extractive_draft, store_cards
 from vtgraph.cards.due import CardRules
 from vtgraph.models.meter import Meter
@@ -68,7 +69,11 @@ class CardStage(Stage[NodeRow]):
         elif frames := {node["id"] for node in work if node.get("level") == 3}:
             captioner = self.policy.models["captioner"]
             load = partial(self.models.load, captioner, settings, job.reporter)
-            for drafts in caption_frames(self.frames, job, frames, captioner.name, load):
+            # The check's limits suit vtgraph's own kinds of model only.
+            check = CaptionCheck(lambda text: self.embedders.get("image").embed_query(text))
+            is_checked = captioner.is_local and self.policy.models["image"].is_local
+            parts = self.frames, job, frames, captioner.name, load, check if is_checked else None
+            for drafts in caption_frames(*parts):
                 self._store(job, lease, drafts)
         if not llm:
             return self._write_without_a_model(job, lease)

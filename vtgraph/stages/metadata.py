@@ -11,10 +11,9 @@ from vtgraph.stages.base import Cost, Policy, Stage
 from vtgraph.stages.job import Job, VideoView
 from vtgraph.store.graph import Row
 from vtgraph.store.lease import Lease
+from vtgraph.store.notes import note_row, set_notes
 from vtgraph.store.records import Inputs
-from vtgraph.store.transcripts import set_notes
 from vtgraph.store.videos import set_video
-from vtgraph.tree.speech import Cue
 
 _NOTE_SECONDS = 10
 """A description stands at the video's start. Over all of it, it would take in every other hit."""
@@ -45,12 +44,12 @@ class MetadataStage(Stage[Inputs]):
         found = _read(job, job.notes)
         job.check_unchanged()
         end = min(_NOTE_SECONDS, job.record.duration)
-        texts = [Cue(0, end, text) for text in _searchable_texts(found)]
+        notes = [note_row(job.id, "description", 0, end, text) for text in _searchable_texts(found)]
         lease.write_all(
             [
                 set_video(_properties(found) | {"metadata_inputs": work[0]}),
                 ("videos.state", {"title": found.title, "day": found.day}),
-                set_notes(job.id, "description", texts),
+                set_notes("description", notes),
             ]
         )
         plan = job.record.plan

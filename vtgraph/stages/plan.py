@@ -13,6 +13,7 @@ from vtgraph.errors import MediaError
 from vtgraph.media.changes import ANALYSIS_SIDE, analyse
 from vtgraph.media.decoders import decoder
 from vtgraph.media.frames import Sampling
+from vtgraph.media.shots import with_shots
 from vtgraph.stages.base import Cost, Policy, Stage
 from vtgraph.stages.job import Job, VideoView
 from vtgraph.store.frames import FrameStore, frame_key
@@ -48,7 +49,7 @@ class PlanStage(Stage[Plan]):
         nodes = _planned(job, samples := scan(job, plan), plan)
         if samples:
             job.check_unchanged()
-        store_tree(self.frames, job, lease, nodes, childless_events(nodes), plan)
+        store_tree(self.frames, job, lease, nodes, childless_events(nodes), plan, samples)
 
     def cost(self, work: Sequence[Plan], video: VideoView) -> Cost:
         (plan,), record = work, video.record
@@ -107,7 +108,11 @@ def scan(video: VideoView, plan: Plan) -> list[Sample]:
         return []
     duration, samples = video.record.duration, []
     sampling = Sampling(1 / plan.sample_rate, max_side=ANALYSIS_SIDE)
-    for sample in analyse(decoder(plan.decoder)(video.source.path, sampling), plan):
+    frames = decoder(plan.decoder)(video.source.path, sampling)
+    if plan.decoder == "pyav":  # decord's times are not always the file's own
+        adds_frames = plan.sensitivity is not None and not plan.min_frame_gap
+        frames = with_shots(video.source.path, frames, sampling, adds_frames=adds_frames)
+    for sample in analyse(frames, plan):
         video.report("scan", min(sample.time, duration), duration)
         samples.append(sample)
     if not samples:
@@ -127,15 +132,19 @@ def store_tree(
     nodes: Sequence[PlannedNode],
     leaves: set[str],
     new_plan: Plan | None = None,
+    samples: Sequence[Sample] = (),
 ) -> None:
     """Store a tree. Nodes that it had keep their Cards. `leaves` are meant to have no frames."""
     rows: dict[int, list[Row]] = defaultdict(list)
     record, stale = job.record, _parents_with_other_children(nodes, job.outline)
+    same_view: dict[float | None, bool] = {each.time: each.is_same_view for each in samples}
     old_titles = {node["id"]: node.get("stated_title") for node in job.nodes}
     for node in nodes:
         properties = {"video_id": job.id, **node._asdict(), "leaf": node.id in leaves or None}
         if node.level == 3 and job.record.kind != "text":
             properties["frame"] = frame_key(node.id)
+        if node.timestamp in same_view:
+            properties["is_same_view"] = same_view[node.timestamp] or None
         if node.level == 1 and new_plan and not new_plan.scene_seconds:
             properties["stated_title"] = title = stated_title(
                 node, record.chapters, record.duration
@@ -155,6 +164,7 @@ def store_tree(
             ("build.mark_stale", {"ids": sorted(stale)}),
             *derive_speech(job.id, job.record.duration, nodes, job.cues),
             set_video({"plan": new_plan.model_dump()} if new_plan else {}),
+            set_video({"cuts": [cut for each in samples for cut in each.cuts]} if samples else {}),
             reattach_notes,
         ]
     )

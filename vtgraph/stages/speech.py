@@ -24,6 +24,7 @@ from vtgraph.stages.subtitles import Subtitles, current_subtitles, subtitle_inpu
 from vtgraph.store import transcripts
 from vtgraph.store.graph import Step
 from vtgraph.store.lease import Lease
+from vtgraph.store.notes import note_row, set_notes
 from vtgraph.store.records import Inputs
 from vtgraph.store.speakers import for_speech, set_speakers
 from vtgraph.store.transcripts import DRAFT, RECOGNISED, Transcript, all_cues
@@ -85,7 +86,8 @@ class SpeechStage(Stage[Inputs]):
         ]
         if subtitles.translation is not None:
             texts = passages(sentences(subtitles.translation), duration)
-            steps.append(transcripts.set_notes(job.id, "translation", texts))
+            notes = [note_row(job.id, "translation", *text[:3]) for text in texts]
+            steps.append(set_notes("translation", notes))
         lease.write_all([*steps, _DROP_DRAFTS] if "transcriber" in self.policy.models else steps)
         self.embedders.embed_texts(lease, report=partial(job.report, self.name))
 

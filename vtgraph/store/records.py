@@ -23,6 +23,7 @@ class VideoRecord(Video):
     voice_inputs: Inputs | None = None
     """The model and the count with which its voices were told apart."""
     metadata_inputs: Inputs | None = None
+    cuts: tuple[float, ...] = ()
     stated_language: str | None = None
     chapter_starts: tuple[float, ...] = ()
     chapter_titles: tuple[str, ...] = ()

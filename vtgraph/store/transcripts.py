@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vtgraph.keywords import searchable
 from vtgraph.store.graph import Graph, Query, Row, Step
 from vtgraph.text import language_of
-from vtgraph.tree.ids import node_id, note_id
+from vtgraph.tree.ids import node_id
 from vtgraph.tree.labels import labelled
 from vtgraph.tree.plan import PlannedNode
 from vtgraph.tree.speech import Cue, coverage, passages, sentence_times, sentences, split_speech
@@ -122,16 +122,6 @@ def speech_by_node(nodes: Sequence[PlannedNode], cues: Sequence[Cue]) -> dict[st
         for level, cuts in ((events, borders), (frames, midpoints))
         for node, speech in zip(level, split_speech(cues, cuts), strict=False)
     }
-
-
-def set_notes(video_id: str, kind: str, texts: Sequence[Cue]) -> Query:
-    """Return the step that makes these the video's Notes of a kind that comes from its files."""
-    rows = [
-        {"id": note_id(video_id, start, end, kind + text), "start": float(start), "end": float(end)}
-        | searchable(text)
-        for start, end, text, _ in texts
-    ]
-    return "notes.set_from_file", {"kind": kind, "notes": rows, "ids": [row["id"] for row in rows]}
 
 
 def link_passages(nodes: Sequence[PlannedNode], rows: Sequence[Row]) -> Query:

@@ -45,6 +45,12 @@ class Sample(NamedTuple):
     """How much it changed from the sample before, from 0 (not at all) to 1 (a cut)."""
     colours: bytes = b""
     """The share of the picture, out of 255, in each of a few ranges of colour."""
+    cuts: tuple[float, ...] = ()
+    """The times of the cuts since the sample before."""
+    since: float | None = None
+    """When its picture appeared, if that is known to the frame."""
+    is_same_view: bool = False
+    """True if a fixed camera shows the same place as in the last frame kept."""
 
 
 class Chapter(NamedTuple):

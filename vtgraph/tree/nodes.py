@@ -75,7 +75,7 @@ class Passage(Span):
 class Note(Span):
     """Text about a span that is neither speech nor a Card: added later, or by the publisher."""
 
-    kind: Literal["inspection", "correction", "supplement", "translation", "description"]
+    kind: Literal["inspection", "correction", "supplement", "translation", "description", "motion"]
     text: str
     node_id: str | None = None
     """The node to whose Card it applies."""
@@ -121,6 +121,8 @@ class L3Node(TreeNode):
     frame: str
     """Where the frame's JPEG is. Empty in a tree of text."""
     speech: str = ""
+    is_same_view: bool = False
+    """True if a fixed camera shows the same place as in the frame before."""
     children: tuple[()] = ()
 
 

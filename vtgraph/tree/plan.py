@@ -78,8 +78,9 @@ class Planner:
         self._kept = sorted(place_of(event.id)[1:] for event in kept_events)
         self._samples = [sample for sample in samples if sample.time < duration]
         self._times = [sample.time for sample in self._samples]
-        # A sample stands for the time from halfway back to the one before it.
-        self._starts = [0.0, *(round((a + b) / 2, 3) for a, b in pairwise(self._times))]
+        # A sample stands for the time since it appeared, or from halfway back to the one before it.
+        halves = (b.since or round((a.time + b.time) / 2, 3) for a, b in pairwise(self._samples))
+        self._starts = [0.0, *halves]
         cuts = [Break(at, s.change) for at, s in zip(self._starts, self._samples, strict=False)]
         self._breaks = sorted(cuts + _pauses(cues, duration))
 

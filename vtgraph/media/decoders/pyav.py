@@ -20,6 +20,7 @@ import av
 from av.container import InputContainer
 
 from vtgraph.media.container import (
+    HAS_NO_PRESENTATION_TIMES,
     decoded,
     open_container,
     packets,
@@ -42,7 +43,6 @@ LONGEST_GAP_CELLS = 1.5
 _ONE_INDEX_AT_A_TIME = Lock()
 """Limits memory: an open MP4 holds an index of its packets, about 8 MB an hour."""
 _SKIPS_NON_REFERENCE = {"h264", "hevc", "mpeg2video"}
-_HAS_NO_PRESENTATION_TIMES = {"avi", "asf"}
 
 
 class _NeedsFullDecode(Exception):
@@ -81,7 +81,7 @@ def decode_all(path: Path, sampling: Sampling, previous: float | None = None) ->
         convert = Converter(stream, sampling)
         seconds, time = timeline(container, stream), 0.0
         for frame in decoded(container, stream):
-            by_order = container.format.name in _HAS_NO_PRESENTATION_TIMES or frame.pts is None
+            by_order = container.format.name in HAS_NO_PRESENTATION_TIMES or frame.pts is None
             if (ticks := frame.dts if by_order else frame.pts) is not None:
                 time = seconds(ticks)
             else:
@@ -95,7 +95,7 @@ def _decode_cheapest(path: Path, sampling: Sampling) -> Iterator[Frame]:
     with reading(path) as container, ExitStack() as stack:
         if not (stream := picture_stream(container)):
             return
-        if container.format.name in _HAS_NO_PRESENTATION_TIMES:
+        if container.format.name in HAS_NO_PRESENTATION_TIMES:
             raise _NeedsFullDecode
         seconds, convert = timeline(container, stream), Converter(stream, sampling)
         frame_bytes = 2 * stream.width * stream.height

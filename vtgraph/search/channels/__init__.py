@@ -3,9 +3,18 @@
 from vtgraph.search.channels.base import Channel
 from vtgraph.search.channels.graph import GraphChannel
 from vtgraph.search.channels.keywords import KeywordChannel
+from vtgraph.search.channels.motion import MotionChannel
 from vtgraph.search.channels.vectors import CARDS, IMAGE, SOUND, SPEECH
 
-CHANNELS: list[Channel] = [SPEECH, CARDS, IMAGE, KeywordChannel(), GraphChannel(), SOUND]
+CHANNELS: list[Channel] = [
+    SPEECH,
+    CARDS,
+    IMAGE,
+    KeywordChannel(),
+    GraphChannel(),
+    MotionChannel(),
+    SOUND,
+]
 
 
 def channel_names() -> list[str]:

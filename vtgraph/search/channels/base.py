@@ -21,7 +21,7 @@ class Tuning(NamedTuple):
     explanation_share: float = 1
     """The share of that weight that is left if the query asks for an explanation."""
     reach: int = 0
-    """How many nodes to ask of the vector index, which searches harder the more it is asked for."""
+    """How many nodes to ask of the index, which searches harder the more it is asked for."""
     perfect: float | None = None
     """About the highest cosine that a text ever has with a picture, or with a sound."""
     strong: float = math.inf

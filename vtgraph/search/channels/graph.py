@@ -22,7 +22,7 @@ class GraphChannel(Channel):
     """An event scores about 1 if it mentions a rare entity, and the query is just that name."""
 
     name, space = "graph", "text"
-    tuning = Tuning(weight=0.8, strong=0.5)
+    tuning = Tuning(weight=0.8, strong=0.8)
 
     def match(self, query: Query) -> Matches:
         if not query.text:

@@ -9,12 +9,15 @@ from vtgraph.store.graph import Transaction
 
 class KeywordChannel(Channel):
     name = "keywords"
-    # The index's scores have no fixed scale, so `strong` is a share of the query's words.
-    tuning = Tuning(weight=0.6, strong=0.9)
+    tuning = Tuning(weight=0.6, reach=1000)
 
     def match(self, query: Query) -> Matches:
-        lucene = lucene_query(keyword_terms(query.text))
-        return Matches(query.scores("search.keywords", lucene=lucene) if lucene else {})
+        if not (terms := keyword_terms(query.text)):
+            return Matches({})
+        word = None if terms[1:] else terms[0]
+        reach = max(query.limit, self.tuning.reach if word else 0)
+        lucene = lucene_query(terms)
+        return Matches(query.scores("search.keywords", lucene=lucene, word=word, reach=reach))
 
     def floor_and_unit(self, scores: Sequence[float], limit: int) -> tuple[float, float]:
         return 0.7 * min(scores) if len(scores) >= limit else 0, max(scores)

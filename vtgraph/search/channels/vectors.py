@@ -52,6 +52,6 @@ SOUND = VectorChannel("sound", Tuning(weight=2.5, reach=300, perfect=0.6, strong
 # answers a how or a why, though a screen full of text looks a little like any such question.
 IMAGE = VectorChannel(
     "image",
-    Tuning(weight=4, explanation_share=0.5, reach=1000, perfect=0.25, strong=0.095, strict=0.75),
+    Tuning(weight=4, explanation_share=0.5, reach=1000, perfect=0.25, strict=0.75),
     "image",
 )
