@@ -29,7 +29,7 @@ def scan_seconds(name: str, path: Path) -> float:
 
 def wrong_frames(path: Path) -> tuple[int, int]:
     ours = {
-        time: sha256(pixels.data).digest() for time, pixels in decoder("pyav")(path, Sampling())
+        time: sha256(pixels.data).digest() for time, pixels, *_ in decoder("pyav")(path, Sampling())
     }
     count = len(ours)
     with av.open(path) as file:

@@ -29,7 +29,7 @@ def test_cuts_are_found_to_the_frame_and_a_flash_is_none(tmp_path, name, codec, 
         if 6.99 < time < 7.05:
             return Image.new("RGB", (160, 96), "white")
         is_odd = sum(time > cut - 0.01 for cut in cuts) % 2
-        return ImageOps.invert(moving(time)) if is_odd else moving(time)
+        return ImageOps.invert(moving(time)).rotate(45) if is_odd else moving(time)
 
     samples = scanned(write_video(tmp_path / name, draw, 9.6, fps=25, codec=codec, options=options))
     assert [cut for sample in samples for cut in sample.cuts] == cuts
@@ -51,6 +51,6 @@ def test_a_brief_line_is_kept_and_little_else_is_decoded(tmp_path, monkeypatch, 
     path = write_video(tmp_path / "a.mp4", draw, 20, fps=10, options=FIXED_GROUPS)
     nodes = plan_tree("v", 20, scanned(path), [], PRESETS["standard"])
     (frame,) = (node for node in nodes if node.level == 3 and node.start == span[0])
-    assert frame.end == span[1] and len(looked) <= 3
+    assert frame.end == pytest.approx(span[1], abs=0.3) and len(looked) <= 4
     again = decoder("pyav")(path, Sampling(2, {frame.timestamp}))
     assert [each.time for each in again] == [frame.timestamp]

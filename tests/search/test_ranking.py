@@ -187,8 +187,8 @@ def weak(query, text=FILLER, cosine=0, unrelated=0, example=None, **scores):
 
 
 def test_meaning_and_words_together_make_a_strong_match():
-    assert weak("red car", cosine=0.4) and not weak("red car", cosine=0.5)
-    assert not weak("red car", "A red bus.", cosine=0.4)
+    assert weak("red car", cosine=0.5) and not weak("red car", cosine=0.6)
+    assert not weak("red car", "A red bus.", cosine=0.5)
     assert weak("red car", "A red bus.") and not weak("red car", "The cars are red.")
     assert not weak("红色的汽车", cosine=0.4)  # a translation cannot share the words
     assert weak("?", cosine=1)
@@ -199,9 +199,34 @@ def test_weak_allows_for_the_text_model_s_scale():
     assert not weak("red car", cosine=0.92, unrelated=0.8)
 
 
-@pytest.mark.parametrize(("name", "limit"), [("image", 0.095), ("sound", 0.25), ("graph", 0.5)])
+@pytest.mark.parametrize(("name", "limit"), [("sound", 0.25), ("graph", 0.8)])
 def test_one_channel_can_make_a_strong_match(name, limit):
     assert weak("red car", **{name: limit - 0.001}) and not weak("red car", **{name: limit})
+
+
+def test_a_picture_must_stand_out_from_the_others_and_a_caption_alone_is_weak():
+    def is_weak_frame(cosine, others, caption=""):
+        best = node("L3", 0, 10, caption)
+        best.row |= {"summary": caption, "picture": cosine, "is_guessed": True}
+        gathered = Gathered(
+            [best], words_of("horse"), {}, {"image": {best.id: cosine, "x": others}}, 0
+        )
+        return is_weak(Moment(best, 0, 10, 5), gathered, Request("horse"))
+
+    assert not is_weak_frame(0.1, 0) and is_weak_frame(0.12, 0.07)
+    assert is_weak_frame(0.06, 0.02, "A horse.") and not is_weak_frame(0.16, 0.15)
+
+
+def test_a_topic_gets_the_minutes_that_dwell_on_it_and_a_mention_its_sentence():
+    def span(places):
+        said = speech([0.5] * 100)
+        for place in places:
+            said[place] = passage(12 * place, 1, [FILLER, "On tidal locking.", FILLER])
+        (best,) = moments(said, "tidal locking", 1, scenes=[(0, 400), (400, 800), (800, 1200)])
+        return best.start, best.end
+
+    assert span(range(38, 62, 4)) == (400, 800)
+    assert span([50]) == pytest.approx((604, 608), abs=8)
 
 
 def test_a_picture_needs_more_for_an_explanation_or_an_example():

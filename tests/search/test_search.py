@@ -31,7 +31,7 @@ def test_a_hit_has_its_span_nodes_text_frame_and_channels(indexed):
     assert (passage.text, event.level, hit.frame) == (hit.text, 2, event.children[1].frame)
 
     hit = indexed.search("something yellow")[0]
-    assert set(hit.channels) == {"image", "cards", "keywords"}
+    assert hit.channels[:2] == ("image", "keywords")
     assert 88 < hit.start < 92
     assert hit.frame == indexed.node(hit.node_ids[0]).frame
 
@@ -75,7 +75,9 @@ def test_an_example_image_finds_its_frame(indexed, tmp_path):
 def test_a_poor_match_says_so(indexed):
     assert not indexed.search("penguins huddle")[0].weak
     assert all(hit.weak for hit in indexed.search("?"))
-    assert all(hit.weak for hit in indexed.search("quarterly tax returns for penguins abroad"))
+    assert [
+        hit for hit in indexed.search("quarterly tax returns for penguins abroad") if not hit.weak
+    ] == []
 
 
 def test_a_new_channel_is_one_class_and_one_list_entry(indexed, request, tmp_path):

@@ -33,7 +33,7 @@ def test_what_comes_and_goes_is_told_and_found(folder, models, tmp_path):
         library.add(write_video(tmp_path / "yard.mp4", yard, 50, fps=2))
         card = library.tree("yard.mp4")[0, 0].card
         assert card.actions[:2] == ("a red car enters", "a red car leaves")
-        assert card.state_changes.startswith("0:10 A red car enters the picture. 0:20 A red car")
+        assert card.state_changes.startswith("0:10 A red car enters the picture. 0:19 A red car")
 
         def times(query):
             return [round((hit.start + hit.end) / 2, -1) for hit in library.search(query, 2)]

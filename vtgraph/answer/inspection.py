@@ -48,7 +48,9 @@ def frames_of(graph: Graph, store: FrameStore, span: Span, count: int, side: int
     if path := intact_file(graph, span.video_id):
         times = span.start + (np.arange(count) + 0.5) * (span.end - span.start) / count
         with suppress(MediaError, OSError):
-            found = [Still(t, Image.fromarray(pixels)) for t, pixels in stills(path, times, side)]
+            found = [
+                Still(t, Image.fromarray(pixels)) for t, pixels, *_ in stills(path, times, side)
+            ]
     if not found:
         stored = [frame for row in read_spans(graph, [span]) for frame in row["frames"]]
         for frame in spread([frame for frame in stored if frame["frame"]], count):

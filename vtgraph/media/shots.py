@@ -3,7 +3,7 @@
 It looks only where the two differ much, or where the packets between them jump in size.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain, pairwise
@@ -47,21 +47,24 @@ def with_shots(
     if not (convert and has_times):
         yield from samples
         return
-    jumps, before, last_cut = packet_jumps(path), None, -np.inf
+    jumps, before, last_cut, had_brief = packet_jumps(path), None, -np.inf, False
     with closing(SpanReader(path)) as reader:
         for sample in chain(samples, [None]):  # None stands for the end
             end, small = (sample.time, _thumbnail(sample.pixels)) if sample else (np.inf, None)
             if before and (
                 small is None
+                or had_brief
                 or _changed(before[1], small).mean() > _WORTH_A_LOOK
                 or bisect_right(jumps, before[0]) < bisect_right(jumps, end)
             ):
-                span = _Span(reader.frames(before[0], end), sampling.interval, last_cut)
+                frames = reader.frames(before[0], end)
+                span = _Span(frames, (before[0], end), sampling.interval, last_cut)
                 previous, last_cut = before[0], max(span.cuts, default=last_cut)
-                for place in span.brief_places(is_last=not sample) if adds_frames else ():
-                    brief = Frame(span.times[place], convert(span.held[place].frame))
+                for time in span.brief_times(is_last=not sample) if adds_frames else ():
+                    brief = Frame(time, convert(span.held[time].frame))
                     yield span.placed(brief, previous)
                     previous = brief.time
+                had_brief = previous > before[0]
                 sample = sample and span.placed(sample, previous)
             if sample and small is not None:
                 yield sample
@@ -71,21 +74,28 @@ def with_shots(
 class _Span:
     """The frames from one sample to the next, as thumbnails. A few are also held whole."""
 
-    def __init__(self, frames: Iterable[Decoded], interval: float, last_cut: float) -> None:
+    def __init__(
+        self, frames: Iterable[Decoded], ends: tuple[float, float], interval: float, last_cut: float
+    ) -> None:
         self.times: list[float] = []
-        self.held: dict[int, Decoded] = {}
+        self.held: dict[float, Decoded] = {}
         self._small: list[Pixels] = []
         scaler, held_at = VideoReformatter(), -np.inf
         size = 4 * _THUMBNAIL[0], 4 * _THUMBNAIL[1]
-        for place, each in enumerate(frames):
+        for each in frames:
             # Averaging all of a large frame's pixels would take longer than decoding it.
             picked = scaler.reformat(each.frame, *size, "rgb24", interpolation="POINT", threads=1)
             self._small.append(_thumbnail(np.asarray(picked.to_ndarray(), np.uint8)))
             self.times.append(each.time)
-            if each.is_reference and each.time - held_at >= interval / _HELD_AN_INTERVAL:
-                self.held[place], held_at = each, each.time
+            is_due = each.time - max(held_at, ends[0]) >= interval / _HELD_AN_INTERVAL
+            if each.is_reference and is_due:
+                self.held[each.time], held_at = each, each.time
         self._steps = [0.0, *(float(cv2.absdiff(a, b).mean()) for a, b in pairwise(self._small))]
-        self._cut_places = list(self._find_cuts(last_cut))
+        found = list(self._find_cuts(last_cut))
+        # The frames beyond the two samples have served.
+        own = slice(bisect_left(self.times, ends[0]), bisect_right(self.times, ends[1]))
+        self.times, self._small, self._steps = self.times[own], self._small[own], self._steps[own]
+        self._cut_places = [place - own.start for place in found if own.start < place < own.stop]
         self.cuts = [self.times[place] for place in self._cut_places]
         """The time of the first frame of each new shot."""
 
@@ -98,20 +108,20 @@ class _Span:
         is_sudden = largest > sum(step for step, _ in steps) / 2
         return frame._replace(cuts=own, since=own[-1] if own else time if is_sudden else None)
 
-    def brief_places(self, *, is_last: bool) -> list[int]:
+    def brief_times(self, *, is_last: bool) -> list[float]:
         """Return a held frame of each shot and each calm picture that neither sample shows."""
         places, count = list[int](), len(self.times)
         calm = self._calm_runs()
         shots = pairwise([*self._cut_places, count])
         restless = [(a, b) for a, b in shots if not any(a <= first < b for first, _ in calm)]
         for first, end in sorted([*calm, *restless]):
-            inside = [place for place in self.held if first <= place < end]
+            inside = [place for place in range(first, end) if self.times[place] in self.held]
             if inside and first > 0 and (is_last or end < count):
                 place, known = inside[len(inside) // 2], [0, *[-1] * (not is_last), *places]
                 changes = [_changed(self._small[place], self._small[other]) for other in known]
                 own, any_ = np.logical_and.reduce(changes), np.logical_or.reduce(changes)
                 places += [place] * bool(own.mean() > max(_OWN, _OWN_PART * any_.mean()))
-        return places
+        return [self.times[place] for place in places]
 
     def _find_cuts(self, last_cut: float) -> Iterator[int]:
         for place, step in enumerate(self._steps):

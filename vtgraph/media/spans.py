@@ -14,6 +14,8 @@ from vtgraph.media.container import packets, picture_stream, reading, timeline
 
 _JUMP, _NEIGHBOURS, _LEAST_BYTES = 4, 15, 150
 """A packet stands out if it is this many times the size of those around it, and that many more."""
+MARGIN = 0.13
+"""Seconds. A change at the end of a span can be judged only by the frames beyond it."""
 _MOST_HELD_BYTES = 256 << 20
 
 
@@ -44,7 +46,7 @@ def packet_jumps(path: Path) -> list[float]:
     # An encoder puts a keyframe at even steps, and an early one where the picture changes.
     steps = np.diff(numbers[keys], prepend=0)
     is_early = steps < 0.9 * (np.quantile(steps, 0.9) if len(steps) > 10 else np.inf)
-    is_resized = np.abs(np.diff(np.log(sizes[keys]), prepend=0)) > 0.3
+    is_resized = np.abs(np.diff(np.log(sizes[keys]), prepend=0)) > (0.3 if others.size else 0.1)
     return sorted(times[np.concatenate([found, keys[is_early | is_resized]])].tolist())
 
 
@@ -52,19 +54,19 @@ class SpanReader:
     """Reads spans in time order. A group of pictures is decoded only as far as a span needs."""
 
     def __init__(self, path: Path) -> None:
-        self._wanted = (0.0, 0.0)
+        self._start = 0.0
         self._frames = self._decode(path)
         self._held: list[Decoded] = []
 
     def frames(self, start: float, end: float) -> Iterator[Decoded]:
-        """Yield the frames from `start` to `end`, both included."""
-        self._wanted, held, self._held = (start, end), self._held, []
+        """Yield the frames from `start` to `end`, and those within `MARGIN` of them."""
+        self._start, held, self._held = start - MARGIN, self._held, []
         for each in chain(held, self._frames):
-            if each.time >= end:
+            if each.time >= end - MARGIN:
                 self._held.append(each)  # the next span may begin with it
-            if start <= each.time <= end:
+            if each.time >= start - MARGIN:
                 yield each
-            if each.time >= end:
+            if each.time >= end + MARGIN and not any(x.time > each.time for x in held):
                 return
 
     def close(self) -> None:
@@ -79,7 +81,7 @@ class SpanReader:
             references, latest, size = set[int](), -np.inf, 0
 
             def decode(packet: Any) -> Iterator[Decoded]:
-                is_early = packet is not None and seconds(packet.pts) < self._wanted[0]
+                is_early = packet is not None and seconds(packet.pts) < self._start
                 codec.skip_frame = "NONREF" if is_early and codec.name == "h264" else "DEFAULT"
                 with suppress(av.FFmpegError):
                     for frame in codec.decode(packet):
@@ -89,7 +91,7 @@ class SpanReader:
             for number, packet in enumerate(packets(container, stream)):
                 if packet.pts is None:
                     return
-                if packet.is_keyframe and seconds(packet.pts) <= self._wanted[0] and number:
+                if packet.is_keyframe and seconds(packet.pts) <= self._start and number:
                     waiting, size = [], 0
                     codec.flush_buffers()
                 if packet.pts > latest:
@@ -97,7 +99,7 @@ class SpanReader:
                 waiting.append(packet)
                 size += packet.size
                 # The first packet names the encoder, whose quirks the decoder must copy.
-                if not number or seconds(latest) >= self._wanted[0] or size > _MOST_HELD_BYTES:
+                if not number or seconds(int(latest)) >= self._start or size > _MOST_HELD_BYTES:
                     ready, waiting, size = waiting, [], 0
                     yield from chain.from_iterable(map(decode, ready))
             yield from chain.from_iterable(map(decode, [*waiting, None]))

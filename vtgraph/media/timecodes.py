@@ -62,7 +62,7 @@ def read_footage(path: Path) -> Footage:
         tags = (each.metadata for each in (*container.streams, container))
         texts = (text for each in tags for name, text in each.items() if name.lower() == "timecode")
         start = next(filter(None, map(_TIMECODE.fullmatch, texts)), None)
-        size = picture and (picture.width, picture.height)
+        size = (picture.width, picture.height) if picture else None
         channels = sound.codec_context.channels if sound else 0
     multiples = (stated * times for times in range(1, 25))
     slow = next((rate for rate in multiples if rate in _RATES), stated)  # 10 becomes 30

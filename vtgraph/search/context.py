@@ -84,7 +84,7 @@ def in_context(candidates: Sequence[Candidate], words: Words) -> list[Candidate]
     scores = evidence.sum(axis=1)
     is_kept = scores > 0
     for kind, is_finer in (("L1", kinds != "L1"), ("L2", ~is_broad)):
-        for broad in np.flatnonzero(kinds == kind):
+        for broad in np.flatnonzero(kinds == kind).tolist():
             inside = is_finer & (starts[broad] <= middles) & (middles < ends[broad])
             part = int(np.where(inside, scores, -np.inf).argmax())
             is_its_own = not candidates[broad].row.get("is_guessed") and (

@@ -1,7 +1,8 @@
 """A search, from the request to its hits."""
 
+import math
 from collections.abc import Mapping
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Annotated
 
 from pydantic import WithJsonSchema
@@ -31,6 +32,8 @@ from vtgraph.tree.speech import passage_sentences
 from vtgraph.tree.usage import ModelName
 
 ChannelName = Annotated[str, WithJsonSchema({"type": "string", "enum": channel_names()})]
+_FEWEST = 8
+"""How many moments are judged at least, so that a strong one is not cut off behind weak ones."""
 
 
 class Hit(Frozen):
@@ -104,9 +107,7 @@ def find_hits(
                 hit = hit.model_copy(update=whole | {"text": _shown(node, request) or hit.text})
             if not level or node:
                 hits.setdefault((hit.node_ids[0], hit.start), hit)
-        return sorted(hits.values(), key=lambda hit: hit.weak)[
-            : None if request.lists_all else request.k
-        ]
+        return list(hits.values())[: None if request.lists_all else request.k]
 
     return graph.transact(find)
 
@@ -134,7 +135,7 @@ def query_vectors(
 
 
 def find_moments(gathered: Gathered, request: Request) -> list[Moment]:
-    """Return the best moments, cut to the request's time range."""
+    """Return the best moments, the weak ones last, cut to the request's time range."""
     words, filters = gathered.words, request.filters
     by_video = groupby(gathered.candidates, lambda each: each.video_id)
     scored = {video_id: in_context(list(each), words) for video_id, each in by_video}
@@ -147,11 +148,23 @@ def find_moments(gathered: Gathered, request: Request) -> list[Moment]:
         for video_id, each in scored.items()
     }
     # Several moments may lie in one node of the level.
-    moments = choose(timelines, max(50, 5 * request.k) if filters.level else request.k)
+    moments = choose(
+        timelines, max(50, 5 * request.k) if filters.level else max(request.k, _FEWEST)
+    )
     for moment in moments:
         moment.start, moment.end = max(moment.start, filters.start), min(moment.end, filters.end)
         moment.peak = min(max(moment.peak, moment.start), moment.end)
-    return [moment for moment in moments if moment.start <= moment.end]
+        moment.is_weak = is_weak(moment, gathered, request)
+    # Speech that outranks a strong match of speech is as good. Other kinds do not compare so.
+    said = [each for each in moments if each.best.kind == "P"]
+    for better, worse in reversed(list(pairwise(said))):
+        better.is_weak &= worse.is_weak
+    kept = sorted((x for x in moments if x.start <= x.end), key=lambda moment: moment.is_weak)
+    lowest = min((each.score for each in kept if not each.is_weak), default=math.inf)
+    highest = max((each.score for each in kept if each.is_weak), default=0)
+    for moment in kept:  # so that the scores still give the order
+        moment.factor = min(lowest / highest, 1) if moment.is_weak else 1
+    return kept if filters.level else kept[: request.k]
 
 
 def _hit(
@@ -177,8 +190,8 @@ def _hit(
         end=round(moment.end, 3),
         peak=round(moment.peak, 3),
         text=(said or best.text) if best.kind in ("P", "N") else _shown(best.row, request),
-        score=round(best.score, 4),
-        weak=not request.phrases and is_weak(moment, gathered, request),
+        score=round(moment.score, 4),
+        weak=moment.is_weak,
         node_ids=tuple(dict.fromkeys([best.id, *(each.id for each in moment.merged), *events])),
         frame=frame,
         channels=tuple(matched(best.evidence)),

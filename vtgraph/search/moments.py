@@ -15,7 +15,9 @@ from vtgraph.tree.speech import PAUSE_SECONDS, Cue, passage_sentences
 
 EXPLANATION, REMARK = 1.7, 0.25
 """The usual seconds of an explanation and of a remark, per square root of the video's seconds."""
-LONGEST_REACH = 150
+IN_A_LONG_VIDEO = 0.15
+"""The further power of its length by which explanations grow in a video of over five minutes."""
+LONGEST_REACH = 250
 SOFTNESS = 0.5
 """A passage that scores this much less than the best has 1/e of the best's weight."""
 FORWARD_SHIFT = 0.15
@@ -46,6 +48,12 @@ class Moment:
     said: list[Cue] = field(default_factory=list)
     """The sentences of the best passage that are in the moment."""
     merged: list[Candidate] = field(default_factory=list)
+    is_weak: bool = False
+    factor: float = 1
+
+    @property
+    def score(self) -> float:
+        return self.best.score * self.factor
 
 
 class Timeline:
@@ -57,7 +65,8 @@ class Timeline:
         self.candidates = candidates
         self._words, self._speakers, self._video = words, request.speakers, video
         self._request = request
-        usual = EXPLANATION if request.wants_explanation else REMARK
+        longer = max(video.duration / 300, 1) ** IN_A_LONG_VIDEO
+        usual = EXPLANATION * longer if request.wants_explanation else REMARK
         self._reach = min(usual * sqrt(video.duration), LONGEST_REACH)
         self._passages = [each for each in candidates if each.kind == "P"]
         self._known_shares: dict[str, dict[Cue, float]] = {}
@@ -88,7 +97,7 @@ class Timeline:
 
         def is_alike(frame: Candidate, has_written: float) -> bool:
             if written >= WRITTEN:
-                return has_written >= written - 0.01
+                return bool(has_written >= written - 0.01)
             if frame.picture is None or best.picture is None:
                 return frame.score >= ALIKE_FRAME * best.score
             return frame.picture >= best.picture - ALIKE_PICTURE

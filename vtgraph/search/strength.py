@@ -16,8 +16,8 @@ _WORDS, _PAIRS, _LENGTH, _STRONG = 0.29, 0.42, 0.18, 0.62
 """Beside the text's closeness: the weights of the query's words, of its pairs of words, and of its
 length, since a longer query comes close by chance less often. Last, the limit for the sum."""
 _LONG_QUERY, _NEAR_SECONDS, _ALL_WORDS = 6, 45, 0.9
-_USUAL_WORDS = 0.75
-"""What a match in another language would have had of a query's words and pairs in its own."""
+_TRANSLATED = 0.35
+"""The closeness that is enough in another script, where no word can match."""
 _STRONG_PICTURE, _BACKGROUND, _BACKGROUNDS = 0.085, 0.75, (0.01, 0.075)
 """An abstract query looks a little like every picture. So a picture's cosine must reach the first
 number after this share of the others' is taken off. Theirs is kept within limits, since a library
@@ -67,10 +67,10 @@ def _is_worded(
     of_stems, of_pairs = words.counts(["\n".join([own, *(each.text for each in said)])])
     shares = (of_stems[0] > 0) @ words.stem_shares, (of_pairs[0] > 0) @ words.pair_shares
     matching = _WORDS * shares[0] + _PAIRS * shares[1]
-    if script(request.text) != script(best.text):
-        matching = max(matching, _WORDS * _USUAL_WORDS)
     card = 0 if is_guessed and not shares[0] else gathered.found.get("cards", {}).get(best.id, 0)
     cosine = max(card, *(each.row["cosine"] or 0 for each in (best, *said)))
     closeness = (cosine - gathered.unrelated) / (1 - gathered.unrelated)
+    if script(request.text) != script(best.text) and closeness >= _TRANSLATED:
+        return True
     length = min(len(set(keywords(request.text))), _LONG_QUERY) / _LONG_QUERY
     return bool(closeness + matching + _LENGTH * length >= _STRONG)

@@ -105,8 +105,8 @@ class Words:
         self._pairs = [pair for pair in pairs if weights.keys() >= {*pair}]
         self.stem_shares = np.array([weight / total for weight in weights.values()])
         self.pair_shares = np.array([(weights[a] + weights[b]) / 2 / total for a, b in self._pairs])
-        self.only_word = fold(terms[0]) if len(terms := weighed_terms(query)) == 1 else None
-        """The query's one word as it was typed, if it has just one."""
+        self.only_word = fold(*rarity) if len(rarity) == 1 and not lacking else None
+        """The query's one word as it was typed, if it has just one and the library has that."""
         self.known = float(self.stem_shares.sum()) if lacking else 1.0
         """The share of the query that the library has anywhere."""
 

@@ -70,7 +70,8 @@ def is_telemetry(cues: Sequence[Cue]) -> bool:
     sample = cues[:: len(cues) // 200 + 1]
     forms = Counter(_NUMBER.sub("0", cue.text) for cue in sample)
     filled_in = sum(times for form, times in forms.most_common(3) if form.count("0") >= 5)
-    return len(sample) >= 2 * min(len(forms), 3) and filled_in > 0.8 * len(sample)
+    is_measured = any(re.search(r"\d\.\d", cue.text) for cue in sample[:1])
+    return is_measured and len(sample) >= 2 * min(len(forms), 3) and filled_in > 0.8 * len(sample)
 
 
 def _cleaned(block: Block) -> Block:
