@@ -115,7 +115,11 @@ def take_in(pipeline: Pipeline, source: Source, known: KnownFiles) -> Job:
         raise MediaError(source.problem)
     check_name(path := source.path)
     size, modified_ns = stamp = file_stamp(path)
+    # Its subtitles, or a copy of its sound, may have been added by themselves.
+    earlier = set(filter(None, map(known.video_at, (*source.sidecars, *source.copies))))
     if (video_id := known.video_at(path, stamp)) and policy.attach_to in (None, video_id):
+        for old_id in sorted(earlier):
+            graph.run("versions.announce", video_id=video_id, old_id=old_id)
         return Job(graph, video_id, source, stamp, report)
 
     before = known.video_at(path)
@@ -143,9 +147,6 @@ def take_in(pipeline: Pipeline, source: Source, known: KnownFiles) -> Job:
     own = [row["path"] for row in graph.run("videos.files_of", video_id=video_id)]
     gone = [other for other in own if not os.path.exists(other)]  # noqa: PTH110 - never raises
     replaced = [str(path)] if before not in (None, video_id) else []
-
-    # Its subtitles, or a copy of its sound, may have come first and been added by themselves.
-    earlier = set(filter(None, map(known.video_at, (*source.sidecars, *source.copies))))
 
     def record(transaction: Transaction) -> None:
         transaction.given["video_id"] = video_id

@@ -43,7 +43,7 @@ export async function library({ signal }) {
     filter.hidden = videos.length < 8;
 
     const words = filter.value.trim().toLowerCase();
-    const fitting = videos.filter((video) => [video.name, ...video.tags].join(" ").toLowerCase().includes(words));
+    const fitting = videos.filter((video) => [video.name, video.title, ...video.tags].join(" ").toLowerCase().includes(words));
     const isBusy = additions.some(isOpen);
     // Drawing the same cards again would take the focus from one of them.
     if (shownAs === (shownAs = JSON.stringify([fitting.slice(0, listed), fitting.length, isBusy, words]))) return;
@@ -106,7 +106,7 @@ function card(video, isBusy) {
       "a",
       { href: momentLink(video.id) },
       thumbnail(video.id, video.duration * (video.frames ? 0.3 : 0), clock(video.duration), 480),
-      h("strong.name", { title: video.name }, video.name),
+      h("strong.name", { title: video.name }, video.title ?? video.name),
       h("span.muted", {}, parts.filter(Boolean).join(" · ") || "Nothing indexed yet"),
     ),
     h(

@@ -10,6 +10,7 @@ const WHY = {
   image: "the picture",
   cards: "its description",
   graph: "an entity",
+  motion: "what comes and goes",
   sound: "the sound",
 };
 const [FIRST, MOST, SHOWN_CHARACTERS] = [10, 80, 320];
@@ -52,7 +53,7 @@ function result(pane, hit, isWeak) {
     h(
       "span.about",
       {},
-      h("strong.name", {}, hit.video),
+      h("strong.name", { title: hit.video }, hit.title ?? hit.video),
       h("span.words", {}, excerpt(hit.words)),
       h(
         "span.chips",

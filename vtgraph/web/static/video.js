@@ -29,9 +29,10 @@ export async function video({ id, parameters, signal }) {
     copy.textContent = done;
     setTimeout(() => (copy.textContent = label), 1500);
   });
-  const facts = [clock(video.duration), count(video.events, "event"), count(video.frames, "frame"), video.recorded];
+  const facts = [clock(video.duration), count(video.events, "event"), count(video.frames, "frame"), video.author, video.recorded];
+  const source = video.url && h("a.button", { href: video.url, rel: "noreferrer", target: "_blank" }, "Source");
   const content = [
-    h("div.row.heading", {}, h("div.grow", {}, h("h1", {}, video.name), h("p.muted", {}, facts.filter(Boolean).join(" · "))), copy),
+    h("div.row.heading", {}, h("div.grow", {}, h("h1", { title: video.name }, video.title ?? video.name), h("p.muted", {}, facts.filter(Boolean).join(" · "))), source, copy),
     h("div.watch", {}, player.element, said, tree(outline, player, goTo, signal)),
   ];
   const start = Number(parameters.get("t")) || 0;
