@@ -19,7 +19,7 @@ def test_reading_the_tree(library, talk, transcript):
     assert page[-1].startswith(f"- {frame.id} 0:") and page[-1].endswith(frame.card.summary)
     assert "[c1]" not in tools.view_node(event.id)
     library.cypher("MATCH (e:L2) SET e.event_description = $long", long="x" * 500)
-    assert tools.view_node(library.tree(talk)[0].id).endswith("0:51-2:10 " + "x" * 120)
+    assert tools.view_node(library.tree(talk)[0].id).endswith("0:52-2:10 " + "x" * 120)
 
     assert [line.start for line in tools.get_subtitle(event.id).lines] == [1, 26]
     assert [line.start for line in tools.get_subtitle("talk.mp4", "1:00", 100).lines] == [57, 95]

@@ -18,7 +18,7 @@ def test_scores_follow_their_definitions(library, talk, tmp_path):
     assert result.hit_at_1 == result.hit_at_5 == pytest.approx(2 / 3, abs=0.001)
     assert result.miou == pytest.approx((0.5 + 1 + 0) / 3, abs=0.04)
     assert list(result.channels) == ["speech", "cards", "image", "keywords", "graph"]
-    assert result.channels["image"].alone.hit_at_1 == pytest.approx(1 / 3, abs=0.001)
+    assert result.channels["keywords"].alone.hit_at_1 == pytest.approx(2 / 3, abs=0.001)
 
     file.write_text(json.dumps(LINE | {"video": "talks.mp4"}))
     with pytest.raises(NotFoundError, match=r"talk\.mp4"):

@@ -100,7 +100,9 @@ def test_export_then_import_keeps_every_field(library, talk, models, tmp_path, f
     assert library.import_trees(tmp_path / "a").frames_missing == 0
     assert library.issues() == [] and library.video("talk.mp4").state == "complete"
     for was, node in zip(tree, library.tree("talk.mp4"), strict=True):
-        assert (was.start, was.end, was.card.summary) == (node.start, node.end, node.card.summary)
+        slack = node.level == 3  # the format has only a frame's timestamp, and not its cuts
+        assert (was.start, was.end) == pytest.approx((node.start, node.end), abs=float(slack))
+        assert was.card.summary == node.card.summary
         fields = (each.card.model_dump(exclude={"title"}) for each in (was, node))
         assert form == "older" or next(fields) == next(fields)
     assert library.tree("talk.mp4")[0].card.title  # the format has none, so it is found again

@@ -64,7 +64,7 @@ def test_each_cell_gets_the_frame_that_a_full_decode_has_there(tmp_path, name, m
             for frame in file.decode(video=0)
         }
     monkeypatch.delattr(pyav_scan, "decode_all")  # the cheap path must do it all
-    assert all(np.array_equal(pixels, expected[time]) for time, pixels in check_samples(path))
+    assert all(np.array_equal(pixels, expected[time]) for time, pixels, *_ in check_samples(path))
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -72,7 +72,7 @@ def test_files_that_defeat_the_cheap_path_still_give_the_right_frames(tmp_path, 
     path = footage(tmp_path, name)
     with av.open(path) as file:
         all_frames = [f.to_ndarray(format="rgb24") for f in file.decode(video=0)]
-    for time, pixels in check_samples(path):
+    for time, pixels, *_ in check_samples(path):
         index = next(i for i, other in enumerate(all_frames) if np.array_equal(pixels, other))
         assert index / len(all_frames) * 41 == pytest.approx(time, abs=0.25)
 
@@ -80,8 +80,8 @@ def test_files_that_defeat_the_cheap_path_still_give_the_right_frames(tmp_path, 
 @pytest.mark.parametrize("name", ["open-gop.mp4", "one-keyframe.mkv", *AWKWARD])
 def test_frames_can_be_made_again_from_their_times(tmp_path, name):
     path = footage(tmp_path, name)
-    wanted = dict(list(pyav_scan.scan(path, Sampling()))[3::8])
-    again = dict(pyav_scan.scan(path, Sampling(times=set(wanted))))
+    wanted = {x.time: x.pixels for x in list(pyav_scan.scan(path, Sampling()))[3::8]}
+    again = {x.time: x.pixels for x in pyav_scan.scan(path, Sampling(times=set(wanted)))}
     assert again.keys() == wanted.keys()
     assert all(np.array_equal(again[time], wanted[time]) for time in wanted)
 

@@ -94,9 +94,9 @@ def test_two_files_with_one_name_are_two_videos(library, talk, tmp_path):
         library.tree("tlak.mp4")
 
 
-def test_a_file_replaced_in_place_is_a_new_video_and_the_old_one_stays(library, tmp_path):
-    (old,) = library.add(path := footage.write_video(tmp_path / "a.mp4", footage.moving, 3))
-    (new,) = library.add(footage.write_video(path, footage.moving, 5))
+def test_a_file_replaced_in_place_keeps_an_old_version_that_has_more(library, tmp_path):
+    (old,) = library.add(path := footage.write_video(tmp_path / "a.mp4", footage.moving, 5))
+    (new,) = library.add(footage.write_video(path, footage.moving, 2))
     assert f"vtgraph remove {old.id}" in new.notes[0]
     assert {video.id: video.path for video in library.videos()} == {old.id: None, new.id: str(path)}
 

@@ -153,5 +153,5 @@ def test_a_span_is_described_again_by_a_better_model_once(library, talk, api, ho
     result = library.redescribe("talk.mp4", "0:21", 30, **hosted)
     assert result.cards == {"L3": 1, "L2": 1, "L1": 1, "overview": 1}
     written = [(n.level, round(n.start)) for n in library.tree("talk.mp4") if n.card_model == "big"]
-    assert written == [(1, 0), (2, 0), (3, 19)]
+    assert written == [(1, 0), (2, 0), (3, 20)]
     assert library.redescribe("talk.mp4", "0:21", 30, **hosted).usage.calls == 0

@@ -149,7 +149,7 @@ def test_a_frame_that_still_fails_stays_pending_and_is_reported(
     (pending,) = result.pending
     assert (result.state, result.video.state) == ("failed", "frames")
     assert reason in pending.reason
-    assert "1:29-1:49" in result.error
+    assert "1:30-1:50" in result.error
     assert library.node(pending.id).card_model is None
 
     api.script = lambda call: None

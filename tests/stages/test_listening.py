@@ -73,7 +73,7 @@ class Scripted(Listener):
 
     def __init__(self, languages, tokens_a_second=3, loops_at=None):
         voiced = [(start, start + 4) for start in range(0, len(languages), 4)]
-        model = SimpleNamespace(detect_language=lambda _: [languages[0]])
+        model = SimpleNamespace(detect_language=lambda *_, **__: [languages[0]])
         super().__init__(model, np.ones(16000 * len(languages), np.float32), voiced, None, None, 8)
         self.script = languages, tokens_a_second, loops_at
 

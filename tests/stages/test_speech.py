@@ -186,7 +186,7 @@ def test_a_translation_is_the_speech_only_until_something_can_hear(library, tmp_
     assert "hums" in said(library) and "phare" not in said(library)
     assert (library.search("phare")[0].text, library.notes()) == (FRENCH, [])
     subtitle(film.with_suffix(".en.srt"), "The old lighthouse.", (3600, 3630))
-    assert "whole hour" in library.add(film, until="speech")[0].notes[1]
+    assert "whole hour" in library.add(film, until="speech")[0].notes[-1]
     assert library.transcript(film) == [(0, 30, "The old lighthouse.", "")]
     assert library.search("phare", channels="keywords") == []
 

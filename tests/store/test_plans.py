@@ -8,7 +8,8 @@ from vtgraph.store.queries import as_written, queries
 WHOLE_LIBRARY = re.compile(
     r"(backup|examples)\..*|schema\.(?!state|spaces).*|imports\.questions|notes\.(read|supplemented)"
     r"|vectors\.(names_to_replace|drop_next|drop_live|promote_next)|videos\.(filter|names|files)"
-    r"|search\.(all_videos|channels_in_use)|entities\.list|speakers\.maybe_labelled"
+    r"|videos\.with_files|versions\.current|spellings\.(?!texts|set).*"
+    r"|search\.channels_in_use|entities\.list|speakers\.maybe_labelled"
 )
 SCAN = re.compile(r"AllNodesScan|LabelsScan|LabelScan|Relationship(Types?|s)Scan|NodeIndexScan")
 FEW = re.compile(r"VectorSpace|VtgraphLibrary|Name\(todo\)")

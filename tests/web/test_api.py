@@ -79,7 +79,7 @@ def test_an_upload_stays_in_the_library_and_a_bad_one_is_not_kept(library, clien
         "working",
     ):
         time.sleep(0.05)
-    assert "broken.mp4 is cut short, damaged" in contents["additions"][0]["messages"][0]
+    assert "broken.mp4 is cut short, damaged" in contents["additions"][0]["messages"][-1]
     kept = [str(path) for path in (library.folder / "uploads").glob("*/*")]
     assert kept == [video["path"] for video in contents["videos"]] and len(kept) == 1
 

@@ -28,8 +28,8 @@ _FORMATS = (
     "mov,matroska,avi,asf,flv,live_flv,mpeg,mpegts,mpegvideo,ogg,mxf,dv,rm,nut,ivf,gif,"
     "yuv4mpegpipe,mp3,wav,w64,flac,aac,ac3,eac3,aiff,amr,ape,caf,wv,au,dts"
 )
-_LENGTH_IS_GUESSED = ("mp3", "aac")
-"""FFmpeg guesses their length from the first frames' bit rate, unless a header gives it."""
+_LENGTH_IS_GUESSED = ("mp3", "aac", "live_flv")
+"""FFmpeg guesses their length from the bit rate or the last timestamp, unless a header gives it."""
 _NEVER_ALL_ZEROS = ("h264", "hevc", "vp9", "av1", "libdav1d", "aac", "opus")
 HAS_NO_PRESENTATION_TIMES = ("avi", "asf")
 _CLOCK_MAY_RESET = ("mpegts", "mpeg")

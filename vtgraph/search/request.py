@@ -66,7 +66,8 @@ class Request:
 
     @cached_property
     def names_a_topic(self) -> bool:
-        return not (self.image or self.wants_explanation) and names_a_topic(self.text)
+        is_plain = not (self.image or self.excluded or self.wants_explanation)
+        return is_plain and names_a_topic(self.text)
 
     def with_operators(self, graph: Graph) -> Request:
         """Return the request with its phrases in quotes, and the words that it excludes."""

@@ -68,9 +68,9 @@ def _is_worded(
     shares = (of_stems[0] > 0) @ words.stem_shares, (of_pairs[0] > 0) @ words.pair_shares
     matching = _WORDS * shares[0] + _PAIRS * shares[1]
     card = 0 if is_guessed and not shares[0] else gathered.found.get("cards", {}).get(best.id, 0)
-    cosine = max(card, *(each.row["cosine"] or 0 for each in (best, *said)))
-    closeness = (cosine - gathered.unrelated) / (1 - gathered.unrelated)
-    if script(request.text) != script(best.text) and closeness >= _TRANSLATED:
+    cosines = [max(card, best.row["cosine"] or 0), *(each.row["cosine"] or 0 for each in said)]
+    close = [(cosine - gathered.unrelated) / (1 - gathered.unrelated) for cosine in cosines]
+    if script(request.text) != script(best.text) and close[0] >= _TRANSLATED:
         return True
     length = min(len(set(keywords(request.text))), _LONG_QUERY) / _LONG_QUERY
-    return bool(closeness + matching + _LENGTH * length >= _STRONG)
+    return bool(max(close) + matching + _LENGTH * length >= _STRONG)

@@ -111,7 +111,7 @@ class _Reader:
                 f"{best.name} is not the full {f'{spoken} ' if spoken else ''}dialogue, so it is "
                 "kept for search beside what is heard. --language overrules the language."
             )
-            return self._without_speech(_on_timeline(best.cues, self._duration))
+            return self._without_speech(best.cues)
         self.inputs |= {"stand_in": True} if record.has_audio and not is_speech else {}
         if options[1:] and best.cues != self._stored_cues:
             self.notes.append(f"Its speech is from {best.name}; --language picks another.")
@@ -131,11 +131,17 @@ class _Reader:
         for number, track in enumerate(tracks, start=1):
             flags = ["forced"] * track.is_forced + ["default"] * track.is_default
             tags = [track.language or "", *re.findall(r"[\w-]+", track.title.lower()), *flags]
-            if not is_telemetry(track.cues):
-                yield Option(f"Subtitle track {number}", "embedded", str(number), track.cues, tags)
+            if track.cues and not is_telemetry(track.cues):
+                cues = _on_timeline(track.cues, self._duration)
+                yield Option(f"Subtitle track {number}", "embedded", str(number), cues, tags)
 
     def _file(self, file: Path) -> Option:
         cues, warnings = read_subtitles(file, self.inputs.get("encoding"))
+        if cues and not self.video.source.is_subtitles:
+            cues, given = _on_timeline(cues, self._duration), cues
+            warnings += ["the times begin at a whole hour, which was taken for 0:00."] * (
+                cues != given
+            )
         tags = tags_of(file, self.video.source.path)
         return Option(file.name, "file", digest([file]), cues, tags, warnings)
 
@@ -158,13 +164,9 @@ class _Reader:
 
     def _as_speech(self, option: Option) -> Subtitles:
         cues = option.cues
-        if not self.video.source.is_subtitles:
-            cues = _on_timeline(cues, self._duration)
         if cues == self._stored_cues:
             return self._unchanged()
         self.notes += [f"In {option.name}, {warning}" for warning in option.warnings]
-        if cues is not option.cues:
-            self.notes.append(f"{option.name} begins at a whole hour, which was taken for 0:00.")
         if late := [cue for cue in cues if cue.start >= self._duration + 1]:
             self.notes.append(f"Its subtitles go on to {clock(late[-1].end)}, past its end.")
         transcript = Transcript(option.source, 0, self._duration, cues)

@@ -76,7 +76,7 @@ def is_telemetry(cues: Sequence[Cue]) -> bool:
 
 def _cleaned(block: Block) -> Block:
     start, lines = max(block.start, 0), [text for x in block.lines if (text := _plain(x))]
-    markup = block.markup or "\n".join(block.lines)
+    markup = block.markup or join(block.lines)
     return Block(start, max(start, block.end), lines, block.speaker, markup)
 
 
@@ -87,10 +87,7 @@ def _drawn_once(blocks: Iterable[Block]) -> list[Block]:
     for block in blocks:
         key = block.speaker, *block.lines
         last = kept[places[key]] if key in places else None
-        if last and (
-            block.start - last.start < (last.end - last.start) / 2
-            or (block.markup != last.markup and block.start - last.end < _SAME_LINE_SECONDS)
-        ):
+        if last and block.markup != last.markup and block.start - last.end < _SAME_LINE_SECONDS:
             kept[places[key]] = block._replace(start=last.start, end=max(last.end, block.end))
         else:
             places[key] = len(kept)

@@ -8,12 +8,13 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 import numpy as np
 from faster_whisper import BatchedInferencePipeline
-from faster_whisper.transcribe import get_compression_ratio, restore_speech_timestamps
+from faster_whisper.transcribe import restore_speech_timestamps
 from numpy.typing import NDArray
 
 from vtgraph.tree.speech import SAMPLE_RATE as RATE
@@ -23,10 +24,13 @@ _SHORTEST_TO_HALVE = 6
 _TOKEN_CAP = 220
 _LOOP = 2.4
 """The ratio by which a text compresses, from which Whisper's makers take it for a loop."""
+_GUESSED = -1
+"""The mean log probability below which they take a text for a failure."""
 _MISSED_SECONDS = 3
 """This much voice with no word in it was skipped, as another language often is."""
 _OTHER_LANGUAGE, _NOT_THIS_LANGUAGE = 0.5, 0.1
 """A chunk changes language if another's chance is above the first, and its own below the last."""
+_OTHER_LANGUAGE_IF_SHORT = 0.75
 # Left alone, Whisper switches between simplified and traditional characters.
 _SIMPLIFIED = "这是一段普通话录音，请记录下来。"
 
@@ -96,7 +100,8 @@ class Listener:
 
     def words(self) -> tuple[list[Any], str]:
         """Return the words with their times, and the language that is spoken for longest."""
-        language = self._language or self._model.detect_language(self._sound)[0]
+        detect = partial(self._model.detect_language, language_detection_segments=3)
+        language = self._language or detect(self._sound)[0]
         chunks = [Chunk(start, end, language) for start, end in self._spans()]
         while due := [chunk for chunk in chunks if not chunk.is_heard]:
             for _, group in groupby(sorted(due, key=lambda c: c.language), lambda c: c.language):
@@ -133,7 +138,9 @@ class Listener:
             chunk.is_heard = True
         for chunk, chances in zip(chunks, pipeline.chances, strict=False):
             best = max(chances, key=chances.__getitem__)
-            if chances[best] > _OTHER_LANGUAGE and chances[language] < _NOT_THIS_LANGUAGE:
+            is_short = chunk.end - chunk.start < _SHORTEST_TO_HALVE
+            needed = _OTHER_LANGUAGE_IF_SHORT if is_short else _OTHER_LANGUAGE
+            if chances[best] > needed and chances[language] < _NOT_THIS_LANGUAGE:
                 chunk.likeliest = best
 
     def _revised(self, chunks: Sequence[Chunk]) -> Iterator[Chunk]:
@@ -171,7 +178,7 @@ class Listener:
         for segment in self._model.transcribe(sound, **self._in(chunk.language))[0]:
             for word in segment.words:
                 word.start, word.end = word.start + chunk.start, word.end + chunk.start
-            if get_compression_ratio(segment.text) <= _LOOP:
+            if segment.compression_ratio <= _LOOP and segment.avg_logprob > _GUESSED:
                 yield segment
 
     def _between(self, start: float, end: float) -> NDArray[np.float32]:
