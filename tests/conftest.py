@@ -2,7 +2,7 @@ import json
 import logging
 import os
 import sys
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,7 +15,7 @@ from vtgraph.cli import main
 from vtgraph.keeper.client import KeeperClient
 from vtgraph.keeper.control import stop_library
 from vtgraph.settings import Settings
-from vtgraph.store import jars, queries
+from vtgraph.store import jars, queries, schema
 from vtgraph.store.graph import Address, Graph
 
 settings.register_profile(
@@ -113,10 +113,19 @@ def wipe(graph):
     return wipe
 
 
+@pytest.fixture(scope="session")
+def current_format(graph):
+    """The migrations are run once. Their indexes stay, so no test need wait for them again."""
+    graph.run_text("MATCH (n) DETACH DELETE n")
+    schema.migrate(graph, nullcontext())
+    return schema.stored_format(graph)
+
+
 @pytest.fixture
-def folder(server, wipe, tmp_path):
+def folder(server, graph, current_format, wipe, tmp_path):
     """An empty library on the shared server."""
     wipe()
+    graph.run("schema.record_format", format=current_format)
     folder = tmp_path / "library"
     folder.mkdir()
     (folder / "vtgraph.toml").write_text(

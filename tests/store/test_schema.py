@@ -21,7 +21,8 @@ def test_a_newer_library_is_refused_untouched(library, talk):
     assert snapshot(library) == before
 
 
-def test_a_database_that_uses_our_labels_is_refused_and_other_data_is_welcome(folder, graph):
+def test_a_database_that_uses_our_labels_is_refused_and_other_data_is_welcome(folder, graph, wipe):
+    wipe()
     graph.run_text("CREATE (:Video {title: 'theirs'}), (:Customer)")
     with pytest.raises(StoreError, match="already uses"):
         Library.open(folder)

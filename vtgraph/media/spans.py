@@ -32,14 +32,15 @@ def packet_jumps(path: Path) -> list[float]:
         if not (stream := picture_stream(container)):
             return []
         seconds, latest = timeline(container, stream), -np.inf
-        rows = [
+        packet_rows = (
             (seconds(latest := packet.pts), packet.size, packet.is_keyframe, number)
             for number, packet in enumerate(packets(container, stream))
             if packet.pts is not None and packet.pts > latest  # B frames are small anyway
-        ]
+        )
+        rows = np.fromiter(packet_rows, np.dtype((float, 4)))
     if len(rows) < 3:
         return []
-    times, sizes, is_key, numbers = np.array(rows).T
+    times, sizes, is_key, numbers = rows.T
     keys, others = np.flatnonzero(is_key), np.flatnonzero(is_key == 0)
     usual = median_filter(sizes[others], _NEIGHBOURS, mode="mirror")
     found = others[sizes[others] > _JUMP * usual + _LEAST_BYTES]
@@ -87,12 +88,13 @@ class SpanReader:
                     for frame in codec.decode(packet):
                         if frame.pts is not None and not frame.is_corrupt:
                             yield Decoded(seconds(frame.pts), frame, frame.pts in references)
+                            references.discard(frame.pts)
 
             for number, packet in enumerate(packets(container, stream)):
                 if packet.pts is None:
                     return
                 if packet.is_keyframe and seconds(packet.pts) <= self._start and number:
-                    waiting, size = [], 0
+                    waiting, references, size = [], set(), 0
                     codec.flush_buffers()
                 if packet.pts > latest:
                     references.add(latest := packet.pts)

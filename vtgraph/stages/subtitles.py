@@ -87,7 +87,7 @@ class _Reader:
             return self._unchanged()
         if options := [option for option in self._options() if option.cues]:
             return self._best_of(options)
-        return self._without_speech(None) if is_telemetry(self._stored_cues) else self._unchanged()
+        return self._as_stored()
 
     def _best_of(self, options: Sequence[Option]) -> Subtitles:
         language, record = self.inputs.get("language"), self.video.record
@@ -100,9 +100,7 @@ class _Reader:
         is_here = any(option.cues == self._stored_cues for option in options)
         is_same_language = language == self._recorded.get("language")
         if self._stored_cues and not is_here and is_lesser and is_same_language:
-            return (
-                self._without_speech(None) if is_telemetry(self._stored_cues) else self._unchanged()
-            )
+            return self._as_stored()
         self.inputs |= {"unused": sorted(keys - {best.key})} if options[1:] else {}
         can_hear = record.has_audio and "transcriber" in self.policy.models
         if not is_speech and can_hear:
@@ -138,10 +136,9 @@ class _Reader:
     def _file(self, file: Path) -> Option:
         cues, warnings = read_subtitles(file, self.inputs.get("encoding"))
         if cues and not self.video.source.is_subtitles:
-            cues, given = _on_timeline(cues, self._duration), cues
-            warnings += ["the times begin at a whole hour, which was taken for 0:00."] * (
-                cues != given
-            )
+            if (moved := _on_timeline(cues, self._duration)) != cues:
+                warnings.append("the times begin at a whole hour, which was taken for 0:00.")
+            cues = moved
         tags = tags_of(file, self.video.source.path)
         return Option(file.name, "file", digest([file]), cues, tags, warnings)
 
@@ -174,6 +171,10 @@ class _Reader:
 
     def _without_speech(self, translation: Sequence[Cue] | None) -> Subtitles:
         return Subtitles([], self.inputs, bool(self._stored), self.notes, translation)
+
+    def _as_stored(self) -> Subtitles:
+        """Return what is stored, unless that is a camera's readings."""
+        return self._without_speech(None) if is_telemetry(self._stored_cues) else self._unchanged()
 
     def _unchanged(self) -> Subtitles:
         return Subtitles(self._stored, self.inputs, False, self.notes)
