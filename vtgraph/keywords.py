@@ -26,7 +26,8 @@ _JOINT = re.compile(
 """What joins the parts of an identifier or a file name, and an article that lost its vowel."""
 _DIGITS_BEGIN_OR_END = re.compile(r"(?<=[A-Za-z]{3})(?=\d)|(?<=\d)(?=[A-Za-z]{3})")
 _OTHERWISE_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[. \xa0\u202f']\d{3})+(?![.,]?\d)")
-_UNUSUAL = re.compile(r"[^\0-\x7f]|_|\w[.:,']\w|[a-z\d][A-Z]|[A-Z]{3}[a-z]|\d[a-z]|[A-Za-z]\d")
+_MAY_HAVE_PARTS = re.compile(r"[a-z][A-Z]|[A-Z]{3}[a-z]|\d[A-Za-z]|[A-Za-z]\d")
+_UNUSUAL = re.compile(r"[^\0-\x7f]|_|\w[.:,']\w")
 _LUCENE_WORD = re.compile(rf"[\w{MARKS}]+(?:(?:[.:'’]|(?<=\d),(?=\d))[\w{MARKS}]+)*")
 
 
@@ -34,8 +35,8 @@ def keywords(text: str, *, with_stop_words: bool = False) -> list[str]:
     """Return the words to look for, in lower case but with their accents, in order."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    found = (part for term in terms(without_commas(text)) for part in _parts(term))
-    return [word for word in found if with_stop_words or not _is_stop_word(word)]
+    parts = _parts if with_stop_words else _content_parts
+    return [part for term in terms(without_commas(text)) for part in parts(term)]
 
 
 def keyword_stems(text: str) -> list[str]:
@@ -53,7 +54,8 @@ def searchable(text: str) -> dict[str, str | None]:
         found += (fold(run) for run in _UNSPACED_RUN.findall(chunk) if fold(run) != run)
         spaced = _UNSPACED_RUN.sub(" ", chunk)
         known = _LUCENE_WORD.findall(spaced.lower())
-        found += (word for word in map(fold, keywords(spaced)) if word not in known)
+        words = (word for word in map(fold, keywords(spaced)) if word not in known)
+        found += (word for word in words if not re.fullmatch(r"\d\d?", word))  # as in 12:30
     return {"text": text, "spellings": " ".join([*found, *_inner_words(text)]) or None}
 
 
@@ -68,7 +70,7 @@ def _inner_words(text: str) -> Iterator[str]:
     """Yield the words that a text may also mean, though a query in its form would not."""
     for number in _OTHERWISE_GROUPED.findall(text):
         yield re.sub(r"\D", "", number)
-    for word in re.findall(r"[A-Za-z\d]+", text) if _UNUSUAL.search(text) else ():
+    for word in re.findall(r"[A-Za-z\d]+", text) if _MAY_HAVE_PARTS.search(text) else ():
         if not (word.isalpha() and word[1:].islower()):
             parts = _DIGITS_BEGIN_OR_END.sub(" ", HUMP.sub(" ", word))
             yield from keywords(parts) if parts != word else ()
@@ -77,6 +79,10 @@ def _inner_words(text: str) -> Iterator[str]:
 
 
 @lru_cache(50_000)
+def _content_parts(term: str) -> tuple[str, ...]:
+    return tuple(part for part in _parts(term) if not _is_stop_word(part))
+
+
 def _parts(term: str) -> tuple[str, ...]:
     found: list[str] = []
     for number, piece in enumerate(_PAIRED_RUN.split(term)):

@@ -58,7 +58,7 @@ def evaluate(tools: Tools, path: Path, by_channel: bool, report: Reporter) -> Ev
     for done, label in enumerate(labels):
         report("evaluate", path.name, done, len(labels))
         started, video_id = time.perf_counter(), video_ids[label.video]
-        whole = Request(label.query).with_speakers(graph)
+        whole = Request(label.query).with_speakers(graph).respelled(graph)
         visible = supplements.hidden_for(label.query)
         vectors = query_vectors(graph, tools.embed, whole)
         for channels in variants:

@@ -15,8 +15,8 @@ from vtgraph.tree.speech import PAUSE_SECONDS, Cue, passage_sentences
 
 EXPLANATION, REMARK = 1.7, 0.25
 """The usual seconds of an explanation and of a remark, per square root of the video's seconds."""
-IN_A_LONG_VIDEO = 0.15
-"""The further power of its length by which explanations grow in a video of over five minutes."""
+IN_A_LONG_VIDEO = 0.23
+"""The further power of its length by which explanations grow in a video of over ten minutes."""
 LONGEST_REACH = 250
 SOFTNESS = 0.5
 """A passage that scores this much less than the best has 1/e of the best's weight."""
@@ -65,7 +65,7 @@ class Timeline:
         self.candidates = candidates
         self._words, self._speakers, self._video = words, request.speakers, video
         self._request = request
-        longer = max(video.duration / 300, 1) ** IN_A_LONG_VIDEO
+        longer = max(video.duration / 600, 1) ** IN_A_LONG_VIDEO
         usual = EXPLANATION * longer if request.wants_explanation else REMARK
         self._reach = min(usual * sqrt(video.duration), LONGEST_REACH)
         self._passages = [each for each in candidates if each.kind == "P"]

@@ -14,6 +14,7 @@ from vtgraph.tree.nodes import Matrix
 
 _MOST_TERMS = 120  # Lucene refuses more than 1,024 clauses, and a term can make eight
 _MOST_WEIGHED = 32
+_RESPELT = 0.4
 _MARKABLE = re.compile(rf"\d+(?:,\d{{3}})+|{WORD.pattern}")
 _ASKS_FOR_EXPLANATION = re.compile(
     r"(?i)\b(?:how(?! (?:many|much|long|old)\b)|why|what(?! (?:time|year|day|colou?r)\b)"
@@ -41,7 +42,9 @@ def weighed_terms(query: str) -> list[str]:
 def lucene_query(query_terms: Sequence[str]) -> str:
     """Return the terms as typed and folded, in quotes, so that none can act as syntax."""
     forms = dict.fromkeys(form for term in query_terms for form in (term, fold(term)))
-    return " ".join('"{}"'.format(re.sub(r'["\\]', " ", form)) for form in forms)
+    quoted = ('"{}"'.format(re.sub(r'["\\]', " ", form)) for form in forms)
+    # Few English texts have other spellings, so in that field even a common word seems rare.
+    return " ".join(f"text:{x} spellings:{x}^{_RESPELT if x.isascii() else 1}" for x in quoted)
 
 
 def best_lines(lines: Sequence[str], query: str) -> list[str]:
@@ -103,6 +106,8 @@ class Words:
         self._stems = list(weights)
         pairs = dict.fromkeys(pairwise(map(stem, keywords(query))))
         self._pairs = [pair for pair in pairs if weights.keys() >= {*pair}]
+        self._beginnings = [x[: 2 if x.isdigit() else max(2, len(x) - 2)] for x in self._stems]
+        self._counted: dict[str, list[int]] = {}
         self.stem_shares = np.array([weight / total for weight in weights.values()])
         self.pair_shares = np.array([(weights[a] + weights[b]) / 2 / total for a, b in self._pairs])
         self.only_word = fold(*rarity) if len(rarity) == 1 and not lacking else None
@@ -112,20 +117,16 @@ class Words:
 
     def counts(self, texts: Sequence[str]) -> tuple[Matrix, Matrix]:
         """Return how often each text has each stem, and each pair."""
-        of_stems = np.zeros((len(texts), len(self._stems)), np.float32)
-        of_pairs = np.zeros((len(texts), len(self._pairs)), np.float32)
+        rows = [self._counted.get(text) or self._count(text) for text in texts]
+        table = np.array(rows, np.float32).reshape(len(texts), len(self._stems) + len(self._pairs))
+        return table[:, : len(self._stems)], table[:, len(self._stems) :]
+
+    def _count(self, text: str) -> list[int]:
         # Stemming is most of a search's time, and a text without these beginnings needs none.
-        beginnings = [
-            each[: 2 if each.isdigit() else max(2, len(each) - 2)] for each in self._stems
-        ]
-        for row, text in enumerate(texts):
-            if any(map(fold(text).__contains__, beginnings)):
-                found = keyword_stems(text)
-                of_stems[row] = list(map(found.count, self._stems))
-                if np.count_nonzero(of_stems[row]) > 1:
-                    pairs = Counter(pairwise(found))
-                    of_pairs[row] = [pairs[pair] for pair in self._pairs]
-        return of_stems, of_pairs
+        found = keyword_stems(text) if any(map(fold(text).__contains__, self._beginnings)) else []
+        of_stems = list(map(found.count, self._stems))
+        pairs = Counter(pairwise(found if sum(map(bool, of_stems)) > 1 else ()))
+        return self._counted.setdefault(text, [*of_stems, *(pairs[pair] for pair in self._pairs)])
 
     def shares(self, texts: Sequence[str]) -> Matrix:
         """Return how much of the query each text holds, from 0 to 1."""
