@@ -39,10 +39,12 @@ def weighed_terms(query: str) -> list[str]:
     return list(dict.fromkeys(keywords(query)))[:_MOST_WEIGHED]
 
 
-def lucene_query(query_terms: Sequence[str]) -> str:
+def lucene_query(query_terms: Sequence[str], *, other_spellings: bool = True) -> str:
     """Return the terms as typed and folded, in quotes, so that none can act as syntax."""
     forms = dict.fromkeys(form for term in query_terms for form in (term, fold(term)))
     quoted = ('"{}"'.format(re.sub(r'["\\]', " ", form)) for form in forms)
+    if not other_spellings:
+        return " ".join(f"text:{x}" for x in quoted)
     # Few English texts have other spellings, so in that field even a common word seems rare.
     return " ".join(f"text:{x} spellings:{x}^{_RESPELT if x.isascii() else 1}" for x in quoted)
 

@@ -25,6 +25,11 @@ class KeywordChannel(Channel):
 
 def weigh_words(transaction: Transaction, query: str) -> Words:
     """Return the query's words, each weighted by its best score in the index: its rarity."""
-    terms = [[term, lucene_query([term])] for term in weighed_terms(query)]
-    rows = transaction.run("search.rarity", terms=terms)
-    return Words(query, {row["term"]: row["score"] for row in rows})
+    rarity: dict[str, float] = {}
+    # A common word can be rare among the other spellings, so those count only where they must.
+    for others in (False, True):
+        left = (term for term in weighed_terms(query) if term not in rarity)
+        if terms := [[term, lucene_query([term], other_spellings=others)] for term in left]:
+            rows = transaction.run("search.rarity", terms=terms)
+            rarity |= {row["term"]: row["score"] for row in rows}
+    return Words(query, rarity)
